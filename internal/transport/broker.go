@@ -1,0 +1,176 @@
+// Package transport makes Ansible fast: it keeps a Python worker running on each host for the length of a run.
+//
+// Ansible forks for every task, so nothing in it can hold a connection. The broker holds them, and lends one
+// to the connection plugin (python/) for each exchange with the worker (worker/). It lends the descriptor
+// itself, so modules, files and secrets never pass through the provider.
+package transport
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Broker holds the ssh sessions of one run.
+type Broker struct {
+	listener *net.UnixListener
+	pool     pool
+	stop     context.CancelFunc
+	serving  sync.WaitGroup
+
+	mu    sync.Mutex
+	stats Stats
+}
+
+// Start listens on a Unix socket in dir, which only this user may be able to enter.
+func Start(dir string) (*Broker, error) {
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: filepath.Join(dir, "broker")})
+	if err != nil {
+		return nil, fmt.Errorf("starting the fast transport: %w", err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	b := &Broker{
+		listener: listener,
+		pool:     pool{bootstrap: bootstrap(), logins: map[string]*login{}},
+		stop:     stop,
+		stats:    Stats{Fallbacks: map[string]int{}},
+	}
+	b.serving.Go(func() { b.accept(ctx) })
+	return b, nil
+}
+
+// Socket is the path to give to fast.accelerate.
+func (b *Broker) Socket() string { return b.listener.Addr().String() }
+
+// Stats counts what has happened so far.
+func (b *Broker) Stats() Stats {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	stats := b.stats
+	stats.Fallbacks = maps.Clone(stats.Fallbacks)
+	return stats
+}
+
+// Close ends every session. It takes about a second when a host does not answer.
+func (b *Broker) Close() {
+	b.stop()
+	_ = b.listener.Close()
+	b.serving.Wait()
+	b.pool.reset(func(string) bool { return true })
+	b.pool.ending.Wait()
+}
+
+func (b *Broker) accept(ctx context.Context) {
+	for {
+		conn, err := b.listener.AcceptUnix()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(10 * time.Millisecond) // Out of descriptors, until a task ends.
+		default:
+			b.serving.Go(func() { b.serve(ctx, conn) })
+		}
+	}
+}
+
+// serve answers one client, which can have one session on loan.
+func (b *Broker) serve(ctx context.Context, conn *net.UnixConn) {
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	var lent *session
+	defer func() {
+		// A client that leaves with a session may have left it in mid-exchange.
+		if lent != nil {
+			b.pool.discard(lent)
+		}
+	}()
+	for requests := newDecoder(conn); ; {
+		r, err := requests.next()
+		if err != nil || (lent != nil) != (r.Op == opReturn || r.Op == opDiscard) {
+			return
+		}
+		var answer reply
+		lent, answer = b.handle(ctx, r, lent)
+		if send(conn, answer, lent) != nil {
+			return
+		}
+	}
+}
+
+// handle returns the session that the client has on loan after its request, if any.
+func (b *Broker) handle(ctx context.Context, r request, lent *session) (*session, reply) {
+	switch r.Op {
+	case opPeek:
+		_, answer := b.pool.idle(r.Key, false)
+		return nil, answer
+	case opBorrow:
+		return b.pool.idle(r.Key, true)
+	case opOpen:
+		s, err := b.pool.open(ctx, r)
+		if err != nil {
+			return nil, reply{Refused: err.Error()}
+		}
+		b.count(func(stats *Stats) { stats.Sessions++ })
+		return s, reply{}
+	case opReturn:
+		b.pool.giveBack(lent, r.Notes)
+		if r.Module {
+			b.count(func(stats *Stats) {
+				if stats.Modules++; r.Become {
+					stats.Become++
+				}
+			})
+		}
+	case opDiscard:
+		b.pool.discard(lent)
+		select {
+		case <-lent.exited:
+		case <-ctx.Done():
+		}
+		return nil, reply{Stderr: lent.stderr.String()}
+	case opReset:
+		b.pool.reset(func(host string) bool { return host == r.Host })
+	case opFallback:
+		b.count(func(stats *Stats) { stats.Fallbacks[r.Reason]++ })
+	}
+	return nil, reply{}
+}
+
+func (b *Broker) count(change func(*Stats)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change(&b.stats)
+}
+
+// send writes a reply, with the descriptor of the session that it lends.
+func send(conn *net.UnixConn, answer reply, lent *session) error {
+	line, err := json.Marshal(answer)
+	if err != nil {
+		return err
+	}
+	line = append(line, '\n')
+	written := 0
+	if lent != nil {
+		raw, err := lent.conn.SyscallConn()
+		if err != nil {
+			return err
+		}
+		var sendErr error
+		err = raw.Control(func(fd uintptr) { written, _, sendErr = conn.WriteMsgUnix(line, syscall.UnixRights(int(fd)), nil) })
+		if err := errors.Join(err, sendErr); err != nil {
+			return err
+		}
+	}
+	if written < len(line) {
+		_, err = conn.Write(line[written:])
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+"""Serves batches of steps from the connection plugin, one batch at a time, as the login user."""
+
+import os
+import stat
+
+from . import launch
+from .watch import Watch
+from .wire import CHUNK, Declined, Wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Dict, Optional
+
+    from .wire import Frame, Header
+
+GREETING = b"terraform-ansible ready\n"
+
+
+def path_of(step: "Header") -> bytes:
+    return str(step["path"]).encode("utf-8", "surrogateescape")
+
+
+class Agent:
+    def __init__(self, bootstrap: bytes) -> None:
+        self.wire = Wire(0, 1)
+        self.watch = Watch()
+        self.servers = launch.Servers(bootstrap, self.wire.incoming)
+        self.payloads: Dict[str, bytes] = {}
+
+    def serve_batch(self) -> None:
+        """Takes steps until one is declined. The answer is the last step's, with the number that were taken."""
+        batch = self.wire.header()
+        answer: Header = {"stale": True} if batch["answer"] and self.watch.changed() else {}
+        body, done = b"", 0
+        for _ in range(batch["steps"]):
+            step = self.wire.header()
+            if "stale" in answer or "declined" in answer:
+                continue
+            try:
+                answer, body = getattr(self, "do_" + step["do"])(step) or ({}, b"")
+                done += 1
+            except Declined as reason:
+                answer = {"declined": str(reason)}
+            except OSError as error:
+                # Plain ssh then meets the same error, and Ansible reports it in its usual words.
+                answer = {"declined": f"{step['do']} failed: {error.strerror}"}
+        # The plugin only reads once it has written everything.
+        for _ in self.wire.chunks():
+            pass
+        if batch["answer"]:
+            self.wire.send(dict(answer, done=done, guests=bool(self.servers.guests())), body)
+
+    def do_mkdir(self, step: "Header") -> None:
+        os.mkdir(path_of(step), 0o700)
+
+    def do_chmod(self, step: "Header") -> None:
+        os.chmod(path_of(step), stat.S_IMODE(os.stat(path_of(step)).st_mode) | step["bits"])
+
+    def do_remove(self, step: "Header") -> None:
+        try:
+            os.rmdir(path_of(step))
+        except OSError:
+            launch.spawn(["rm", "-f", "-r", os.fsdecode(path_of(step))]).communicate()
+
+    def do_put(self, step: "Header") -> None:
+        with open(os.open(path_of(step), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, step["mode"]), "wb") as file:
+            file.writelines(self.wire.chunks())
+
+    def do_fetch(self, step: "Header") -> None:
+        mode = os.stat(path_of(step)).st_mode
+        if not stat.S_ISREG(mode):
+            raise Declined("not a regular file")
+        with open(path_of(step), "rb") as file:
+            self.wire.send({"part": True, "mode": mode & 0o777})
+            for chunk in iter(lambda: file.read(CHUNK), b""):
+                self.wire.send({"part": True}, chunk)
+
+    def do_shell(self, step: "Header") -> "Frame":
+        return launch.shell(step["command"].encode("utf-8", "surrogateescape"), self.wire.body())
+
+    def do_payload(self, step: "Header") -> None:
+        self.payloads[step["payload"]] = self.wire.body()
+
+    def do_module(self, step: "Header") -> "Optional[Frame]":
+        return self.servers.run(step, self.wire.body(), self.payloads[step["payload"]])
+
+    def do_dismiss(self, step: "Header") -> None:
+        self.servers.dismiss_guests()
+
+
+def main(bootstrap: bytes) -> None:
+    agent = Agent(bootstrap)
+    try:
+        agent.wire.write(GREETING)
+        while True:
+            agent.serve_batch()
+    except EOFError:
+        # The servers see their input close, and follow.
+        os._exit(0)
