@@ -8,21 +8,19 @@ import stat
 import tempfile
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.utils.display import Display
 
 from . import fast_commands as commands
-from . import fast_payload
+from . import fast_imports, fast_payload, fast_warmup
 from .fast_remote import Remote, Result
 from .fast_session import Header, Login, Unavailable, tell
 
-if TYPE_CHECKING:
-    from ansible.plugins.connection.ssh import Connection as Base
-else:
-    Base = object
+# accelerate supplies the real base class.
+Base: Any = object
 
 # Larger files are streamed at once instead of waiting in memory for the next round trip.
 _DEFERRED_FILE_SIZE = 1 << 18
@@ -32,6 +30,8 @@ display = Display()
 
 def accelerate(base: type, socket_path: str) -> type:
     """Returns a subclass of base, an ssh connection plugin, that works through the broker at socket_path."""
+    fast_imports.install(os.path.dirname(socket_path))
+    fast_warmup.install()
     # Ansible takes a plugin's type and name from the module of its class.
     return type("Connection", (FastPath, base), {"_broker_path": socket_path, "__module__": base.__module__})
 
@@ -43,14 +43,21 @@ class FastPath(Base):
         super().__init__(*args, **kwargs)
         self._remote = Remote()
         self._known_login: Login | None = None
+        self._wants_tty: bool | None = None
         # The path and text of the module script that Ansible uploaded last.
         self._script: tuple[str, bytes] | None = None
         # Set during the stock plugin's methods, which call one another.
         self._plain = False
 
     def set_options(self, *args: Any, **kwargs: Any) -> None:
-        self._known_login = None
+        self._known_login = self._wants_tty = None
         super().set_options(*args, **kwargs)
+
+    def _is_tty_requested(self) -> bool:
+        # From 2.19 Ansible asks three times for each module, and parses ssh's arguments each time.
+        if self._wants_tty is None:
+            self._wants_tty = bool(super()._is_tty_requested())
+        return self._wants_tty
 
     def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> Result:
         return self._either(partial(self._execute, cmd, in_data, sudoable), "exec_command", cmd, in_data, sudoable)
@@ -172,7 +179,9 @@ class FastPath(Base):
             is_script = os.path.basename(out_path).startswith("AnsiballZ_")
             if commands.IN_TEMP.fullmatch(out_path) and (is_script or info.st_size <= _DEFERRED_FILE_SIZE):
                 data = file.read()
-                self._remote.defer(partial(self._replay_put, data, out_path, mode), data, do="put", path=out_path, mode=mode)
+                self._remote.defer(
+                    partial(self._replay_put, data, out_path, mode), data, do="put", path=out_path, mode=mode
+                )
                 if is_script:
                     self._script = (out_path, data)
             else:

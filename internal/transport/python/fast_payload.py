@@ -25,6 +25,7 @@ class Payload(NamedTuple):
 _CALL = b'\nif __name__ == "__main__":\n    _ansiballz_main(\n'
 _CALL_ARGUMENTS = set(b"ansible_module module_fqn profile date_time rlimit_nofile params extensions zip_data".split())
 _LOADER_CALL = re.compile(rb"_loader\.run_module\(([^)]*)\)")
+_KEYWORD = re.compile(rb"(\w+)=")
 _LOADER_ARGUMENTS = {b"json_params", b"profile", b"module_fqn", b"modlib_path", b"extensions"}
 
 _ARCHIVE = re.compile(rb"\n    ZIPDATA = (\"\"\"|')")
@@ -42,7 +43,7 @@ def parse(script: bytes) -> Payload | None:
     try:
         code, found, call = script.partition(_CALL)
         return _from_call(code, call) if found else _from_template(script)
-    except (ValueError, SyntaxError, AttributeError):
+    except (ValueError, SyntaxError, TypeError):
         return None
 
 
@@ -56,7 +57,7 @@ def _from_call(code: bytes, call: bytes) -> Payload | None:
         or values.keys() != _CALL_ARGUMENTS
         or (values[b"rlimit_nofile"], values[b"extensions"]) != (b"0", b"{}")
         or not loader
-        or set(re.findall(rb"(\w+)=", loader[1])) != _LOADER_ARGUMENTS
+        or set(_KEYWORD.findall(loader[1])) != _LOADER_ARGUMENTS
     ):
         return None
     name, params, profile = (_literal(values[key]) for key in (b"module_fqn", b"params", b"profile"))
@@ -78,5 +79,5 @@ def _from_template(script: bytes) -> Payload | None:
 def _literal(source: bytes) -> str:
     value = ast.literal_eval(source.decode())
     if not isinstance(value, str):
-        raise ValueError("not a string")
+        raise TypeError("not a string")
     return value

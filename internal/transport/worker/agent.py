@@ -9,8 +9,6 @@ from .wire import CHUNK, Declined, Wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Dict, Optional
-
     from .wire import Frame, Header
 
 GREETING = b"terraform-ansible ready\n"
@@ -25,7 +23,7 @@ class Agent:
         self.wire = Wire(0, 1)
         self.watch = Watch()
         self.servers = launch.Servers(bootstrap, self.wire.incoming)
-        self.payloads: Dict[str, bytes] = {}
+        self.payloads: dict[str, bytes] = {}
 
     def serve_batch(self) -> None:
         """Takes steps until one is declined. The answer is the last step's, with the number that were taken."""
@@ -81,7 +79,7 @@ class Agent:
     def do_payload(self, step: "Header") -> None:
         self.payloads[step["payload"]] = self.wire.body()
 
-    def do_module(self, step: "Header") -> "Optional[Frame]":
+    def do_module(self, step: "Header") -> "Frame":
         return self.servers.run(step, self.wire.body(), self.payloads[step["payload"]])
 
     def do_dismiss(self, step: "Header") -> None:

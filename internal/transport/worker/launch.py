@@ -9,7 +9,7 @@ from .wire import Declined, Wire, finished
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, List, Set
+    from typing import Any
 
     from .wire import Frame, Header
 
@@ -19,7 +19,7 @@ MAX_SERVERS = 6
 RETRY_AFTER = 30
 
 
-def spawn(argv: "List[str]", term: str = "") -> "subprocess.Popen[bytes]":
+def spawn(argv: "list[str]", term: str = "") -> "Any":
     """Starts a program with the environment that sshd and the login shell would give it."""
     # Exported shell functions have names that `export -p` leaves out.
     env = {name: value for name, value in os.environ.items() if name == LOGIN_ENV or not name.isidentifier()}
@@ -41,11 +41,9 @@ class Server:
 
     def __init__(self, start: "Header", bootstrap: bytes) -> None:
         # The command holds the task's environment, so it goes to the shell's input, where ps does not show it.
-        self.process: Any = spawn(
-            [*start["become"], start["shell"], "-c", 'echo; exec "$0"', start["shell"]], start["term"]
-        )
+        self.process = spawn([*start["become"], start["shell"], "-c", 'echo; exec "$0"', start["shell"]], start["term"])
         self.wire = Wire(self.process.stdout.fileno(), self.process.stdin.fileno())
-        self.payloads: Set[str] = set()
+        self.payloads: set[str] = set()
         self.deadline = time.monotonic() + start["timeout"]
         reason = "sudo did not start without a terminal"
         try:
@@ -119,8 +117,8 @@ class Servers:
     def __init__(self, bootstrap: bytes, controller: int) -> None:
         self.bootstrap = bootstrap
         self.controller = controller
-        self.running: Dict[str, Server] = {}
-        self.refusals: Dict[str, Any] = {}
+        self.running: dict[str, Server] = {}
+        self.refusals: dict[str, Any] = {}
 
     def run(self, step: "Header", params: bytes, payload: bytes) -> "Frame":
         start = step.pop("start")
@@ -153,7 +151,7 @@ class Servers:
             self.refusals[key] = (time.monotonic() + RETRY_AFTER, str(refusal))
             raise
 
-    def guests(self) -> "List[str]":
+    def guests(self) -> "list[str]":
         return [key for key, server in self.running.items() if server.guest]
 
     def dismiss_guests(self) -> None:

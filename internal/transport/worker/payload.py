@@ -9,7 +9,7 @@ import zipfile
 import zipimport
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType
-from typing import Any, Dict, Optional, Tuple
+from typing import Any
 
 from .wire import Declined
 
@@ -18,6 +18,8 @@ from .wire import Declined
 SHARED = [
     "ansible.module_utils.basic",
     "ansible.module_utils._internal._ansiballz._loader",
+    "ansible.module_utils._internal._json._profiles._module_legacy_c2m",
+    "ansible.module_utils._internal._json._profiles._module_legacy_m2c",
     "ansible.module_utils.facts.default_collectors",
 ]
 
@@ -26,7 +28,7 @@ class Source:
     def __init__(self, path: str, text: bytes) -> None:
         self.path = path
         self.text = text
-        self.code: Optional[CodeType] = None
+        self.code: CodeType | None = None
 
     def compile(self) -> CodeType:
         return self.code or compile(self.text, self.path, "exec", dont_inherit=True)
@@ -47,7 +49,7 @@ class Loader(SourceFileLoader):
         self.source = source
         self.archive = archive
 
-    def get_code(self, fullname: Optional[str]) -> CodeType:
+    def get_code(self, fullname: "str | None") -> CodeType:
         return self.source.compile()
 
     def get_data(self, path: str) -> bytes:
@@ -55,7 +57,7 @@ class Loader(SourceFileLoader):
 
 
 class Payload:
-    def __init__(self, data: bytes, modules: Dict[str, Source]) -> None:
+    def __init__(self, data: bytes, modules: "dict[str, Source]") -> None:
         self.data = data
         self.modules = modules
 
@@ -65,8 +67,8 @@ class Library:
 
     def __init__(self, archive: str) -> None:
         self.archive = archive
-        self.sources: Dict[Tuple[str, int, int], Source] = {}
-        self.imported: Dict[str, Source] = {}
+        self.sources: dict[tuple[str, int, int], Source] = {}
+        self.imported: dict[str, Source] = {}
         self.current = Payload(b"", {})
 
     def read(self, data: bytes) -> Payload:
@@ -97,8 +99,8 @@ class Library:
         try:
             for name in missing:
                 importlib.import_module(name)
-        except BaseException:  # Ansible exits on a Python that is too old for it.
-            raise Declined("the interpreter cannot import Ansible's code") from None
+        except (Exception, SystemExit) as error:  # Ansible exits on a Python that is too old for it.
+            raise Declined("the interpreter cannot import Ansible's code") from error
         finally:
             self.imported.update((name, source) for name, source in payload.modules.items() if name in sys.modules)
             self.forget_archive()
@@ -111,7 +113,7 @@ class Library:
             del sys.path_importer_cache[path]
         getattr(zipimport, "_zip_directory_cache", {}).pop(self.archive, None)
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> "ModuleSpec | None":
         source = self.current.modules.get(name)
         if source is None:
             return None

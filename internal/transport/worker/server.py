@@ -10,7 +10,7 @@ import shutil
 import site
 import sys
 import tempfile
-from typing import TYPE_CHECKING, Dict
+from typing import TYPE_CHECKING
 
 from .payload import Library, Payload
 from .task import Task, run_module
@@ -35,7 +35,7 @@ class Server:
         # The folder only exists during a task, so that a host which loses power between two keeps nothing.
         self.folder = os.path.realpath(tempfile.gettempdir()) + "/ansible_payload_" + os.urandom(8).hex()
         self.library = Library(self.folder + "/ansible_payload.zip")
-        self.payloads: Dict[str, Payload] = {}
+        self.payloads: dict[str, Payload] = {}
         sys.path.insert(0, self.library.archive)
         sys.meta_path.insert(0, self.library)
 

@@ -11,11 +11,13 @@ import signal
 import sys
 import termios
 import time
-from typing import TYPE_CHECKING, Any, Callable, Dict, List
+from typing import TYPE_CHECKING, Any
 
 from .wire import CHUNK, Wire, finished
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .wire import Frame, Header
 
 # Seconds for `nohup daemon &` to get as far as ignoring the hang-up. A new Python's slow exit gives it that.
@@ -38,7 +40,7 @@ class Task:
         # Closes when the session's leader ends; the terminal may stay open in a daemon.
         self.ended, self.alive = os.pipe()
 
-    def run(self, body: Callable[[], None], agent: Wire) -> "Frame":
+    def run(self, body: "Callable[[], None]", agent: Wire) -> "Frame":
         leader = os.fork()
         if leader == 0:
             try:
@@ -54,8 +56,8 @@ class Task:
             close([*self.outputs, self.ended])
         return finished(exit_status(leader), stdout, stderr)
 
-    def collect(self, agent: int) -> List[bytes]:
-        chunks: Dict[int, List[bytes]] = {fd: [] for fd in self.outputs}
+    def collect(self, agent: int) -> "list[bytes]":
+        chunks: dict[int, list[bytes]] = {fd: [] for fd in self.outputs}
         waiting = [*self.outputs, self.ended]
         while waiting:
             draining = self.tty and self.ended not in waiting
@@ -75,7 +77,7 @@ class Task:
                     waiting.remove(fd)
         return [*(b"".join(chunks[fd]) for fd in self.outputs), b""][:2]
 
-    def lead(self, body: Callable[[], None]) -> int:
+    def lead(self, body: "Callable[[], None]") -> int:
         """Stands in for the login shell: it owns the terminal, and its end hangs up on what the module left."""
         os.setsid()
         for target, fd in enumerate(self.streams):
@@ -110,7 +112,7 @@ class Task:
                 stream.reconfigure(line_buffering=True)
 
 
-def close(fds: List[int]) -> None:
+def close(fds: "list[int]") -> None:
     for fd in set(fds):
         os.close(fd)
 
@@ -120,7 +122,7 @@ def exit_status(pid: int) -> int:
     return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
-def interpret(body: Callable[[], None]) -> int:
+def interpret(body: "Callable[[], None]") -> int:
     """Runs body as Python runs a script, then does the parts of Python's shutdown that a module can notice."""
     inherited = set(sys.modules)
     status = 0
@@ -132,7 +134,7 @@ def interpret(body: Callable[[], None]) -> int:
         elif leaving.code is not None:
             print(leaving.code, file=sys.stderr)
             status = 1
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001
         sys.excepthook(type(error), error, error.__traceback__)
         status = 1
     threading: Any = sys.modules.get("threading")
@@ -160,8 +162,8 @@ def flush() -> None:
 def run_module(step: "Header", params: bytes, archive: str) -> None:
     """Does the job of the script that Ansible wraps around a module's zip."""
     sys.argv = [step["script"] or ""]
-    if sys.version_info < (3, 7):
-        importlib.import_module("random").seed()  # Later versions do it as they fork.
+    if not hasattr(os, "register_at_fork"):
+        importlib.import_module("random").seed()  # From 3.7 Python does it as it forks.
     if step["profile"]:
         loader = importlib.import_module("ansible.module_utils._internal._ansiballz._loader")
         loader.run_module(

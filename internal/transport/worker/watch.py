@@ -4,24 +4,26 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterable, List
+    from collections.abc import Iterable
 
 # What sshd, the login shell and sudo read each time they start a command.
 SYSTEM_FILES = """
     passwd group nsswitch.conf login.defs environment default/locale locale.conf localtime
     sudoers sudo.conf pam.d/sudo security/limits.conf security/pam_env.conf
     profile bashrc bash.bashrc zshenv zsh/zshenv csh.cshrc ssh/sshrc
-""".split()
+"""
 SYSTEM_FOLDERS = ["/etc/sudoers.d", "/usr/local/etc/sudoers.d", "/etc/security/limits.d", "/etc/profile.d"]
 HOME_FILES = """
-    .bashrc .bashrc.d .profile .zshenv .cshrc .tcshrc .config/fish/config.fish .pam_environment .ssh/environment .ssh/rc
-""".split()
+    .bashrc .bashrc.d .profile .zshenv .cshrc .tcshrc .config/fish/config.fish
+    .pam_environment .ssh/environment .ssh/rc
+"""
 
 
 class Watch:
     def __init__(self, more: "Iterable[str]" = ()) -> None:
         home = os.environ.get("HOME", "/")
-        self.paths = ["/etc/" + name for name in SYSTEM_FILES] + [home + "/" + name for name in HOME_FILES]
+        self.paths = ["/etc/" + name for name in SYSTEM_FILES.split()]
+        self.paths += [home + "/" + name for name in HOME_FILES.split()]
         self.paths += ["/usr/local/etc/sudoers", *more]
         for folder in SYSTEM_FOLDERS:
             self.paths.append(folder)
@@ -33,8 +35,8 @@ class Watch:
     def changed(self) -> bool:
         return self.look() != self.first
 
-    def look(self) -> "List[object]":
-        seen: List[object] = []
+    def look(self) -> "list[object]":
+        seen: list[object] = []
         for path in self.paths:
             try:
                 stat = os.stat(path)

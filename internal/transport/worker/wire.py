@@ -7,10 +7,11 @@ import struct
 # Importing typing would add a third to the agent's start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, Iterator, Tuple
+    from collections.abc import Iterator
+    from typing import Any
 
-    Header = Dict[str, Any]
-    Frame = Tuple[Header, bytes]
+    Header = dict[str, Any]
+    Frame = tuple[Header, bytes]
 
 LENGTHS = struct.Struct("!IQ")
 CHUNK = 1 << 18

@@ -1,0 +1,56 @@
+"""Spares Ansible from parsing all of its shared module code again for every kind of module in a run.
+
+To build a module's zip, Ansible parses some sixty files just to list their imports, while every other host waits.
+Here each file is cut down to its imports once, and the forks share the result through the run's folder.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from ansible.executor import module_common
+
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+
+
+def install(folder: str) -> None:
+    def compile_imports(source: Any, filename: Any, mode: str, flags: int = 0, *args: Any, **kwargs: Any) -> Any:
+        # From 2.19 Ansible also looks in the tree for a module's METADATA.
+        if flags != ast.PyCF_ONLY_AST or not isinstance(source, bytes) or b"\nMETADATA" in source:
+            return compile(source, filename, mode, flags, *args, **kwargs)
+        path = os.path.join(folder, "imports-" + hashlib.sha256(source).hexdigest())
+        try:
+            with open(path, "rb") as file:
+                return ast.parse(file.read())
+        except OSError:
+            outline = only_imports(compile(source, filename, mode, flags, dont_inherit=True))
+        with contextlib.suppress(OSError):
+            with open(f"{path}.{os.getpid()}", "wb") as draft:
+                draft.write(outline.encode())
+            os.rename(draft.name, path)
+        return ast.parse(outline)
+
+    # The name hides the built-in function from that one module.
+    vars(module_common)["compile"] = compile_imports
+
+
+def only_imports(tree: ast.Module) -> str:
+    """Nested imports stay nested, which is how Ansible tells that they are optional."""
+    lines = []
+    for statement in tree.body:
+        for node in _imports(statement):
+            lines.append(("" if node is statement else "if 0: ") + ast.unparse(node))
+    return "\n".join(lines)
+
+
+def _imports(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, (ast.Import, ast.ImportFrom)):
+        yield node
+    for block in _BLOCKS:
+        for child in getattr(node, block, ()):
+            yield from _imports(child)
