@@ -119,7 +119,12 @@ def close(fds: "list[int]") -> None:
 
 def exit_status(pid: int) -> int:
     status = os.waitpid(pid, 0)[1]
-    return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    if not os.WIFSIGNALED(status):
+        return os.WEXITSTATUS(status)
+    # As a shell does. "Killed" is often the only sign that a host ran out of memory.
+    if hasattr(signal, "strsignal"):
+        print(signal.strsignal(os.WTERMSIG(status)), file=sys.stderr, flush=True)
+    return 128 + os.WTERMSIG(status)
 
 
 def interpret(body: "Callable[[], None]") -> int:

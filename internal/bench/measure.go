@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
+)
+
+// measure runs one scenario on hosts of its own, and prints its figures.
+func measure(ctx context.Context, s scenario, plugins string, rounds int) (err error) {
+	l, err := lab.New()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, l.Close()) }()
+	site, err := newSite(l, s, plugins)
+	if err != nil {
+		return err
+	}
+	// Converges the hosts and fills the file cache.
+	if _, err := site.time(ctx, provider); err != nil {
+		return err
+	}
+	seconds := map[string][]float64{}
+	for round := range rounds {
+		// Each round starts with another way, so that none always follows the same one.
+		for i := range s.ways {
+			way := s.ways[(round+i)%len(s.ways)]
+			took, err := site.time(ctx, way)
+			if err != nil {
+				return err
+			}
+			seconds[way] = append(seconds[way], took.Seconds())
+		}
+	}
+
+	fmt.Printf("\n%s\n", s.name)
+	for _, way := range s.ways {
+		times := seconds[way]
+		fmt.Printf("  %-10s %6.2f s  (%.2f to %.2f)", way, median(times), slices.Min(times), slices.Max(times))
+		if ours := seconds[provider]; way != provider && ours != nil {
+			fmt.Printf("  %.2f times the provider's", median(times)/median(ours))
+		}
+		fmt.Println()
+	}
+	if s.memory {
+		peak, err := site.peakMemory(ctx)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("  the provider's peak resident memory: %.1f MB\n", float64(peak)/1e6)
+	}
+	return nil
+}
+
+func (s *site) time(ctx context.Context, way string) (time.Duration, error) {
+	cmd, err := s.command(ctx, way)
+	if err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	if _, err := output(cmd); err != nil {
+		return 0, err
+	}
+	return time.Since(start), s.check()
+}
+
+// peakMemory samples the provider during an apply of its own, since sampling would slow a timed one.
+func (s *site) peakMemory(ctx context.Context) (uint64, error) {
+	cmd, err := s.command(ctx, provider)
+	if err != nil {
+		return 0, err
+	}
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	terraform := process.Process{Pid: int32(cmd.Process.Pid)}
+	for peak := uint64(0); ; {
+		select {
+		case err := <-done:
+			return peak, err
+		case <-time.After(10 * time.Millisecond):
+		}
+		children, _ := terraform.Children() // Terraform starts and stops the provider several times.
+		for _, child := range children {
+			path, _ := child.Exe()
+			if memory, err := child.MemoryInfo(); err == nil && filepath.Base(path) == providerBinary {
+				peak = max(peak, memory.RSS)
+			}
+		}
+	}
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
+)
+
+// The ways to run a playbook.
+const (
+	provider   = "provider"
+	stock      = "stock"
+	pipelining = "pipelining"
+	mitogen    = "mitogen"
+
+	providerBinary = "terraform-provider-ansible"
+)
+
+var allWays = []string{provider, stock, pipelining, mitogen}
+
+//go:embed workload
+var workload embed.FS
+
+// site is a scenario's hosts, and a project that configures them with Terraform or with Ansible alone.
+type site struct {
+	scenario
+	lab *lab.Lab
+	// project holds the workload, and target what it writes on the hosts.
+	project, target string
+	user            string
+	runs            int
+}
+
+func newSite(l *lab.Lab, s scenario, plugins string) (*site, error) {
+	root := os.Geteuid() == 0
+	if s.become && !root {
+		return nil, errors.New("hosts with sudo need root: run as root, or choose other -scenarios")
+	}
+	site := &site{scenario: s, lab: l, project: filepath.Join(l.Dir, "project"), target: filepath.Join(l.Dir, "target"), user: l.User}
+	if root {
+		site.user = lab.Admin
+	}
+	var hosts []map[string]any
+	var inventory, knownHosts strings.Builder
+	for i := range s.hosts {
+		h, err := l.Add(fmt.Sprintf("web-%d", i+1), lab.Options{Accounts: root})
+		if err != nil {
+			return nil, err
+		}
+		port := h.Port
+		if s.delay > 0 {
+			if port, err = l.Delay(h, s.delay); err != nil {
+				return nil, err
+			}
+		}
+		hosts = append(hosts, map[string]any{"name": h.Name, "address": h.Address, "port": port})
+		fmt.Fprintf(&inventory, "%s ansible_host=%s ansible_port=%d\n", h.Name, h.Address, port)
+		fmt.Fprintf(&knownHosts, "[%s]:%d %s\n", h.Address, port, h.HostKey)
+	}
+	variables, err := json.Marshal(map[string]any{
+		"playbook": s.playbook, "hosts": hosts, "user": site.user, "key_file": l.KeyFile, "become": s.become, "bench_dir": site.target,
+	})
+	if err != nil {
+		return nil, err
+	}
+	files, err := fs.Sub(workload, "workload")
+	if err != nil {
+		return nil, err
+	}
+	write := func(name, text string) error {
+		return os.WriteFile(filepath.Join(site.project, name), []byte(text), 0o644)
+	}
+	return site, errors.Join(
+		os.CopyFS(site.project, files),
+		write("terraform.tfvars.json", string(variables)),
+		write("terraformrc", fmt.Sprintf("provider_installation {\n  dev_overrides { \"terraformprovideransible/ansible\" = %q }\n}\n", plugins)),
+		write("inventory", inventory.String()),
+		write("known_hosts", knownHosts.String()),
+		// An empty one keeps the machine's own configuration out.
+		write("ansible.cfg", ""),
+		site.empty(),
+	)
+}
+
+// empty undoes the playbook.
+func (s *site) empty() error {
+	return errors.Join(os.RemoveAll(s.target), os.Mkdir(s.target, 0o777), os.Chmod(s.target, 0o777))
+}
+
+// command prepares one run. It starts with no state and no open connection, whatever the way.
+func (s *site) command(ctx context.Context, way string) (*exec.Cmd, error) {
+	s.runs++
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_") })
+	argv := []string{"ansible-playbook", "-i", "inventory", "-u", s.user, "--private-key", s.lab.KeyFile, "-e", "bench_dir=" + s.target, s.playbook}
+	if s.become {
+		argv = append(argv, "--become")
+	}
+	switch way {
+	case provider:
+		argv = []string{"terraform", "apply", "-auto-approve", "-no-color", fmt.Sprintf("-state=%d.tfstate", s.runs)}
+		env = append(env, "TF_CLI_CONFIG_FILE="+filepath.Join(s.project, "terraformrc"), "CHECKPOINT_DISABLE=1")
+	case pipelining:
+		env = append(env, "ANSIBLE_PIPELINING=true")
+	case mitogen:
+		plugins, err := filepath.Abs(filepath.Join(os.Getenv("MITOGEN_DIR"), "ansible_mitogen", "plugins", "strategy"))
+		if err != nil {
+			return nil, err
+		}
+		env = append(env, "ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS="+plugins)
+	}
+	if way != provider {
+		env = append(env, "LC_ALL=C.UTF-8",
+			"ANSIBLE_SSH_COMMON_ARGS=-o UserKnownHostsFile="+filepath.Join(s.project, "known_hosts"),
+			"ANSIBLE_SSH_CONTROL_PATH_DIR="+filepath.Join(s.lab.Dir, fmt.Sprint("cp", s.runs)))
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = s.project, env
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	if s.first {
+		return cmd, s.empty()
+	}
+	return cmd, nil
+}
+
+// check makes sure that a run which said it succeeded did configure every host.
+func (s *site) check() error {
+	if s.playbook != "site.yml" {
+		return nil
+	}
+	pages, err := filepath.Glob(filepath.Join(s.target, "*", "current", "index.html"))
+	if err == nil && len(pages) != s.hosts {
+		err = fmt.Errorf("%d of %d hosts are configured", len(pages), s.hosts)
+	}
+	return err
+}

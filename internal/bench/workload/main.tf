@@ -1,0 +1,32 @@
+terraform {
+  required_providers {
+    ansible = { source = "terraformprovideransible/ansible" }
+  }
+}
+
+variable "playbook" { type = string }
+variable "hosts" { type = list(object({ name = string, address = string, port = number })) }
+variable "user" { type = string }
+variable "key_file" { type = string }
+variable "become" { type = bool }
+variable "bench_dir" { type = string }
+
+resource "ansible_run" "bench" {
+  playbook   = var.playbook
+  become     = var.become
+  extra_vars = { bench_dir = var.bench_dir }
+
+  dynamic "host" {
+    for_each = var.hosts
+    content {
+      name    = host.value.name
+      address = host.value.address
+      port    = host.value.port
+    }
+  }
+
+  ssh {
+    user             = var.user
+    private_key_file = var.key_file
+  }
+}
