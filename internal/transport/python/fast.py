@@ -73,6 +73,11 @@ class FastPath(Base):
         tell(self._broker_path, "reset", host=self._host())
         super().reset()
 
+    def close(self) -> None:
+        if self._remote.deferred:
+            self._remote.settle(self._login())
+        super().close()
+
     def _either(self, fast: Callable[[], Result], method: str, *args: Any) -> Result:
         stock: Callable[..., Result] = getattr(super(), method)
         if self._plain:

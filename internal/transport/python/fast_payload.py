@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ast
+import base64
 import hashlib
+import io
 import re
+import zipfile
 from typing import NamedTuple
 
 
@@ -20,6 +23,17 @@ class Payload(NamedTuple):
 
     def digest(self) -> str:
         return hashlib.sha256(self.archive).hexdigest()[:24]
+
+    def pieces(self) -> list[tuple[str, bytes]]:
+        """Cuts the zip where each file's data starts and ends, and names the data: most of it is in every zip."""
+        data, pieces, position = base64.b64decode(self.archive), [], 0
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            for entry in archive.infolist():
+                start = entry.header_offset + len(entry.FileHeader())
+                content = data[start : start + entry.compress_size]
+                pieces += [("", data[position:start]), (hashlib.sha256(content).hexdigest()[:16], content)]
+                position = start + len(content)
+        return [*pieces, ("", data[position:])]
 
 
 _CALL = b'\nif __name__ == "__main__":\n    _ansiballz_main(\n'

@@ -46,7 +46,7 @@ class Remote:
         return _result(*self._exchange(login, lambda _: [Step({"do": "shell", "command": command}, stdin)], learn))
 
     def module(self, login: Login, payload: Payload, path: str | None, tty: bool, start: Header) -> Result:
-        digest = payload.digest()
+        digest, held = payload.digest(), ""
         # The worker needs no script, unless Ansible has already had to put it there for setfacl or chown.
         unsent = [step for step in self.deferred if step.header["path"] == path]
         header = {
@@ -62,12 +62,12 @@ class Remote:
         }
 
         def steps(notes: Header) -> list[Step]:
-            known = digest in notes.get("payloads", [])
-            upload = [] if known else [Step({"do": "payload", "payload": digest}, payload.archive)]
+            nonlocal held
+            upload, held = _upload(payload, digest, notes.get("held", ""))
             return [*upload, Step(header, payload.params)]
 
         def learn(session: Session, answer: Header, body: bytes) -> None:
-            session.notes["payloads"] = list({digest, *session.notes.get("payloads", [])})
+            session.notes["held"] = held
             session.ran = {"module": True, "become": bool(start["become"])}
 
         self.deferred = [step for step in self.deferred if step.header["path"] != path]
@@ -141,6 +141,22 @@ class Remote:
             if "stale" not in answer:
                 return answer, body
         raise Unavailable("the host's settings keep changing")
+
+
+def _upload(payload: Payload, digest: str, held: str) -> tuple[list[Step], str]:
+    """Given the names of the zips and pieces that a worker holds, returns what it lacks, and the names after that."""
+    if digest in held:
+        return [], held
+    recipe: list[tuple[str, int | None]] = []
+    body = b""
+    for name, data in payload.pieces():
+        if name and name in held:
+            recipe.append((name, None))
+        else:
+            recipe.append((name, len(data)))
+            body += data
+            held += f" {name}" if name else ""
+    return [Step({"do": "payload", "payload": digest, "recipe": recipe}, body)], f"{held} {digest}"
 
 
 def _result(answer: Header, body: bytes) -> Result:

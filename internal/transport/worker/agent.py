@@ -1,5 +1,6 @@
 """Serves batches of steps from the connection plugin, one batch at a time, as the login user."""
 
+import io
 import os
 import stat
 
@@ -23,7 +24,8 @@ class Agent:
         self.wire = Wire(0, 1)
         self.watch = Watch()
         self.servers = launch.Servers(bootstrap, self.wire.incoming)
-        self.payloads: dict[str, bytes] = {}
+        self.pieces: dict[str, bytes] = {}
+        self.payloads: dict[str, list[bytes]] = {}
 
     def serve_batch(self) -> None:
         """Takes steps until one is declined. The answer is the last step's, with the number that were taken."""
@@ -77,10 +79,16 @@ class Agent:
         return launch.shell(step["command"].encode("utf-8", "surrogateescape"), self.wire.body())
 
     def do_payload(self, step: "Header") -> None:
-        self.payloads[step["payload"]] = self.wire.body()
+        """Puts a module's zip together from new pieces and from those of earlier zips, which have no size."""
+        body, pieces = io.BytesIO(self.wire.body()), []
+        for name, size in step["recipe"]:
+            if size is not None:
+                self.pieces[name] = body.read(size)
+            pieces.append(self.pieces[name])
+        self.payloads[step["payload"]] = pieces
 
     def do_module(self, step: "Header") -> "Frame":
-        return self.servers.run(step, self.wire.body(), self.payloads[step["payload"]])
+        return self.servers.run(step, self.wire.body(), b"".join(self.payloads[step["payload"]]))
 
     def do_dismiss(self, step: "Header") -> None:
         self.servers.dismiss_guests()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Holds `export -p` from just before this Python started: Python and its wrappers add variables of their own.
 LOGIN_ENV = "TERRAFORM_ANSIBLE_ENV"
-MAX_SERVERS = 6
+MAX_SERVERS = 4
 RETRY_AFTER = 30
 
 
@@ -23,7 +23,8 @@ def spawn(argv: "list[str]", term: str = "") -> "Any":
     """Starts a program with the environment that sshd and the login shell would give it."""
     # Exported shell functions have names that `export -p` leaves out.
     env = {name: value for name, value in os.environ.items() if name == LOGIN_ENV or not name.isidentifier()}
-    script = f'eval "${LOGIN_ENV}"; unset {LOGIN_ENV}; [ -z "$1" ] || export TERM="$1"; shift; exec "$@"'
+    restore = f'command eval "${LOGIN_ENV}" 2>/dev/null; unset {LOGIN_ENV}; '
+    script = restore + '[ -z "$1" ] || export TERM="$1"; shift; exec "$@"'
     pipe = subprocess.PIPE
     return subprocess.Popen(
         ["/bin/sh", "-c", script, "sh", term, *argv], env=env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0

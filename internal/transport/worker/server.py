@@ -4,7 +4,6 @@ It is started by the very command that would have started the module, so its use
 are the module's. When the same command might now give something else, it says that it is stale.
 """
 
-import binascii
 import os
 import shutil
 import site
@@ -31,7 +30,8 @@ class Server:
             raise Declined("the interpreter is a wrapper")
         # Installing a package changes the folder that it goes to.
         places = [*sys.path, site.getusersitepackages(), *site.getsitepackages()]
-        self.watch = Watch([*places, sys.executable, sys.prefix + "/pyvenv.cfg", "/etc/ld.so.cache"])
+        places += ["/etc/ld.so.cache", "/usr/lib/locale", "/usr/lib/locale/locale-archive"]
+        self.watch = Watch([*places, sys.executable, sys.prefix + "/pyvenv.cfg"])
         # The folder only exists during a task, so that a host which loses power between two keeps nothing.
         self.folder = os.path.realpath(tempfile.gettempdir()) + "/ansible_payload_" + os.urandom(8).hex()
         self.library = Library(self.folder + "/ansible_payload.zip")
@@ -42,11 +42,11 @@ class Server:
     def serve(self) -> None:
         step, params = self.wire.header(), self.wire.body()
         self.wire.header()
-        encoded = self.wire.body()
+        data = self.wire.body()
         if self.watch.changed() or shutil.which(self.interpreter) != sys.executable:
             return self.wire.send({"stale": True})
-        if encoded:
-            self.payloads[step["payload"]] = self.library.read(binascii.a2b_base64(encoded))
+        if data:
+            self.payloads[step["payload"]] = self.library.read(data)
         try:
             # Fails if anyone else has taken the name.
             os.mkdir(self.folder, 0o700)

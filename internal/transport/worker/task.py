@@ -167,6 +167,8 @@ def flush() -> None:
 def run_module(step: "Header", params: bytes, archive: str) -> None:
     """Does the job of the script that Ansible wraps around a module's zip."""
     sys.argv = [step["script"] or ""]
+    # An earlier task may have renamed the host.
+    vars(importlib.import_module("platform"))["_uname_cache"] = None
     if not hasattr(os, "register_at_fork"):
         importlib.import_module("random").seed()  # From 3.7 Python does it as it forks.
     if step["profile"]:

@@ -1,6 +1,7 @@
 """Notices when a process that started now would differ from this one, as after a task edits sudoers."""
 
 import os
+import pwd
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -8,7 +9,7 @@ if TYPE_CHECKING:
 
 # What sshd, the login shell and sudo read each time they start a command.
 SYSTEM_FILES = """
-    passwd group nsswitch.conf login.defs environment default/locale locale.conf localtime
+    nsswitch.conf login.defs environment default/locale locale.conf localtime
     sudoers sudo.conf pam.d/sudo security/limits.conf security/pam_env.conf
     profile bashrc bash.bashrc zshenv zsh/zshenv csh.cshrc ssh/sshrc
 """
@@ -47,5 +48,11 @@ class Watch:
         try:
             seen.append(os.path.samefile(self.folder, "."))
         except OSError:
+            seen.append(None)
+        # Not the files' times: a loop that adds fifty users would start fifty workers.
+        try:
+            user = pwd.getpwuid(os.getuid())
+            seen += [user, os.getgrouplist(user.pw_name, user.pw_gid)]
+        except (KeyError, OSError):
             seen.append(None)
         return seen
