@@ -1,0 +1,42 @@
+package ansible
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// CheckListItem refuses a tag or a host pattern that Ansible would drop, split or read as a file's name.
+func CheckListItem(item string) error {
+	switch {
+	case strings.Trim(item, " \t\r\n:!&") == "":
+		return errors.New("it is empty, and Ansible would ignore it; remove it")
+	case strings.Contains(item, ",") || strings.ContainsFunc(strings.TrimSpace(item), unicode.IsControl):
+		return fmt.Errorf("%q holds a comma or a line break; give each as an element of its own", item)
+	case strings.HasPrefix(strings.TrimSpace(item), "@"):
+		return fmt.Errorf("Ansible would read %q as the name of a file; list what the file holds", item)
+	}
+	return nil
+}
+
+var patternTerm = regexp.MustCompile(`(?:[^:\[\]]|\[[^\]]*\])+`)
+
+// LimitTerms splits host patterns such as "web:!web-1" into their terms. Ansible does not, once commas join them.
+func LimitTerms(patterns []string) []string {
+	var terms []string
+	for _, pattern := range patterns {
+		pattern = strings.TrimSpace(pattern)
+		bare := strings.TrimLeft(pattern, "!&")
+		if _, err := netip.ParseAddr(bare); err == nil || strings.HasPrefix(bare, "~") {
+			terms = append(terms, pattern)
+			continue
+		}
+		for _, term := range patternTerm.FindAllString(pattern, -1) {
+			terms = append(terms, strings.TrimSpace(term))
+		}
+	}
+	return terms
+}

@@ -1,0 +1,61 @@
+"""Loads the declared hosts and groups. Importing this file starts the rest of our code."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import sys
+from typing import Any
+
+from ansible.inventory.group import to_safe_group_name
+from ansible.plugins.inventory import BaseInventoryPlugin
+
+if "terraform_ansible" not in sys.modules:
+    sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
+    from terraform_ansible import startup
+
+    del sys.path[0]
+    startup.start()
+
+from terraform_ansible import declared
+from terraform_ansible.run import MANIFEST
+
+
+class InventoryModule(BaseInventoryPlugin):
+    NAME = "terraform_inventory"
+
+    def verify_file(self, path: str) -> bool:
+        return bool(path == MANIFEST["inventory"])
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        # From ansible-core 2.19, a string is a template only if its file is trusted. Literal text is marked.
+        trust = "trusted_as_template"
+        options = {trust: True} if trust in inspect.signature(loader.load_from_file).parameters else {}
+        data = loader.load_from_file(path, **options)
+
+        # The user's configuration can make Ansible rename groups.
+        names = {group["name"]: inventory.add_group(str(group["name"])) for group in data["groups"]}
+        for group in data["groups"]:
+            for child in group.get("children", []):
+                inventory.add_child(names[group["name"]], names.get(child, child))
+
+        for host in data["hosts"]:
+            name = inventory.add_host(str(host["name"]), group="all")
+            for group in host.get("groups", []):
+                inventory.add_host(name, group=names[group])
+            fields = declared.host_fields[name] = host.get("fields", {})
+            variables = {**host.get("vars", {}), **fields}
+            declared.host_vars[name] = list(variables)
+            _set_all(inventory.get_host(name), variables)
+
+        for group in data["group_vars"]:
+            name = to_safe_group_name(group["name"], silent=True)
+            declared.group_vars[name] = group["vars"]
+            if name in inventory.groups:
+                _set_all(inventory.groups[name], group["vars"])
+
+
+def _set_all(entity: Any, variables: dict[str, Any]) -> None:
+    # On the entity, not through the inventory, which takes a host for the group of the same name.
+    for name, value in variables.items():
+        entity.set_variable(name, value)

@@ -1,0 +1,103 @@
+package ansible
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const workspacePrefix = "tf-ansible-"
+
+// plainPath is what needs no quoting for ssh, and leaves room for a socket's name within macOS's 104 bytes.
+var plainPath = regexp.MustCompile(`^/[\w./+-]{1,49}$`)
+
+// Workspace is one run's private folder, for its generated files and its sockets.
+type Workspace struct {
+	Dir  string
+	lock *flock.Flock
+	err  error
+}
+
+// NewWorkspace makes the folder.
+func NewWorkspace() (*Workspace, error) {
+	Sweep()
+	dir, err := os.MkdirTemp(tempRoot(), workspacePrefix)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary folder; set TMPDIR to one that can be written: %w", err)
+	}
+	w := &Workspace{Dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	if err := w.lock.Lock(); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+func tempRoot() string {
+	if dir := filepath.Clean(os.TempDir()); plainPath.MatchString(dir) {
+		return dir
+	}
+	return "/tmp"
+}
+
+// Path returns the place of a file in the workspace.
+func (w *Workspace) Path(name string) string { return filepath.Join(w.Dir, name) }
+
+// Write saves a file that only this user can read, and returns its path. Err reports a failure.
+func (w *Workspace) Write(name string, content []byte) string {
+	path := w.Path(name)
+	if w.err == nil {
+		w.err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600))
+	}
+	return path
+}
+
+// Render is Write for content that may fail to render.
+func (w *Workspace) Render(name string, render func() ([]byte, error)) string {
+	content, err := render()
+	w.err = errors.Join(w.err, err)
+	return w.Write(name, content)
+}
+
+// Err returns the first failure to write a file.
+func (w *Workspace) Err() error {
+	if w.err != nil {
+		return fmt.Errorf("cannot write the run's temporary files: %w", w.err)
+	}
+	return nil
+}
+
+// Close ends the run's ssh connections and removes the folder.
+func (w *Workspace) Close() error {
+	return errors.Join(discard(w.Dir), w.lock.Close())
+}
+
+func discard(dir string) error {
+	killAll(func(table processTable) []int32 { return table.connections(dir) })
+	return os.RemoveAll(dir)
+}
+
+// Sweep removes the workspaces of this user's providers that were killed together with their guards.
+var Sweep = sync.OnceFunc(func() {
+	dirs, _ := filepath.Glob(filepath.Join(tempRoot(), workspacePrefix+"[0-9]*")) // The pattern is sound.
+	for _, dir := range dirs {
+		info, err := os.Lstat(dir)
+		if err != nil || !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
+			continue
+		}
+		// Its owner locks a workspace before putting anything else in it.
+		if entries, _ := os.ReadDir(dir); len(entries) < 2 && time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		lock := flock.New(filepath.Join(dir, "lock"))
+		if free, _ := lock.TryLock(); free {
+			_ = errors.Join(discard(dir), lock.Close()) // The next start tries again.
+		}
+	}
+})
