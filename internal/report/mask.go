@@ -1,0 +1,188 @@
+// Package report turns a run's events into what people see: the log, progress lines, results and failure text.
+// All of it has passed through one Masker.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+)
+
+// Masked stands in for a secret.
+const Masked = "********"
+
+const (
+	// keyLength is the length from which a secret is masked even inside a word, and by which secrets are indexed.
+	keyLength = 4
+	// foldedLength is the length from which a secret is found despite line breaks, quotes and escapes within it.
+	foldedLength = 8
+	// maxOverhang bounds how much is hidden on each side of a cut.
+	maxOverhang = 8 << 10
+)
+
+// Masker hides known secrets. Its zero value knows none.
+type Masker struct {
+	mu            sync.RWMutex
+	exact, folded needles
+	words         []string
+	longest       int
+}
+
+// needles finds many strings in one pass.
+type needles map[string][]string
+
+// Add makes secrets known, in the forms that JSON and Python give them, and line by line.
+func (m *Masker) Add(secrets ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.exact == nil {
+		m.exact, m.folded = needles{}, needles{}
+	}
+	for _, secret := range secrets {
+		for i, piece := range append([]string{secret}, strings.Split(secret, "\n")...) {
+			piece = strings.TrimSpace(piece)
+			// A line such as "}" or "-----END KEY-----" reveals nothing.
+			if piece == "" || i > 0 && (len(piece) < keyLength || strings.HasPrefix(piece, "-----")) {
+				continue
+			}
+			if len(piece) < keyLength && !slices.Contains(m.words, piece) {
+				m.words = append(m.words, piece)
+			}
+			for _, form := range forms(piece) {
+				m.longest = max(m.longest, len(form))
+				m.exact.add(form, keyLength)
+				folded, _ := fold(form)
+				m.folded.add(folded, foldedLength)
+			}
+		}
+	}
+}
+
+func (n needles) add(needle string, shortest int) {
+	if len(needle) >= shortest && !slices.Contains(n[needle[:keyLength]], needle) {
+		n[needle[:keyLength]] = append(n[needle[:keyLength]], needle)
+	}
+}
+
+func (n needles) find(text string, found func(start, end int)) {
+	for i := 0; len(n) > 0 && i+keyLength <= len(text); i++ {
+		for _, needle := range n[text[i:i+keyLength]] {
+			if strings.HasPrefix(text[i:], needle) {
+				found(i, i+len(needle))
+			}
+		}
+	}
+}
+
+func forms(secret string) []string {
+	escaped := func(text string) string {
+		var quoted strings.Builder
+		encoder := json.NewEncoder(&quoted)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(text) // A string always encodes.
+		return quoted.String()[1 : quoted.Len()-2]
+	}
+	var ascii, bytes strings.Builder
+	for _, r := range escaped(secret) {
+		if r < utf8.RuneSelf {
+			ascii.WriteRune(r)
+			bytes.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&bytes, `\x%02x`, b)
+		}
+	}
+	return []string{
+		secret, escaped(secret), ascii.String(), escaped(escaped(secret)), escaped(ascii.String()), bytes.String(),
+		strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(secret), strings.ReplaceAll(secret, `'`, `'"'"'`),
+	}
+}
+
+// fold drops what wrapping, quoting and escaping put into a text, and returns where each remaining byte was.
+func fold(text string) (string, []int) {
+	kept, positions := make([]byte, 0, len(text)), make([]int, 0, len(text))
+	for i := range len(text) {
+		escape := i > 0 && text[i-1] == '\\' && strings.IndexByte("nrt", text[i]) >= 0
+		if !escape && strings.IndexByte(" \t\r\n\\\"',", text[i]) < 0 {
+			kept, positions = append(kept, text[i]), append(positions, i)
+		}
+	}
+	return string(kept), positions
+}
+
+// hidden marks the bytes that belong to a secret. It returns nil when there are none.
+func (m *Masker) hidden(text string) []bool {
+	var marks []bool
+	mark := func(start, end int) {
+		if marks == nil {
+			marks = make([]bool, len(text))
+		}
+		for i := start; i < end; i++ {
+			marks[i] = true
+		}
+	}
+	m.exact.find(text, mark)
+	if len(m.folded) > 0 {
+		folded, positions := fold(text)
+		m.folded.find(folded, func(start, end int) { mark(positions[start], positions[end-1]+1) })
+	}
+	for _, word := range m.words {
+		for from := 0; strings.Contains(text[from:], word); {
+			start := from + strings.Index(text[from:], word)
+			before, _ := utf8.DecodeLastRuneInString(text[:start])
+			after, _ := utf8.DecodeRuneInString(text[start+len(word):])
+			if from = start + 1; !inWord(before) && !inWord(after) {
+				mark(start, start+len(word))
+			}
+		}
+	}
+	return marks
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// Holds tells whether a secret is in the text.
+func (m *Masker) Holds(text string) bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.hidden(text) != nil
+}
+
+// Clean returns the text without its secrets, and with nothing that a terminal would act on.
+func (m *Masker) Clean(text string) string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	pieces := strings.Split(text, ansible.CutMark)
+	for i, piece := range pieces {
+		marks, overhang := m.hidden(piece), min(m.longest, maxOverhang)
+		start, end := 0, len(piece)
+		// A cut may have gone through a secret, whose halves would not be recognised.
+		if i > 0 {
+			start = min(overhang, end)
+		}
+		if i < len(pieces)-1 {
+			end = max(start, end-overhang)
+		}
+		var shown strings.Builder
+		for j := start; j < end; j++ {
+			if marks == nil || !marks[j] {
+				shown.WriteByte(piece[j])
+			} else if j == start || !marks[j-1] {
+				shown.WriteString(Masked)
+			}
+		}
+		pieces[i] = shown.String()
+	}
+	return printable(strings.Join(pieces, " [...] "))
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+)
+
+const (
+	firstReminder  = 2 * time.Second
+	reminderPeriod = 15 * time.Second
+	// mostLines bounds the failures and messages shown for one task, whatever the number of hosts.
+	mostLines = 3
+)
+
+// progress writes one line for each task when it is over on all hosts, and a reminder while one takes long.
+type progress struct {
+	print   func(line string)
+	open    []*openTask
+	waiting map[string]string
+	// remindAt is when a reminder is next due.
+	remindAt time.Time
+}
+
+type openTask struct {
+	id, name string
+	started  time.Time
+	running  map[string]bool
+	statuses map[string][]string
+	shown    int
+}
+
+func (p *progress) event(e ansible.Event) {
+	switch e.Kind {
+	case ansible.Play:
+		p.flush()
+		if len(e.Hosts) > 0 {
+			p.print(fmt.Sprintf("PLAY %s (%s)", oneLine(e.Name), List(e.Hosts, 4)))
+		}
+	case ansible.Task:
+		p.task(e).running[e.Host] = true
+	case ansible.Result:
+		task := p.task(e)
+		delete(task.running, e.Host)
+		task.statuses[e.Status] = append(task.statuses[e.Status], e.Host)
+		if e.Status == "failed" || e.Status == "unreachable" {
+			p.detail(task, e.Host+" "+e.Status, strings.SplitN(e.Message, "\n", 2)[0])
+		} else if e.Action == "debug" && e.Detail != "" {
+			p.detail(task, e.Host, e.Detail)
+		}
+	case ansible.Note:
+		if e.Host == "" {
+			p.flush()
+			p.print(e.Message)
+		}
+	case ansible.Wait:
+		if p.waiting[e.Host] = e.Message; e.Message == "" {
+			delete(p.waiting, e.Host)
+		}
+	case ansible.Recap:
+		p.flush()
+	}
+}
+
+// task returns the event's task. A new one shows that those with nothing running are over:
+// with fewer forks than hosts, their last result would not.
+func (p *progress) task(e ansible.Event) *openTask {
+	if i := slices.IndexFunc(p.open, func(t *openTask) bool { return t.id == e.ID }); i >= 0 {
+		return p.open[i]
+	}
+	p.flush()
+	task := &openTask{id: e.ID, name: oneLine(e.Name), started: time.Now(), running: map[string]bool{}, statuses: map[string][]string{}}
+	p.open, p.remindAt = append(p.open, task), task.started.Add(firstReminder)
+	return task
+}
+
+func (p *progress) detail(task *openTask, who, text string) {
+	if task.shown++; task.shown <= mostLines {
+		p.print(fmt.Sprintf("  %s: %s: %s", task.name, who, oneLine(text)))
+	}
+}
+
+func (p *progress) flush() {
+	p.open = slices.DeleteFunc(p.open, func(task *openTask) bool {
+		if len(task.running) > 0 {
+			return false
+		}
+		var parts []string
+		for _, status := range []string{"failed", "unreachable", "changed", "rescued", "ignored", "ok", "skipped"} {
+			if hosts := task.statuses[status]; len(hosts) > 0 {
+				parts = append(parts, fmt.Sprintf("%d %s", len(hosts), status))
+			}
+		}
+		p.print(fmt.Sprintf("  %s: %s (%s)", task.name, strings.Join(parts, ", "), elapsed(task.started)))
+		return true
+	})
+}
+
+func (p *progress) remind() {
+	if len(p.open) == 0 || time.Now().Before(p.remindAt) {
+		return
+	}
+	p.remindAt = time.Now().Add(reminderPeriod)
+	for _, task := range p.open {
+		busy, causes := map[string][]string{}, map[string]string{}
+		for _, host := range slices.Sorted(maps.Keys(task.running)) {
+			what, cause, _ := strings.Cut(p.waiting[host], ": ")
+			if busy[what] = append(busy[what], host); cause != "" {
+				causes[what] = ": " + oneLine(cause)
+			}
+		}
+		for _, what := range slices.Sorted(maps.Keys(busy)) {
+			if what == "" {
+				p.print(fmt.Sprintf("  %s: running on %s (%s)", task.name, List(busy[what], 4), elapsed(task.started)))
+			} else {
+				p.print(fmt.Sprintf("  waiting for %s on %s (%s)%s", what, List(busy[what], 4), elapsed(task.started), causes[what]))
+			}
+		}
+	}
+}
