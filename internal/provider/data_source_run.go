@@ -1,0 +1,33 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+)
+
+var _ datasource.DataSourceWithValidateConfig = (*runDataSource)(nil)
+
+type runDataSource struct{ *engine }
+
+func (d *runDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = "ansible_run"
+}
+
+func (d *runDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	attributes, blocks := runSchema(forDataSource)
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Runs a playbook during each plan, to read facts from hosts. Its inputs and results are saved in state: for secrets, use the ephemeral resource.",
+		Attributes:          retyped[schema.Attribute](attributes),
+		Blocks:              retyped[schema.Block](blocks),
+	}
+}
+
+func (d *runDataSource) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	resp.Diagnostics.Append(validateRun(req.Config)...)
+}
+
+func (d *runDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	resp.State.Raw, resp.Diagnostics = d.runOnce(ctx, req.Config, "read", nil)
+}

@@ -1,0 +1,87 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
+)
+
+func decodeSSH(n tfvalue.Node) sshaccess.Settings {
+	bastion := n.Get("bastion")
+	return sshaccess.Settings{
+		Login:            decodeLogin(n),
+		Password:         oneOf(n, "password", "password_wo").String(),
+		Checking:         sshaccess.Checking(n.Get("host_key_checking").OneOf(string(sshaccess.AcceptNew), string(sshaccess.Strict), string(sshaccess.Off))),
+		KnownHosts:       n.Get("known_hosts").String(sshaccess.CheckKnownHosts),
+		WaitTimeout:      n.Get("wait_timeout").Duration(),
+		WaitForCloudInit: n.Get("wait_for_cloud_init").Bool(),
+		Bastion: sshaccess.Bastion{
+			Login:   decodeLogin(bastion),
+			Address: bastion.Get("address").String(notBlank, inventory.CheckAddress),
+			HostKey: bastion.Get("host_key").String(checkHostKey),
+		},
+	}
+}
+
+func decodeLogin(n tfvalue.Node) sshaccess.Login {
+	oneOf(n, "private_key", "private_key_wo", "private_key_file")
+	return sshaccess.Login{
+		User:           n.Get("user").String(inventory.CheckUser),
+		Port:           decodePort(n),
+		PrivateKey:     privateKey(n).String(notBlank),
+		PrivateKeyFile: n.Get("private_key_file").String(notBlank),
+		Passphrase:     oneOf(n, "passphrase", "passphrase_wo").String(),
+		Certificate: n.Get("certificate").String(func(text string) error {
+			_, err := sshaccess.ParseCertificate(text)
+			return err
+		}),
+	}
+}
+
+func privateKey(login tfvalue.Node) tfvalue.Node {
+	return oneOf(login, "private_key", "private_key_wo")
+}
+
+// oneOf returns whichever of some attributes is set, and refuses two.
+func oneOf(n tfvalue.Node, names ...string) tfvalue.Node {
+	chosen := n.Get(names[0])
+	for _, name := range names[1:] {
+		switch other := n.Get(name); {
+		case !other.IsSet():
+		case !chosen.IsSet() || chosen.IsUnknown():
+			chosen = other
+		case !other.IsUnknown():
+			other.Fail("Conflicting attributes", fmt.Errorf("%s is set too; keep one of them", chosen.Place()))
+		}
+	}
+	return chosen
+}
+
+// checkSSH refuses keys that cannot be used. It needs the provider's defaults, which validation does not have.
+// settled says that none of them is unknown.
+func checkSSH(n tfvalue.Node, hostKeys map[string]tfvalue.Node, ssh sshaccess.Settings, settled bool) {
+	settled = settled && tfvalue.Known(n.Value)
+	check := func(key tfvalue.Node, passphrase, certificate string) {
+		text, _ := key.Value.(string)
+		signer, err := sshaccess.ParsePrivateKey(text, passphrase)
+		if text == "" || errors.Is(err, sshaccess.ErrPassphraseMissing) && !settled {
+			return
+		}
+		if parsed, _ := sshaccess.ParseCertificate(certificate); err == nil && parsed != nil && !sshaccess.Certifies(parsed, signer) {
+			err = errors.New("the certificate is for another key; give the one that was made for this key")
+		}
+		key.Fail("Unusable private key", err)
+	}
+	check(privateKey(n), ssh.Passphrase, ssh.Certificate)
+	bastionPassphrase := ssh.Bastion.Passphrase
+	if bastionPassphrase == "" {
+		bastionPassphrase = ssh.Passphrase
+	}
+	check(privateKey(n.Get("bastion")), bastionPassphrase, ssh.Bastion.Certificate)
+	for _, key := range hostKeys {
+		check(key, ssh.Passphrase, "")
+	}
+}

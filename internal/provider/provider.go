@@ -1,0 +1,139 @@
+// Package provider is Terraform's side: schemas, plans, state and diagnostics.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+)
+
+var _ interface {
+	provider.ProviderWithActions
+	provider.ProviderWithEphemeralResources
+	provider.ProviderWithFunctions
+	provider.ProviderWithValidateConfig
+} = (*ansibleProvider)(nil)
+
+type ansibleProvider struct {
+	version string
+	engine  *engine
+}
+
+// engine is what all types share. Terraform starts a process for each provider configuration, and configures it
+// before it plans or applies anything, so they can hold it from the start.
+type engine struct {
+	converge.Converger
+	// settled says that the whole provider configuration is known.
+	settled, binDirUnknown bool
+	// refreshed holds the ids of the resources that this process has read. Only a plan reads.
+	refreshed sync.Map
+}
+
+func (p *ansibleProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "ansible", p.version
+}
+
+func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Runs Ansible playbooks as Terraform resources. Nothing in the provider block reruns a playbook.",
+		Attributes: retyped[schema.Attribute](joined(secretInputs(forProvider), attributes{
+			"ansible_bin_dir": text("The folder that holds `ansible-playbook`. Defaults to a search of `PATH`."),
+			"log_dir":         text("The folder for logs. Defaults to `ansible` in Terraform's data folder, which is `.terraform/ansible`."),
+			"progress":        text("`\"auto\"` (the default) shows progress lines when there is a terminal, and `\"off\"` never does."),
+			"transport":       text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. `\"stock\"` always uses Ansible's own way."),
+			"environment":     textMap("Environment variables for Ansible in every run, below the run's own."),
+		})),
+		Blocks: retyped[schema.Block](blocks{"ssh": sshBlock(forProvider)}),
+	}
+}
+
+func (p *ansibleProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+	reader := new(tfvalue.Reader)
+	decodeProvider(reader.Root(tfvalue.Decode(req.Config.Raw)))
+	resp.Diagnostics.Append(reader.Diagnostics...)
+}
+
+func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	reader := new(tfvalue.Reader)
+	config := reader.Root(tfvalue.Decode(req.Config.Raw))
+	r := decodeProvider(config)
+	// A run may bring the passphrase for the provider's key.
+	checkSSH(config.Get("ssh"), nil, r.SSH, false)
+	resp.Diagnostics.Append(reader.Diagnostics...)
+
+	root, err := os.Getwd()
+	if err == nil {
+		r.Root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot find Terraform's folder", tfvalue.Sentence(err))
+		return
+	}
+	dataDir := filepath.Join(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"), "ansible")
+	r.DataDir, r.LogDir, r.Ansible.BinDir = r.Abs(dataDir), cmp.Or(r.LogDir, dataDir), r.Abs(r.Ansible.BinDir)
+	r.Stop = p.engine.Stop
+	*p.engine.Runner = r
+	p.engine.settled, p.engine.binDirUnknown = !reader.Unknown, config.Get("ansible_bin_dir").IsUnknown()
+	ansible.Sweep()
+}
+
+func decodeProvider(n tfvalue.Node) runner.Runner {
+	r := runner.Runner{
+		Ansible:        ansible.Installation{BinDir: n.Get("ansible_bin_dir").String(notBlank)},
+		LogDir:         n.Get("log_dir").String(notBlank),
+		StockTransport: n.Get("transport").OneOf("auto", "stock") == "stock",
+		SSH:            decodeSSH(n.Get("ssh")),
+		Environment:    n.Get("environment").StringMap(checkVariableName),
+		SecretVars:     decodeVars(n.Get("secret_vars").Dynamic(), nil),
+		VaultPasswords: decodeVaultPasswords(n.Get("vault_passwords")),
+	}
+	if n.Get("progress").OneOf("auto", "off") != "off" {
+		r.Progress = report.Terminal
+	}
+	return r
+}
+
+func (p *ansibleProvider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{
+		func() resource.Resource { return &runResource{p.engine} },
+		newHostResource, newGroupResource, newInventoryResource,
+	}
+}
+
+func (p *ansibleProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{
+		func() datasource.DataSource { return &runDataSource{p.engine} },
+	}
+}
+
+func (p *ansibleProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
+	return []func() ephemeral.EphemeralResource{
+		func() ephemeral.EphemeralResource { return &runEphemeral{p.engine} },
+	}
+}
+
+func (p *ansibleProvider) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{
+		func() action.Action { return &runAction{p.engine} },
+	}
+}
+
+func (p *ansibleProvider) Functions(context.Context) []func() function.Function {
+	return []func() function.Function{func() function.Function { return jinjaFunction{} }}
+}

@@ -1,0 +1,71 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+)
+
+var _ interface {
+	resource.ResourceWithValidateConfig
+	resource.ResourceWithModifyPlan
+} = (*declarationResource)(nil)
+
+// declarationResource is a part of an inventory. It exists only in state, and does nothing until a run takes it.
+type declarationResource struct {
+	kind   string
+	schema schema.Schema
+	// read checks a configuration, and returns the computed attributes other than kind.
+	read func(config tfvalue.Node) map[string]any
+}
+
+func kindAttribute(kind string) attributes {
+	return attributes{"kind": computedText("Always `\"" + kind + "\"`. A run's `inventory` tells resources apart by it.")}
+}
+
+func (r *declarationResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "ansible_" + r.kind
+}
+
+func (r *declarationResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = r.schema
+}
+
+func (r *declarationResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	reader := new(tfvalue.Reader)
+	r.read(reader.Root(tfvalue.Decode(req.Config.Raw)))
+	resp.Diagnostics.Append(reader.Diagnostics...)
+}
+
+func (r *declarationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	planned := joined(r.read(tfvalue.Read(tfvalue.Decode(req.Plan.Raw))), map[string]any{"kind": r.kind})
+	if !req.State.Raw.IsNull() {
+		planned = joined(sameInMeaning(req.Plan.Raw, req.State.Raw), planned)
+	}
+	resp.Plan.Raw = tfvalue.With(r.valueType(ctx), req.Plan.Raw, planned)
+}
+
+func (r *declarationResource) valueType(ctx context.Context) tftypes.Type {
+	return r.schema.Type().TerraformType(ctx)
+}
+
+// Create saves the plan, which has nothing unknown in it by now.
+func (r *declarationResource) Create(_ context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	resp.State.Raw = req.Plan.Raw
+}
+
+func (r *declarationResource) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	resp.State.Raw = req.Plan.Raw
+}
+
+func (r *declarationResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+
+func (r *declarationResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {
+}

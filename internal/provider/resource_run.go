@@ -1,0 +1,136 @@
+package provider
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+)
+
+var _ interface {
+	resource.ResourceWithValidateConfig
+	resource.ResourceWithModifyPlan
+	resource.ResourceWithMoveState
+} = (*runResource)(nil)
+
+type runResource struct{ *engine }
+
+func (r *runResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = "ansible_run"
+}
+
+func (r *runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{MarkdownDescription: "Runs a playbook on a set of hosts, and again whenever something that it depends on changes."}
+	resp.Schema.Attributes, resp.Schema.Blocks = runSchema(forResource)
+}
+
+func (r *runResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	resp.Diagnostics.Append(validateRun(req.Config)...)
+}
+
+func validateRun(config tfsdk.Config) diag.Diagnostics {
+	_, diags := decodeRun(tfvalue.Decode(config.Raw))
+	return diags
+}
+
+func decodePlanned(plan tfsdk.Plan, config tfsdk.Config) (*runConfig, diag.Diagnostics) {
+	return decodeRun(withWriteOnly(tfvalue.Decode(plan.Raw), tfvalue.Decode(config.Raw)))
+}
+
+// decodePrior reads state. What a release once accepted is never refused, or it could not be destroyed.
+func decodePrior(ctx context.Context, state tfsdk.State, private privateState) (*runConfig, converge.Record, diag.Diagnostics) {
+	prior, _ := decodeRun(tfvalue.Decode(state.Raw))
+	record, diags := loadRecord(ctx, prior.root, private)
+	return prior, record, diags
+}
+
+func setState(ctx context.Context, state *tfsdk.State, base tftypes.Value, replacements map[string]any) {
+	state.Raw = tfvalue.With(state.Schema.Type().TerraformType(ctx), base, replacements)
+}
+
+func newID() string { return strings.ToLower(rand.Text()) }
+
+func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	config, diags := decodePlanned(req.Plan, req.Config)
+	if resp.Diagnostics.Append(diags...); diags.HasError() {
+		return
+	}
+	record, outcome := r.Apply(ctx, converge.Record{}, converge.Spec{}, config.during("create"))
+	setState(ctx, &resp.State, req.Plan.Raw, joined(recordAttributes(record), map[string]any{"id": newID()}))
+	resp.Diagnostics.Append(saveMemory(ctx, resp.Private, record.Memory)...)
+	resp.Diagnostics.Append(explainOutcome(ctx, outcome, config.continueOnFailure, stuckOnRemoval)...)
+}
+
+func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	prior, record, diags := decodePrior(ctx, req.State, req.Private)
+	if resp.Diagnostics.Append(diags...); diags.HasError() {
+		return
+	}
+	r.refreshed.Store(prior.id(), true)
+	record.ChangedFiles, record.Drift = r.ChangedFiles(record, prior.Spec), nil
+	// When a run is due anyway, check mode would only report its changes as drift.
+	if prior.detectDrift && r.settled && len(converge.Reasons(record, prior.Inputs(), record.ChangedFiles)) == 0 {
+		result := r.Rehearse(ctx, record, prior.during("read"), nil, false)
+		record.Drift = result.Changes
+		resp.Diagnostics.Append(explain(ctx, result.Warnings, result.Failure, true, "This was the check for drift, which may have missed some.")...)
+	}
+	setState(ctx, &resp.State, req.State.Raw, findings(record.ChangedFiles, record.Drift))
+}
+
+func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	config, diags := decodePlanned(req.Plan, req.Config)
+	prior, record, priorDiags := decodePrior(ctx, req.State, req.Private)
+	if resp.Diagnostics.Append(append(diags, priorDiags...)...); resp.Diagnostics.HasError() {
+		return
+	}
+	r.promise(prior).withdraw()
+	if !config.detectDrift {
+		record.Drift = nil
+	}
+
+	var outcome converge.Outcome
+	if config.root.Get("status").IsUnknown() {
+		record, outcome = r.Apply(ctx, record, prior.Spec, config.during("update"))
+		setState(ctx, &resp.State, req.Plan.Raw, recordAttributes(record))
+	} else if record, outcome = r.Keep(ctx, record, config.during("update")); outcome.Failure == nil {
+		resp.State.Raw = req.Plan.Raw
+	} else {
+		// With the state as it was, the next apply tries the adoption again.
+		resp.Diagnostics.AddError(outcome.Failure.Summary, outcome.Failure.Detail("The playbook has to load for its hosts to be adopted. Nothing ran on them."))
+		return
+	}
+	resp.Diagnostics.Append(saveMemory(ctx, resp.Private, record.Memory)...)
+	resp.Diagnostics.Append(explainOutcome(ctx, outcome, config.continueOnFailure, stuckOnRemoval)...)
+}
+
+func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	prior, record, diags := decodePrior(ctx, req.State, req.Private)
+	if resp.Diagnostics.Append(diags...); diags.HasError() {
+		return
+	}
+	r.promise(prior).withdraw()
+	resp.Diagnostics.Append(explainOutcome(ctx, r.Destroy(ctx, record, prior.during("delete")), false, stuckOnDestroy)...)
+}
+
+// MoveState adopts the hosts that a provisioner or an ansible_playbook has configured.
+func (r *runResource) MoveState(context.Context) []resource.StateMover {
+	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+		// By the type's name alone: OpenTofu shortens the provider's address.
+		switch req.SourceTypeName {
+		case "null_resource", "terraform_data", "ansible_playbook":
+			setState(ctx, &resp.TargetState, tftypes.Value{}, joined(recordAttributes(converge.Adopted(time.Now())),
+				map[string]any{"id": newID(), "host": []any{}, "group": []any{}}))
+		}
+	}}}
+}
+
+func (c *runConfig) id() string { return c.root.Get("id").String() }

@@ -1,0 +1,45 @@
+//go:build !windows
+
+// Command terraform-provider-ansible runs Ansible playbooks as Terraform resources.
+package main
+
+import (
+	"context"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+)
+
+// version is set by the release build.
+var version = "dev"
+
+func main() {
+	runner.Helper(os.Args)
+
+	// The framework's logging takes time quadratic in the number of hosts, even when nobody reads it.
+	if _, isSet := os.LookupEnv("TF_LOG_SDK_FRAMEWORK"); !isSet {
+		_ = os.Setenv("TF_LOG_SDK_FRAMEWORK", "off") // The name is valid.
+	}
+	// A CI system signals Terraform's whole process group. Alive, we can still save what the runs did.
+	stop, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	go followTerraform(cancel)
+
+	if err := provider.Serve(stop, version); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// followTerraform stops the runs, and then this process, once Terraform has been killed.
+func followTerraform(stopRuns func()) {
+	for terraform := os.Getppid(); os.Getppid() == terraform; {
+		time.Sleep(250 * time.Millisecond)
+	}
+	stopRuns()
+	time.Sleep(5 * time.Second)
+	os.Exit(1)
+}
