@@ -11,6 +11,7 @@ import signal
 import sys
 import termios
 import time
+import weakref
 from typing import TYPE_CHECKING, Any
 
 from .wire import CHUNK, Wire, finished
@@ -129,7 +130,7 @@ def exit_status(pid: int) -> int:
 
 def interpret(body: "Callable[[], None]") -> int:
     """Runs body as Python runs a script, then does the parts of Python's shutdown that a module can notice."""
-    inherited = set(sys.modules)
+    inherited = set(map(id, sys.modules.values()))
     status = 0
     try:
         body()
@@ -147,12 +148,20 @@ def interpret(body: "Callable[[], None]") -> int:
         threading._shutdown()
     atexit._run_exitfuncs()
     flush()
-    # Files that the module never closed are written out as they are freed.
-    for name in set(sys.modules) - inherited:
-        del sys.modules[name]
-    gc.collect()
+    # By identity: six gives modules such as os a second name.
+    unload([name for name, module in list(sys.modules.items()) if id(module) not in inherited])
     flush()
     return status
+
+
+def unload(names: "list[str]") -> None:
+    """Frees what the module imported, in Python's order, which writes out the files that it never closed."""
+    imported = [weakref.ref(sys.modules.pop(name)) for name in names if type(sys.modules[name]) is type(sys)]
+    gc.collect()
+    for reference in reversed(imported):
+        survivor = reference()
+        if survivor:
+            vars(survivor).update({name: None for name in vars(survivor) if not name.startswith("__")})
 
 
 def flush() -> None:

@@ -1,0 +1,179 @@
+package acceptance
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
+)
+
+// trial is a run of playbooks from testdata/transport on the hosts a and b.
+type trial struct {
+	playbooks []string
+	// options are those of host a. With accounts, the run logs in as lab.Admin.
+	options lab.Options
+	// before runs ahead of the apply, and after once it has succeeded.
+	before, after func(p *project, transport string)
+
+	// troubled lists the tasks that must fail or be unreachable, so that two broken runs do not pass as alike.
+	troubled []string
+	// journal is what the tasks must have added to that file on host a: each of them once.
+	journal string
+	// stats matches the log's account of the fast transport.
+	stats string
+}
+
+// compare wants the same results and files from the fast transport as from stock Ansible.
+func (tr trial) compare(t *testing.T) {
+	t.Parallel()
+	var stock, fast map[string]string
+	t.Run("transport", func(t *testing.T) {
+		t.Run("stock", func(t *testing.T) { stock = tr.run(t, "stock") })
+		t.Run("auto", func(t *testing.T) { fast = tr.run(t, "auto") })
+	})
+	if stock == nil || fast == nil {
+		t.Fatal("there is nothing to compare")
+	}
+	all := maps.Clone(stock)
+	maps.Copy(all, fast)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if want, got := stock[name], fast[name]; want != got {
+			same := 0
+			for same < min(len(want), len(got)) && want[same] == got[same] {
+				same++
+			}
+			from := max(0, same-200)
+			t.Errorf("%s differs\nstock: %.600s\nauto:  %.600s", name, want[from:], got[from:])
+		}
+	}
+}
+
+// run returns every task's result and every file in the hosts' work folders, by name.
+func (tr trial) run(t *testing.T, transport string) map[string]string {
+	p := newProject(t, "b")
+	a := p.addHost("a", tr.options)
+	p.copyIn("testdata/transport")
+	for name, host := range p.hosts {
+		work := filepath.Join(host.Dir, "work")
+		must(t, os.Mkdir(work, 0o777))
+		must(t, os.Chmod(work, 0o777))
+		p.write("host_vars/"+name+".yml", fmt.Sprintf("lab_dir: %q\naccounts: %q\n", host.Dir, host.AccountFile("")))
+	}
+	p.write("site.yml", "- import_playbook: "+strings.Join(tr.playbooks, "\n- import_playbook: ")+"\n")
+	user := p.lab.User
+	if tr.options.Accounts {
+		user = lab.Admin
+	}
+	p.config(fmt.Sprintf(`
+provider "ansible" { transport = %q }
+resource "ansible_run" "site" {
+  playbook    = "site.yml"
+  environment = { RECORD = "%s/results", TERM = "vt100" }
+  extra_vars  = { password = %q }
+  on_failure  = "continue"
+  dynamic "host" {
+    for_each = local.hosts
+    content {
+      name    = host.key
+      address = host.value.address
+      port    = host.value.port
+    }
+  }
+  ssh {
+    user        = %q
+    private_key = local.key
+  }
+}`, transport, p.home, lab.Password, user))
+	if tr.before != nil {
+		tr.before(p, transport)
+	}
+	out := p.apply()
+
+	seen, troubled := p.taskResults()
+	if !slices.Equal(troubled, tr.troubled) {
+		t.Fatalf("troubled tasks are %q, want %q\n%s\n%s", troubled, tr.troubled, brief(out), p.logs())
+	}
+	p.wantFile("a", "work/journal", tr.journal)
+	stats := regexp.MustCompile(`transport: (.*)`).FindStringSubmatch(p.logs())
+	if transport == "stock" && stats != nil {
+		t.Errorf("stock Ansible had a broker: %s", stats[1])
+	} else if transport == "auto" && (stats == nil || !regexp.MustCompile("^"+tr.stats+"$").MatchString(stats[1])) {
+		t.Errorf("the log says %q, want %q", stats, tr.stats)
+	}
+	for _, host := range []*lab.Host{a, p.hosts["b"]} {
+		must(t, describeFiles(host, seen))
+	}
+	if tr.after != nil {
+		tr.after(p, transport)
+	}
+	return seen
+}
+
+// incidental matches what differs between any two runs.
+var incidental = regexp.MustCompile(strings.Join([]string{
+	`"(start|end|delta|ansible_job_id|results_file)": "[^"]*"`,
+	`"elapsed": \d+`,
+	`127(\.\d+){3}`,
+	`tf-ansible-\d+`,
+	`ansible-(tmp|local)-[\w.-]+(/(tmp|\.)\w{8}\b)?`,
+	`"_original_basename": "(tmp|\.)\w{8}"`,
+}, "|"))
+
+// documented matches the differences that the performance guide lists.
+var documented = regexp.MustCompile(strings.Join([]string{
+	// ssh's own farewell after a module that crashed.
+	`"module_stderr": "((Shared c|C)onnection to \S+ closed\.\\r\\n)?"`,
+	// The frames of a traceback that lie outside the module, and the name of its zip.
+	`Traceback \(most recent call last\):.*?/probe\.py`,
+	`/ansible_\w*payload_\w+/ansible_\w*payload\.zip`,
+	// Why a host is unreachable, once its connection is lost.
+	`"msg": "[^"]*(Failed to connect to the host via ssh|The connection to the host was lost).*"`,
+}, "|"))
+
+// taskResults reads what callback_plugins/record.py wrote.
+func (p *project) taskResults() (results map[string]string, troubled []string) {
+	results = map[string]string{}
+	text := p.read(filepath.Join(p.home, "results"))
+	for name, host := range p.hosts {
+		text = strings.ReplaceAll(text, filepath.Dir(host.Dir), "/"+name)
+	}
+	count := map[string]int{}
+	for line := range strings.Lines(strings.ReplaceAll(text, filepath.Dir(p.home), "/lab")) {
+		var entry struct{ Host, Task, Outcome string }
+		must(p.t, json.Unmarshal([]byte(line), &entry))
+		if entry.Outcome != "ok" {
+			troubled = append(troubled, entry.Task)
+		}
+		indented, err := json.MarshalIndent(decodeJSON(p.t, line), "", "")
+		must(p.t, err)
+		count[entry.Host]++
+		name := fmt.Sprintf("task %02d on %s (%s)", count[entry.Host], entry.Host, entry.Task)
+		results[name] = incidental.ReplaceAllString(documented.ReplaceAllString(string(indented), "…"), "…")
+	}
+	return results, troubled
+}
+
+func describeFiles(host *lab.Host, into map[string]string) error {
+	return filepath.Walk(filepath.Join(host.Dir, "work"), func(path string, info fs.FileInfo, err error) error {
+		var content []byte
+		if err == nil && !info.IsDir() {
+			content, err = os.ReadFile(path)
+		}
+		if err != nil {
+			return err
+		}
+		owner := info.Sys().(*syscall.Stat_t)
+		into["file "+host.Name+strings.TrimPrefix(path, host.Dir)] = fmt.Sprintf("%v %d:%d %x", info.Mode(), owner.Uid, owner.Gid, sha256.Sum256(content))
+		return nil
+	})
+}

@@ -1,0 +1,159 @@
+package acceptance
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
+)
+
+func TestAccTransport_modulesGiveTheSameResults(t *testing.T) {
+	trial{
+		playbooks: []string{"modules.yml"},
+		troubled:  []string{"A failing command", "Crash", "Time out", "A missing interpreter"},
+		journal: "failing\nprobe disturb\nprobe linger\nprobe chatter\nprobe respawn\nprobe raise\nprobe exit\nprobe kill\nprobe return\n" +
+			"in_shell hello\nraw\nscript world\nasync\ntimeout\n",
+		stats: `\d\d modules ran fast \(0 with become\) in 2 sessions; 7 commands fell back to ssh .*`,
+		after: func(p *project, transport string) {
+			for _, name := range []string{"at-exit", "from-thread", "never-closed"} {
+				p.wantFile("a", "work/"+name, "written")
+			}
+			if transport == "auto" {
+				p.wantNothingOnHost("a")
+				p.wantNothingLeft()
+			}
+		},
+	}.compare(t)
+}
+
+func TestAccTransport_filesAndStrategiesGiveTheSameResults(t *testing.T) {
+	large := make([]byte, 24<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
+	trial{
+		playbooks: []string{"files.yml"},
+		before: func(p *project, _ string) {
+			p.write("sources/empty", "")
+			p.write("sources/binary", "\x00\xff\r\n~.\x04"+string(large[:1000]))
+			p.write("sources/large", string(large))
+		},
+		troubled: []string{"Copy to nowhere", "Fetch", "An unusable temporary folder"},
+		journal:  "free a\n",
+		stats:    `\d\d modules ran fast \(0 with become\) in 3 sessions; 2 commands fell back to ssh .*`,
+		after: func(p *project, _ string) {
+			if onHost(p.hosts["a"], "work/fetched/a copy of large") != string(large) {
+				p.t.Error("the large file did not come back as it went")
+			}
+			for name, host := range p.hosts {
+				if left, err := os.ReadDir(filepath.Join(host.Dir, "tmp")); err != nil || len(left) > 0 {
+					p.t.Errorf("Ansible's temporary folder on %s holds %v, %v", name, left, err)
+				}
+			}
+		},
+	}.compare(t)
+}
+
+func TestAccTransport_hostWithoutPythonFallsBack(t *testing.T) {
+	trial{
+		playbooks: []string{"no_python.yml"},
+		// The lab's hosts share this machine's programs, so this one misspells Python in every command.
+		options:  lab.Options{Config: []string{`ForceCommand eval "$(printf %s "$SSH_ORIGINAL_COMMAND" | sed s/python/nothon/g)"`}},
+		troubled: []string{"Python"},
+		journal:  "raw\nscript world\nin_shell hello\n",
+		stats:    `0 modules ran fast .* in 0 sessions; .*no Python 3.6 or later on the host.*`,
+	}.compare(t)
+}
+
+func TestAccTransport_restartingHostRunsNoTaskTwice(t *testing.T) {
+	trial{
+		playbooks: []string{"restart.yml"},
+		before: func(p *project, _ string) {
+			a := p.hosts["a"]
+			p.onRequest(a, "restart", func(string) error { return errors.Join(a.Stop(), a.Start()) })
+		},
+		troubled: []string{"Restart during a task"},
+		journal:  "before\nbetween\nduring\nafter\n",
+		stats:    `5 modules ran fast .*`,
+	}.compare(t)
+}
+
+func TestAccTransport_killedWorkerRunsNoTaskTwice(t *testing.T) {
+	t.Parallel()
+	for _, part := range []string{"agent", "server"} {
+		t.Run(part, func(t *testing.T) {
+			trial{
+				playbooks: []string{"killed.yml"},
+				before: func(p *project, _ string) {
+					p.write("group_vars/ungrouped.yml", "part: "+part)
+					p.onRequest(p.hosts["a"], "kill", func(part string) error { return killWorker(p.hosts["a"], part) })
+				},
+				troubled: []string{"Kill it during a task"},
+				journal:  "between\nduring\nafter\n",
+				stats:    `4 modules ran fast .*; 0 commands fell back to ssh`,
+				after: func(p *project, _ string) {
+					p.contains(p.read(filepath.Join(p.home, "results")), `"outcome": "unreachable"`)
+				},
+			}.run(t, "auto")
+		})
+	}
+}
+
+// onRequest acts, until the test ends, whenever a task writes a line to that file on the host, and then removes the file.
+func (p *project) onRequest(host *lab.Host, name string, act func(line string) error) {
+	var watching sync.WaitGroup
+	p.t.Cleanup(watching.Wait)
+	watching.Go(func() {
+		for ; p.t.Context().Err() == nil; time.Sleep(20 * time.Millisecond) {
+			if line := onHost(host, name); line != "" {
+				if err := errors.Join(act(strings.TrimSpace(line)), os.Remove(filepath.Join(host.Dir, name))); err != nil {
+					p.t.Error(err)
+				}
+			}
+		}
+	})
+}
+
+// hostProcesses returns what a host's sessions started, with the arguments of each.
+func hostProcesses(host *lab.Host) map[int32][]string {
+	found := map[int32][]string{}
+	all, _ := process.Processes()
+	for _, candidate := range all {
+		if environ, _ := candidate.Environ(); slices.Contains(environ, "LAB_DIR="+host.Dir) {
+			found[candidate.Pid], _ = candidate.CmdlineSlice()
+		}
+	}
+	return found
+}
+
+// killWorker kills the agent or the server, but not the server's forks, which have its arguments too.
+func killWorker(host *lab.Host, part string) error {
+	processes := hostProcesses(host)
+	is := func(pid int32) bool { return slices.Contains(processes[pid], part) }
+	for pid := range processes {
+		candidate := process.Process{Pid: pid}
+		if parent, _ := candidate.Ppid(); is(pid) && !is(parent) {
+			return candidate.Kill()
+		}
+	}
+	return errors.New("no " + part + " is running")
+}
+
+// wantNothingOnHost wants the worker's processes and its copy of the last module gone.
+func (p *project) wantNothingOnHost(name string) {
+	p.t.Helper()
+	host := p.hosts[name]
+	p.eventually("the end of the worker", 30*time.Second, func() bool { return len(hostProcesses(host)) == 0 })
+	// library/probe.py notes where its code was.
+	folder := onHost(host, "payload")
+	if _, err := os.Stat(folder); folder == "" || !errors.Is(err, os.ErrNotExist) {
+		p.t.Errorf("the module's folder %q is still there", folder)
+	}
+}
