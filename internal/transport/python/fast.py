@@ -184,9 +184,7 @@ class FastPath(Base):
             is_script = os.path.basename(out_path).startswith("AnsiballZ_")
             if commands.IN_TEMP.fullmatch(out_path) and (is_script or info.st_size <= _DEFERRED_FILE_SIZE):
                 data = file.read()
-                self._remote.defer(
-                    partial(self._replay_put, data, out_path, mode), data, do="put", path=out_path, mode=mode
-                )
+                self._remote.defer(partial(self._replay_put, data, out_path, mode), data, do="put", path=out_path, mode=mode)
                 if is_script:
                     self._script = (out_path, data)
             else:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import base64
 import hashlib
-import io
 import re
-import zipfile
+import struct
 from typing import NamedTuple
+
+# The sizes in a zip entry's own header: zipfile does not tell where an entry's data starts.
+_ZIP_ENTRY = struct.Struct("<18xI4xHH")
 
 
 class Payload(NamedTuple):
@@ -27,12 +29,12 @@ class Payload(NamedTuple):
     def pieces(self) -> list[tuple[str, bytes]]:
         """Cuts the zip where each file's data starts and ends, and names the data: most of it is in every zip."""
         data, pieces, position = base64.b64decode(self.archive), [], 0
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for entry in archive.infolist():
-                start = entry.header_offset + len(entry.FileHeader())
-                content = data[start : start + entry.compress_size]
-                pieces += [("", data[position:start]), (hashlib.sha256(content).hexdigest()[:16], content)]
-                position = start + len(content)
+        while data.startswith(b"PK\3\4", position):
+            size, name_size, extra_size = _ZIP_ENTRY.unpack_from(data, position)
+            start = position + _ZIP_ENTRY.size + name_size + extra_size
+            content = data[start : start + size]
+            pieces += [("", data[position:start]), (hashlib.sha256(content).hexdigest()[:16], content)]
+            position = start + size
         return [*pieces, ("", data[position:])]
 
 

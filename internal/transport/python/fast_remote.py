@@ -133,9 +133,7 @@ class Remote:
                     if learn and "status" in answer:
                         learn(session, answer, body)
             except Lost as error:
-                raise AnsibleConnectionFailure(
-                    f"The connection to the host was lost during the task: {error}"
-                ) from None
+                raise AnsibleConnectionFailure(f"The connection to the host was lost during the task: {error}") from None
             if "declined" in answer:
                 raise Unavailable(answer["declined"])
             if "stale" not in answer:

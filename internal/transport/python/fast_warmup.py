@@ -8,6 +8,7 @@ import gc
 import importlib
 from typing import Any
 
+from ansible import constants
 from ansible.executor.process.worker import WorkerProcess
 from ansible.plugins import loader
 from jinja2 import Environment
@@ -19,6 +20,9 @@ _MODULES = [
 
 
 def install() -> None:
+    # Looking for results every millisecond takes a tenth of a core from the forks that make them.
+    if constants.config.get_config_value_and_origin("DEFAULT_INTERNAL_POLL_INTERVAL")[1] == "default":
+        constants.DEFAULT_INTERNAL_POLL_INTERVAL = 0.004
     start, run = WorkerProcess.start, WorkerProcess.run
 
     def start_warm(worker: Any) -> None:

@@ -23,7 +23,7 @@ def boot() -> None:
         part = sys.modules[PACKAGE + "." + name] = type(sys)(PACKAGE + "." + name)
         part.__package__ = PACKAGE
         setattr(package, name, part)
-        exec(compile(sources[name], "<" + part.__name__ + ">", "exec"), vars(part))  # noqa: S102
+        exec(compile(sources[name], "<" + part.__name__ + ">", "exec"), vars(part))
     source = sources["boot"].encode()
     part.main(b"%d\n%s%s" % (len(source), source, line))
 

@@ -140,7 +140,7 @@ def interpret(body: "Callable[[], None]") -> int:
         elif leaving.code is not None:
             print(leaving.code, file=sys.stderr)
             status = 1
-    except BaseException as error:  # noqa: BLE001
+    except BaseException as error:
         sys.excepthook(type(error), error, error.__traceback__)
         status = 1
     threading: Any = sys.modules.get("threading")
