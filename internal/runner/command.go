@@ -83,7 +83,7 @@ func (j *job) varFiles() []string {
 	}
 	occasion := j.spec.Occasion
 	return slices.Concat(
-		file("provider", j.SecretVars), j.AbsAll(j.spec.VarFiles), file("extra_vars", j.spec.ExtraVars),
+		file("provider", j.SecretVars), file("base", j.spec.BaseVars), j.AbsAll(j.spec.VarFiles), file("extra_vars", j.spec.ExtraVars),
 		file("secret_vars", j.spec.SecretVars), file("secret_vars_wo", j.spec.WriteOnlyVars),
 		file("terraform_run", inventory.Vars{"terraform_run": map[string]any{
 			"event": string(occasion.Event), "added_hosts": list(occasion.Added),

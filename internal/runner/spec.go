@@ -58,6 +58,10 @@ type Spec struct {
 	RequirementsFile                     string
 	VaultPasswords                       map[string]string
 	VaultPasswordFile                    string
+	// BaseVars are extra variables that rank below VarFiles.
+	BaseVars inventory.Vars
+	// Secrets, and the content of PasswordFiles, are only masked: they reach Ansible in another way.
+	Secrets, PasswordFiles []string
 
 	ansible.Options
 	Environment  ansible.Env
