@@ -34,8 +34,9 @@ const labBlocks = `
 // sshBlock is what the word SSH stands for, alone on a line.
 const sshBlock = `
   ssh {
-    user        = local.user
-    private_key = local.key
+    user         = local.user
+    private_key  = local.key
+    wait_timeout = "30s"
   }`
 
 // recordRun is a task that adds a line to the file "runs" on its host. project.runs reads it.

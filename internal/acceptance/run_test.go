@@ -187,8 +187,8 @@ stdout_callback = minimal
 callback_plugins = mine
 callbacks_enabled = witness
 inventory_plugins = mine
-vars_plugins = mine
-connection_plugins = mine
+vars_plugins = none
+connection_plugins = none
 vars_plugins_enabled = host_group_vars
 inventory = nowhere.ini
 transport = ssh
@@ -208,8 +208,6 @@ class CallbackModule(CallbackBase):
     def v2_playbook_on_stats(self, stats):
         self._display.display("the witness saw " + ",".join(stats.processed))
 `)
-	p.write("modules/app/ansible.cfg", strings.NewReplacer("vars_plugins = mine", "vars_plugins = none", "connection_plugins = mine", "connection_plugins = none").
-		Replace(p.read("modules/app/ansible.cfg")))
 	p.write("modules/app/shared/base/tasks/main.yml", "- "+saveJSON("got", "[from_file, both, on_host, of_parent]"))
 	p.write("modules/app/playbooks/site.yml", "- hosts: web\n  gather_facts: false\n  roles: [base]\n")
 	p.write("modules/app/playbooks/group_vars/web.yml", "from_file: file\nboth: file\nof_parent: child's file\n")

@@ -116,6 +116,7 @@ class CallbackModule(CallbackBase):
             message, detail = "", "" if status == "skipped" else self._shown(task, data)
         else:
             message, detail = describe.cause(data), describe.detail(data)
+            detail = "" if detail.strip() == message.strip() else detail
         counts = self._counts[host.name] = current.counts(host.name)
         emit(
             "result", host=host.name, status=status, message=message, detail=detail, counts=counts,

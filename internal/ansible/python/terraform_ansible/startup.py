@@ -17,7 +17,7 @@ from ansible.plugins import loader as plugins
 from ansible.release import __version__
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
-from . import connection, outputs, reads, schedule, survey
+from . import connection, declared, outputs, reads, schedule, survey
 from .patch import around
 from .run import MANIFEST, PLUGINS, emit
 
@@ -29,6 +29,7 @@ def start() -> None:
     _add_search_paths()
     _apply_defaults()
     reads.install()
+    declared.install()
     connection.install()
     schedule.install()
     outputs.install()
@@ -57,9 +58,6 @@ def _add_plugins() -> None:
     enabled = list(_configured("INVENTORY_ENABLED"))
     for_text = [name for name in ("yaml", "ini") if MANIFEST["inventory_text"] and name not in enabled]
     constants.INVENTORY_ENABLED = ["terraform_inventory", *enabled, *for_text]
-
-    plugins.vars_loader.add_directory(os.path.join(PLUGINS, "vars_plugins"))
-    constants.VARIABLE_PLUGINS_ENABLED = [*constants.VARIABLE_PLUGINS_ENABLED, "terraform_vars"]
 
     plugins.callback_loader.add_directory(os.path.join(PLUGINS, "callback_plugins"))
     if not MANIFEST["native_output"]:
