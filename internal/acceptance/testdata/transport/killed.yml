@@ -2,6 +2,8 @@
 - name: A worker that is killed
   hosts: a
   gather_facts: false
+  # A module that is killed leaves its files behind.
+  environment: {TMPDIR: "{{ lab_dir }}"}
   tasks:
     - name: Start the worker
       ansible.builtin.ping:

@@ -1,6 +1,8 @@
 - name: Modules
   hosts: a
   gather_facts: false
+  # A module that is killed leaves its files behind.
+  environment: {TMPDIR: "{{ lab_dir }}"}
   tasks:
     - name: Facts
       ansible.builtin.setup: {gather_subset: min, filter: [ansible_python, ansible_user_*, ansible_distribution*, ansible_hostname]}

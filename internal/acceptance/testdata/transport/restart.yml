@@ -2,6 +2,8 @@
 - name: A host that restarts
   hosts: a
   gather_facts: false
+  # A module that is killed leaves its files behind.
+  environment: {TMPDIR: "{{ lab_dir }}"}
   tasks:
     - name: Before
       ansible.builtin.shell: echo before >>{{ work }}/journal
