@@ -18,6 +18,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/compat"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
@@ -109,16 +110,22 @@ func decodeProvider(n tfvalue.Node) runner.Runner {
 	return r
 }
 
+func (p *ansibleProvider) compat() compat.Engine {
+	return compat.Engine{Runner: p.engine.Runner, Explain: explain}
+}
+
 func (p *ansibleProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		func() resource.Resource { return &runResource{p.engine} },
 		newHostResource, newGroupResource, newInventoryResource,
+		p.compat().Playbook, p.compat().Vault,
 	}
 }
 
 func (p *ansibleProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &runDataSource{p.engine} },
+		compat.Inventory,
 	}
 }
 
@@ -131,6 +138,7 @@ func (p *ansibleProvider) EphemeralResources(context.Context) []func() ephemeral
 func (p *ansibleProvider) Actions(context.Context) []func() action.Action {
 	return []func() action.Action{
 		func() action.Action { return &runAction{p.engine} },
+		p.compat().PlaybookRun,
 	}
 }
 

@@ -17,7 +17,7 @@ func newGroupResource() resource.Resource {
 
 // newMemberResource makes a resource of a block: its fields, with variables.
 func newMemberResource(kind string, fields attributes, decode func(*inventoryDecoder, tfvalue.Node)) resource.Resource {
-	return &declarationResource{
+	return &memberResource{declarationResource{
 		kind: kind,
 		schema: schema.Schema{
 			Version:             1,
@@ -31,5 +31,5 @@ func newMemberResource(kind string, fields attributes, decode func(*inventoryDec
 			decode(newInventoryDecoder(nil, false), config)
 			return map[string]any{"id": config.Get("name").Value}
 		},
-	}
+	}}
 }

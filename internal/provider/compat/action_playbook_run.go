@@ -1,0 +1,181 @@
+package compat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/action/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+)
+
+var _ action.ActionWithValidateConfig = (*playbookRunAction)(nil)
+
+// passedOn are the strings that become an option of ansible-playbook as they are.
+var passedOn = []struct{ attribute, option, description string }{
+	{"limit", "--limit", "A host pattern that narrows the run."},
+	{"start_at_task", "--start-at-task", "The name of the task to start at."},
+	{"connection_type", "--connection", "The connection plugin, such as `local`. Defaults to `ssh`."},
+	{"private_key_file", "--private-key", "The path of the private key to log in with."},
+	{"connection_password_file", "--connection-password-file", "The file that holds the password to log in with."},
+	{"become_password_file", "--become-password-file", "The file that holds the password for the become method."},
+	{"ssh_common_args", "--ssh-common-args", "More arguments for `ssh`, `sftp` and `scp`."},
+	{"ssh_extra_args", "--ssh-extra-args", "More arguments for `ssh` alone."},
+	{"sftp_extra_args", "--sftp-extra-args", "More arguments for `sftp` alone."},
+	{"scp_extra_args", "--scp-extra-args", "More arguments for `scp` alone."},
+}
+
+type playbookRunAction struct{ Engine }
+
+// PlaybookRun returns the action ansible_playbook_run.
+func (e Engine) PlaybookRun() action.Action { return &playbookRunAction{e} }
+
+func (a *playbookRunAction) Metadata(_ context.Context, _ action.MetadataRequest, resp *action.MetadataResponse) {
+	resp.TypeName = "ansible_playbook_run"
+}
+
+func (a *playbookRunAction) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
+	attributes := map[string]schema.Attribute{
+		"playbooks":  schema.ListAttribute{Required: true, ElementType: types.StringType, MarkdownDescription: "The playbooks' paths, from Terraform's folder. They run in order, in one process."},
+		"extra_vars": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Extra variables. Each is a string, in which Ansible evaluates Jinja."},
+		"forks":      schema.Int64Attribute{Optional: true, MarkdownDescription: "How many hosts Ansible works on at once."},
+		"timeout":    schema.Int64Attribute{Optional: true, MarkdownDescription: "The seconds that one attempt to connect may take."},
+		"verbosity":  schema.Int64Attribute{Optional: true, MarkdownDescription: "How much Ansible writes to the log, from 0 (the default) to 6."},
+	}
+	for _, text := range passedOn {
+		attributes[text.attribute] = schema.StringAttribute{Optional: true, MarkdownDescription: text.description}
+	}
+	for name, description := range map[string]string{
+		"ansible_playbook_binary": "The name or path of the program to run. Defaults to `ansible-playbook`.",
+		"user":                    "The user to log in as.",
+		"become_user":             "The user to become. Defaults to `root`.",
+		"become_method":           "How to become that user. Defaults to `sudo`.",
+		"vault_password_file":     "The file that holds the vault password.",
+	} {
+		attributes[name] = schema.StringAttribute{Optional: true, MarkdownDescription: description}
+	}
+	for name, description := range map[string]string{
+		"become":         "Runs tasks as another user.",
+		"check_mode":     "Runs in check mode, in which tasks only report what they would change.",
+		"diff_mode":      "Writes the changes to files to the log.",
+		"flush_cache":    "Clears the hosts' cached facts first.",
+		"force_handlers": "Runs notified handlers even on a host where a task has failed.",
+		"quiet":          "Shows no progress. The log is still written.",
+	} {
+		attributes[name] = schema.BoolAttribute{Optional: true, MarkdownDescription: description}
+	}
+	for name, description := range map[string]string{
+		"inventories":      "The text of inventories, such as the `json` of the data source `ansible_inventory`.",
+		"inventory_files":  "Inventory files and folders, or host names parted by commas. Without these and `inventories`, the inventory is the one in `ansible.cfg`.",
+		"extra_vars_files": "Files of extra variables. They beat `extra_vars`.",
+		"module_paths":     "More folders to look for modules in.",
+		"tags":             "Only tasks with one of these tags run. An empty list means all tasks.",
+		"skip_tags":        "Tasks with one of these tags do not run.",
+		"vault_ids":        "Vault identities, each as `id@file`.",
+	} {
+		attributes[name] = schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: description}
+	}
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Runs playbooks on demand, for configurations written for the `ansible/ansible` provider. In a new one, use the action `ansible_run`.",
+		Attributes:          attributes,
+	}
+}
+
+func (a *playbookRunAction) ValidateConfig(_ context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse) {
+	reader := new(tfvalue.Reader)
+	decodePlaybookRun(reader.Root(tfvalue.Decode(req.Config.Raw)))
+	resp.Diagnostics.Append(reader.Diagnostics...)
+}
+
+func (a *playbookRunAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
+	reader := new(tfvalue.Reader)
+	n := reader.Root(tfvalue.Decode(req.Config.Raw))
+	spec, quiet := decodePlaybookRun(n), n.Get("quiet").True()
+	if resp.Diagnostics.Append(reader.Diagnostics...); resp.Diagnostics.HasError() {
+		return
+	}
+	spec.Progress = func(line string) {
+		if !quiet {
+			resp.SendProgress(action.InvokeProgressEvent{Message: line})
+		}
+	}
+	_, diags := a.run(ctx, spec, false, "")
+	resp.Diagnostics.Append(diags...)
+}
+
+func decodePlaybookRun(n tfvalue.Node) runner.Spec {
+	spec := decodeShared(n)
+	spec.Occasion.Event = runner.Invoke
+	if playbooks := n.Get("playbooks").Strings(oneLine); len(playbooks) > 0 {
+		spec.Playbook.Path, spec.LaterPlaybooks = playbooks[0], playbooks[1:]
+	} else if tfvalue.Known(n.Get("playbooks").Value) {
+		n.Get("playbooks").Fail("Invalid value", errors.New("the list is empty; name at least one playbook"))
+	}
+	spec.BaseVars, spec.ExtraVars, spec.VarFiles = spec.ExtraVars, nil, n.Get("extra_vars_files").Strings()
+	spec.SkipTags, spec.Forks = n.Get("skip_tags").Strings(), n.Get("forks").Int(0, 10000)
+	spec.Become, spec.BecomeUser, spec.BecomeMethod = turnedOn(n.Get("become")), n.Get("become_user").String(), n.Get("become_method").String()
+	if user := n.Get("user"); user.Value != "" {
+		spec.SSH.User = user.String(inventory.CheckUser)
+	}
+
+	for _, text := range passedOn {
+		spec.ExtraArgs = append(spec.ExtraArgs, options(text.option, n.Get(text.attribute).String())...)
+	}
+	vaultIDs := n.Get("vault_ids").Strings()
+	spec.ExtraArgs = slices.Concat(spec.ExtraArgs, options("--vault-id", vaultIDs...), options("--module-path", n.Get("module_paths").Strings()...))
+	if seconds := n.Get("timeout").Int(0, 1<<30); seconds > 0 {
+		spec.ExtraArgs = append(spec.ExtraArgs, "--timeout="+strconv.Itoa(seconds))
+	}
+	if n.Get("flush_cache").True() {
+		spec.ExtraArgs = append(spec.ExtraArgs, "--flush-cache")
+	}
+
+	spec.VaultPasswordFile = n.Get("vault_password_file").String()
+	spec.PasswordFiles = []string{n.Get("connection_password_file").String(), n.Get("become_password_file").String()}
+	for _, id := range vaultIDs {
+		spec.PasswordFiles = append(spec.PasswordFiles, id[strings.Index(id, "@")+1:])
+	}
+	decodeInventories(n, &spec)
+	return spec
+}
+
+func decodeInventories(n tfvalue.Node, spec *runner.Spec) {
+	sources := n.Get("inventory_files").Strings()
+	for _, source := range sources {
+		if _, err := os.Stat(source); err != nil && strings.Contains(source, ",") {
+			spec.ExtraArgs = append(spec.ExtraArgs, "--inventory="+source)
+		} else {
+			spec.InventoryFiles = append(spec.InventoryFiles, source)
+		}
+	}
+	spec.InventoryTexts = n.Get("inventories").Strings()
+	spec.UseConfiguredInventory = len(sources)+len(spec.InventoryTexts) == 0
+	for _, text := range spec.InventoryTexts {
+		var decoded any
+		if json.Unmarshal([]byte(text), &decoded) == nil {
+			spec.Secrets = append(spec.Secrets, credentials(decoded)...)
+		}
+	}
+}
+
+// credentials finds the passwords in a decoded inventory.
+func credentials(value any) []string {
+	var found []string
+	object, _ := value.(map[string]any)
+	for name, entry := range object {
+		if text, isText := entry.(string); isText && inventory.IsCredential(name) {
+			found = append(found, text)
+		}
+		found = append(found, credentials(entry)...)
+	}
+	return found
+}
