@@ -1,0 +1,81 @@
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DEFAULT_GOAL := help
+# Targets share .tools/ and all of the machine's cores.
+.NOTPARALLEL:
+
+export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin:/sbin
+export CHECKPOINT_DISABLE := 1
+
+VERSION ?= $(patsubst v%,%,$(shell git describe --tags --abbrev=0 --match 'v[0-9]*' 2>/dev/null || echo 0.1.0))
+PROVIDER := bin/terraform-provider-ansible
+AS_ROOT := $(filter 0,$(shell id -u))
+
+# More tests than cores, since several mostly sleep.
+PARALLEL ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
+GO_TEST := go test $(if $(AS_ROOT),-tags root) -timeout 60m
+# Go's cache knows nothing of the binary and the tools that these tests run.
+ACCEPTANCE := $(GO_TEST) ./internal/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)
+DOCS := go tool tfplugindocs generate --provider-name ansible
+
+.PHONY: help demo build install tools test test-unit test-acceptance test-compat lint docs docs-check bench snapshot clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
+
+demo: build ## Configure three real SSH hosts on loopback, then clean up
+	@go build -o bin/demo ./internal/demo
+	@cli=$$(scripts/tools cli ansible lab); exec bin/demo -cli "$$cli" -provider $(PROVIDER) -example examples/quickstart
+
+build: ## Build the provider into bin/
+	go build -ldflags '-X main.version=$(VERSION)' -o $(PROVIDER) .
+
+install: build ## Put the provider where terraform init and tofu init find it
+	@scripts/install $(PROVIDER) $(VERSION)
+
+tools: ## Install the tools that the demo and the tests lack
+	@scripts/tools terraform collections lab tests
+
+test: test-unit test-acceptance ## Run the unit and acceptance tests
+
+test-unit: tools ## Run the unit tests, with the race detector (ARGS go to go test)
+	$(GO_TEST) -race $$(go list ./... | grep -v /internal/acceptance) $(ARGS)
+
+test-acceptance: tools ## Run real Terraform, Ansible and sshd (RACE=1, ARGS='-run Example')
+	$(if $(AS_ROOT),,@echo "Left out, as they need root:" $$(grep -rl --include '*_test.go' '^//go:build root' internal))
+	$(ACCEPTANCE) $(ARGS)
+
+test-compat: tools ## Run the core acceptance tests on OpenTofu, and on ansible-core 2.14
+	@scripts/tools tofu ansible-2.14
+	TF_ACC_TERRAFORM_PATH=tofu $(ACCEPTANCE) -run '^TestAccCore' $(ARGS)
+	PATH="$(CURDIR)/.tools/ansible-2.14:$$PATH" $(ACCEPTANCE) -run '^TestAccCore|^TestAccTransport' $(ARGS)
+
+lint: ## Check the Go, the Python, the workflows and the examples' format
+	@scripts/tools terraform linters
+	golangci-lint run
+	ruff check
+	mypy
+	actionlint
+	terraform fmt -check -diff -recursive examples
+
+# An older Terraform would silently leave out the actions.
+docs: ## Generate docs/ from the schema, templates/ and examples/
+	@scripts/tools terraform
+	$(DOCS) >/dev/null
+
+docs-check: ## Fail if docs/ is stale
+	@scripts/tools terraform
+	@rm -rf .tools/docs && mkdir -p .tools && cp -R docs .tools/docs
+	$(DOCS) --rendered-website-dir .tools/docs >/dev/null
+	@diff -ru docs .tools/docs || { echo "docs/ is stale: run make docs" >&2; exit 1; }
+
+bench: ## Time the provider beside ansible-playbook (ARGS=-help)
+	@scripts/tools terraform ansible lab tests
+	go run ./internal/bench $(ARGS)
+
+snapshot: ## Build the release's zips into dist/, unsigned
+	@scripts/tools goreleaser
+	goreleaser release --snapshot --clean --skip sign
+
+clean: ## Remove what was built, and the installed tools
+	rm -rf bin dist .tools
