@@ -1,0 +1,1 @@
+host_dir: "{{ base_dir }}/{{ inventory_hostname }}"

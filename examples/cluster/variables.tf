@@ -1,0 +1,24 @@
+variable "coordinator" {
+  description = "The host that keeps the list of members."
+  type        = object({ address = string, port = optional(number) })
+}
+
+variable "nodes" {
+  description = "The nodes, by name."
+  type        = map(object({ address = string, port = optional(number) }))
+}
+
+variable "ssh_user" {
+  description = "The user to log in as."
+  type        = string
+}
+
+variable "ssh_private_key_file" {
+  description = "The path of that user's private key."
+  type        = string
+}
+
+variable "base_dir" {
+  description = "A folder that the user can write on every host. Each host gets a folder of its name in it."
+  type        = string
+}

@@ -1,0 +1,1 @@
+site_dir: "{{ base_dir }}/{{ inventory_hostname }}/{{ site.name }}"

@@ -1,0 +1,8 @@
+- name: Remove the site
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Remove the site's folder
+      ansible.builtin.file:
+        path: "{{ site_dir }}"
+        state: absent

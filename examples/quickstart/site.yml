@@ -1,0 +1,43 @@
+- name: Database
+  hosts: databases
+  gather_facts: false
+  tasks:
+    - name: Create the data folder
+      ansible.builtin.file:
+        path: "{{ host_dir }}/data"
+        state: directory
+        mode: "0700"
+
+    - name: Let the web hosts connect
+      ansible.builtin.template:
+        src: pg_hba.conf.j2
+        dest: "{{ host_dir }}/data/pg_hba.conf"
+        mode: "0600"
+
+    - name: Give Terraform the URL
+      ansible.builtin.set_stats:
+        data:
+          database_url: "postgres://{{ ansible_host }}/{{ database }}"
+
+- name: Web
+  hosts: web
+  gather_facts: false
+  tasks:
+    - name: Create the site's folder
+      ansible.builtin.file:
+        path: "{{ host_dir }}/www"
+        state: directory
+        mode: "0755"
+
+    - name: Publish the page
+      ansible.builtin.template:
+        src: index.html.j2
+        dest: "{{ host_dir }}/www/index.html"
+        mode: "0644"
+      register: page
+
+    - name: Give Terraform the page's checksum
+      ansible.builtin.set_stats:
+        per_host: true
+        data:
+          page_checksum: "{{ page.checksum }}"

@@ -1,0 +1,25 @@
+resource "ansible_inventory" "production" {
+  group_vars = { web = { http_port = 8080 } }
+
+  dynamic "host" {
+    for_each = var.web
+    content {
+      name    = host.key
+      address = host.value.address
+      port    = host.value.port
+      groups  = ["web"]
+    }
+  }
+}
+
+resource "ansible_run" "site" {
+  playbook  = "${path.module}/site.yml"
+  inventory = ansible_inventory.production
+}
+
+# terraform output -raw inventory > inventory.json
+# ansible-playbook -i inventory.json site.yml
+output "inventory" {
+  value     = ansible_inventory.production.json
+  sensitive = true
+}

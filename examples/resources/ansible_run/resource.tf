@@ -1,0 +1,24 @@
+resource "ansible_run" "site" {
+  playbook   = "${path.module}/site.yml"
+  group_vars = { web = { http_port = 8080, features = ["search", "cart"] } }
+
+  dynamic "host" {
+    for_each = var.web
+    content {
+      name    = host.key
+      address = host.value.address
+      port    = host.value.port
+      groups  = ["web"]
+    }
+  }
+
+  ssh {
+    user             = var.ssh_user
+    private_key_file = var.ssh_private_key_file
+  }
+}
+
+# The playbook sets url with set_stats and per_host: true.
+output "urls" {
+  value = [for host in ansible_run.site.host_outputs : host.url]
+}

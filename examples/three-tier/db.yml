@@ -1,0 +1,4 @@
+- name: Database
+  hosts: db
+  gather_facts: false
+  roles: [database]

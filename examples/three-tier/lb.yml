@@ -1,0 +1,4 @@
+- name: Load balancer
+  hosts: lb
+  gather_facts: false
+  roles: [balancer]

@@ -1,0 +1,1 @@
+database_port: 5432

@@ -1,0 +1,4 @@
+- name: Web
+  hosts: web
+  gather_facts: false
+  roles: [app]
