@@ -1,0 +1,3 @@
+class FilterModule:
+    def filters(self):
+        return {"twice": lambda n: 2 * n}

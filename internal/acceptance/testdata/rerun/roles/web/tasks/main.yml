@@ -1,0 +1,2 @@
+- template: {src: site.conf.j2, dest: "{{ dir }}/site.conf"}
+- copy: {src: assets/, dest: "{{ dir }}/assets"}
