@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -93,7 +94,7 @@ func TestAccTransport_killedWorkerRunsNoTaskTwice(t *testing.T) {
 				playbooks: []string{"killed.yml"},
 				before: func(p *project, _ string) {
 					p.write("group_vars/ungrouped.yml", "part: "+part)
-					p.onRequest(p.hosts["a"], "kill", func(part string) error { return killWorker(p.hosts["a"], part) })
+					p.onRequest(p.hosts["a"], "kill", func(part string) error { return signalWorker(p.hosts["a"], part, syscall.SIGKILL) })
 				},
 				troubled: []string{"Kill it during a task"},
 				journal:  "between\nduring\nafter\n",
@@ -104,6 +105,25 @@ func TestAccTransport_killedWorkerRunsNoTaskTwice(t *testing.T) {
 			}.run(t, "auto")
 		})
 	}
+}
+
+func TestAccTransport_silentSessionIsReplacedBeforeATaskIsSent(t *testing.T) {
+	trial{
+		playbooks: []string{"frozen.yml"},
+		before: func(p *project, _ string) {
+			p.onRequest(p.hosts["a"], "freeze", func(part string) error { return signalWorker(p.hosts["a"], part, syscall.SIGSTOP) })
+		},
+		journal: "before\nafter\n",
+		stats:   `3 modules ran fast .* in 3 sessions; 0 commands fell back to ssh`,
+		after: func(p *project, _ string) {
+			// Once it thaws, it must find nothing to run.
+			for pid := range hostProcesses(p.hosts["a"]) {
+				_ = syscall.Kill(int(pid), syscall.SIGCONT) // It may have just ended.
+			}
+			p.eventually("the end of the worker", 30*time.Second, func() bool { return len(hostProcesses(p.hosts["a"])) == 0 })
+			p.wantFile("a", "work/journal", "before\nafter\n")
+		},
+	}.run(t, "auto")
 }
 
 // onRequest acts, until the test ends, whenever a task writes a line to that file on the host, and then removes the file.
@@ -133,14 +153,14 @@ func hostProcesses(host *lab.Host) map[int32][]string {
 	return found
 }
 
-// killWorker kills the agent or the server, but not the server's forks, which have its arguments too.
-func killWorker(host *lab.Host, part string) error {
+// signalWorker signals the agent or the server, but not the server's forks, which have its arguments too.
+func signalWorker(host *lab.Host, part string, signal syscall.Signal) error {
 	processes := hostProcesses(host)
 	is := func(pid int32) bool { return slices.Contains(processes[pid], part) }
 	for pid := range processes {
 		candidate := process.Process{Pid: pid}
 		if parent, _ := candidate.Ppid(); is(pid) && !is(parent) {
-			return candidate.Kill()
+			return candidate.SendSignal(signal)
 		}
 	}
 	return errors.New("no " + part + " is running")
