@@ -33,6 +33,8 @@ type scenario struct {
 	ways []string
 	// memory also measures the provider's memory.
 	memory bool
+	// forks, unless zero, replaces each way's default.
+	forks int
 }
 
 var scenarios = []scenario{
@@ -56,6 +58,7 @@ func main() {
 	chosen := flag.String("scenarios", strings.Join(names, ","), "the scenarios to run")
 	ways := flag.String("ways", strings.Join(allWays, ","), "the ways to compare")
 	rounds := flag.Int("rounds", 3, "how many times to run each way; the median counts")
+	forks := flag.Int("forks", 0, "how many hosts every way works on at once (default: each way's own)")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -64,7 +67,7 @@ func main() {
 		err = errors.Join(err, errors.New("-rounds must be at least 1"))
 	}
 	if err == nil {
-		err = run(ctx, strings.Split(*chosen, ","), strings.Split(*ways, ","), *rounds)
+		err = run(ctx, strings.Split(*chosen, ","), strings.Split(*ways, ","), *rounds, *forks)
 	}
 	stop()
 	if err != nil {
@@ -82,7 +85,7 @@ func known(list string, names []string) error {
 	return nil
 }
 
-func run(ctx context.Context, chosen, ways []string, rounds int) error {
+func run(ctx context.Context, chosen, ways []string, rounds, forks int) error {
 	plugins, err := os.MkdirTemp("", "bench-")
 	if err != nil {
 		return err
@@ -106,6 +109,7 @@ func run(ctx context.Context, chosen, ways []string, rounds int) error {
 		if !slices.Contains(chosen, s.name) {
 			continue
 		}
+		s.forks = forks
 		s.ways = slices.DeleteFunc(slices.Clone(ways), func(way string) bool {
 			return (s.ways != nil && !slices.Contains(s.ways, way)) || (way == mitogen && os.Getenv("MITOGEN_DIR") == "")
 		})

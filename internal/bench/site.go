@@ -101,6 +101,9 @@ func (s *site) empty() error {
 func (s *site) command(ctx context.Context, way string) (*exec.Cmd, error) {
 	s.runs++
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_") })
+	if s.forks > 0 {
+		env = append(env, fmt.Sprint("ANSIBLE_FORKS=", s.forks))
+	}
 	argv := []string{"ansible-playbook", "-i", "inventory", "-u", s.user, "--private-key", s.lab.KeyFile, "-e", "bench_dir=" + s.target, s.playbook}
 	if s.become {
 		argv = append(argv, "--become")
