@@ -2,6 +2,7 @@ package compat
 
 import (
 	"context"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -75,6 +76,8 @@ func (r *vaultResource) view(ctx context.Context, object tftypes.Value, state *t
 	if err != nil {
 		return err
 	}
+	// As `ansible-vault view` prints it.
+	content = strings.TrimSuffix(content, "\n") + "\n"
 	results := map[string]any{"yaml": content, "args": []string{"view", "--vault-password-file", passwordFile, file}}
 	if id != "" {
 		results["args"] = []string{"view", "--vault-id", id + "@" + passwordFile, file}
