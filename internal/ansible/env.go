@@ -39,6 +39,9 @@ var outerSettings = []string{
 	"ANSIBLE_BECOME", "ANSIBLE_BECOME_USER", "ANSIBLE_BECOME_METHOD", "ANSIBLE_TRANSPORT", "ANSIBLE_GATHERING",
 	"ANSIBLE_CALLBACKS_ENABLED", "ANSIBLE_CALLBACK_PLUGINS", "ANSIBLE_STDOUT_CALLBACK", "ANSIBLE_LOG_PATH",
 	"ANSIBLE_CACHE_PLUGIN", "ANSIBLE_CACHE_PLUGIN_CONNECTION", "ANSIBLE_REMOTE_USER", "ANSIBLE_REMOTE_PORT",
+	"ANSIBLE_PRIVATE_KEY_FILE", "ANSIBLE_VAULT_PASSWORD_FILE", "ANSIBLE_VAULT_IDENTITY_LIST", "ANSIBLE_PLAYBOOK_DIR",
+	"ANSIBLE_VERBOSITY", "ANSIBLE_DIFF_ALWAYS", "ANSIBLE_FORKS", "ANSIBLE_FORCE_HANDLERS", "ANSIBLE_ANY_ERRORS_FATAL",
+	"ANSIBLE_TASK_TIMEOUT",
 }
 
 // Inherited returns this process's environment, as a run should see it.
@@ -62,13 +65,19 @@ var underAnsible = sync.OnceValue(func() bool {
 	for pid, depth := int32(os.Getppid()), 0; pid > 1 && depth < 8; depth++ {
 		ancestor := process.Process{Pid: pid}
 		argv, _ := ancestor.CmdlineSlice() // An ancestor that we may not read is not ours.
-		if slices.ContainsFunc(argv[:min(len(argv), 3)], func(arg string) bool { return filepath.Base(arg) == "ansible-playbook" }) {
+		if slices.ContainsFunc(argv[:min(len(argv), 3)], isAnsible) {
 			return true
 		}
 		pid, _ = ancestor.Ppid()
 	}
 	return false
 })
+
+// isAnsible knows a module by its wrapper too, since an async task is no longer the playbook's descendant.
+func isAnsible(arg string) bool {
+	name := filepath.Base(arg)
+	return name == "ansible-playbook" || strings.HasPrefix(name, "AnsiballZ_")
+}
 
 // owned lists the variables that we set for every ansible-* program, whatever the user has.
 func owned(w *Workspace) Env {

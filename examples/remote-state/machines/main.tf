@@ -1,0 +1,17 @@
+resource "ansible_host" "web" {
+  for_each = var.web
+
+  name    = each.key
+  address = each.value.address
+  port    = each.value.port
+  groups  = ["web"]
+}
+
+output "hosts" {
+  value     = ansible_host.web
+  sensitive = true
+}
+
+output "http_port" {
+  value = var.http_port
+}
