@@ -130,12 +130,6 @@ func TestAccCompat_vaultFollowsItsFileAndSurvivesARename(t *testing.T) {
 	p.checkState(p.has("ansible_vault.v", "yaml", `"token: second\n"`), p.has("ansible_vault.v", "id", `"b.yml"`))
 }
 
-// cliHasActions is false for OpenTofu, and for Terraform before 1.14.
-func (p *project) cliHasActions() bool {
-	p.t.Helper()
-	return strings.Contains(p.exec(cli, "providers", "schema", "-json"), `"action_schemas"`)
-}
-
 func TestAccCompat_actionRunsItsPlaybooksInOrder(t *testing.T) {
 	p := newProject(t, "a", "b")
 	p.write("first.yml", play(`{raw: 'echo early >> "$LAB_DIR/runs"'}`, `{name: Begin, debug: {msg: begun}}`))
@@ -196,10 +190,6 @@ resource "terraform_data" "machine" {
     }
   }
 }`)
-	if !p.cliHasActions() {
-		p.planFails("Unsupported block type")
-		return
-	}
 	out := p.lacks(p.contains(p.apply(), "[first] DONE"), "sesame")
 	if count := strings.Count(out, "[local] DONE"); count != 1 {
 		t.Errorf("%d runs of local.yml showed progress, want the one that is not quiet:\n%s", count, brief(out))

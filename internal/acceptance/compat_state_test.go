@@ -54,9 +54,10 @@ func (p *project) replaceInConfig(old, replacement string) {
 
 func TestAccCompat_changeOfSourceRunsNothingAndChangesNoValue(t *testing.T) {
 	p := inheritedProject(t)
-	// The CLI only wants a provider installed at the address in state. Ours stands in for the other.
+	// The CLI only wants a provider installed at the address in state. Ours stands in for the other,
+	// under a short address because OpenTofu looks for it in its own registry.
 	dir := filepath.Dir(providerBinary)
-	p.write("cli.tfrc", fmt.Sprintf("provider_installation {\n  dev_overrides {\n    %q = %q\n    %q = %q\n  }\n}\n", source, dir, otherSource, dir))
+	p.write("cli.tfrc", fmt.Sprintf("provider_installation {\n  dev_overrides {\n    %q = %q\n    %q = %q\n  }\n}\n", source, dir, "ansible/ansible", dir))
 	p.env = []string{"TF_CLI_CONFIG_FILE=" + p.path("cli.tfrc")}
 
 	// The CLI marks the vault's value anew, since it has moved from a map to an object.
@@ -172,9 +173,7 @@ func TestAccCompat_schemasAreTheOtherProviders(t *testing.T) {
 	sameBlock(t, "ansible_playbook", got.ResourceSchemas["ansible_playbook"].Block, want.ResourceSchemas["ansible_playbook"].Block)
 	sameBlock(t, "ansible_vault", got.ResourceSchemas["ansible_vault"].Block, want.ResourceSchemas["ansible_vault"].Block)
 	sameBlock(t, "ansible_inventory", got.DataSourceSchemas["ansible_inventory"].Block, want.DataSourceSchemas["ansible_inventory"].Block)
-	if p.cliHasActions() {
-		sameBlock(t, "ansible_playbook_run", got.ActionSchemas["ansible_playbook_run"].Block, want.ActionSchemas["ansible_playbook_run"].Block)
-	}
+	sameBlock(t, "ansible_playbook_run", got.ActionSchemas["ansible_playbook_run"].Block, want.ActionSchemas["ansible_playbook_run"].Block)
 }
 
 // defaulted lists the attributes that have a default, which the framework wants computed and the old SDK did not.
