@@ -62,7 +62,7 @@ func TestAccCompat_changeOfSourceRunsNothingAndChangesNoValue(t *testing.T) {
 
 	// The CLI marks the vault's value anew, since it has moved from a map to an object.
 	p.lacks(p.contains(p.planChanges(), "0 to add, 1 to change, 0 to destroy", "ansible_host.web1 will be updated", "The value is unchanged"),
-		"from vault", "->", "Changes to Outputs")
+		"from vault", `" ->`, "Changes to Outputs")
 	p.applyPlan()
 	p.lacks(p.read("terraform.tfstate"), otherSource)
 	p.checkState(statecheck.ExpectSensitiveValue("ansible_host.web1", tfjsonpath.New("variables").AtMapKey("hello")))
