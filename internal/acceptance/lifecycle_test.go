@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -146,16 +145,23 @@ resource "terraform_data" "machine" {
 }
 
 func TestAccAction_failsWhenInterrupted(t *testing.T) {
-	p := newProject(t, "web-1")
-	p.write("restart.yml", sleepingPlaybook)
-	p.config(restartAction)
-	cmd, out := p.startApply("-invoke=action.ansible_run.restart")
-	p.awaitFile("web-1", "sleeping")
-	must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
-	if cmd.Wait() == nil {
-		t.Error("the apply succeeded:\n", out)
+	for _, name := range []string{"Ctrl-C", "SIGTERM", "kill Terraform"} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, "web-1")
+			p.write("restart.yml", sleepingPlaybook)
+			p.config(restartAction)
+			cmd, out := p.startApply("-invoke=action.ansible_run.restart")
+			p.awaitFile("web-1", "sleeping")
+			interruptions[name].stop(p, cmd)
+			p.wantNothingLeft()
+			if cmd.Wait() == nil {
+				t.Error("the apply succeeded:\n", out)
+			}
+			if interruptions[name].saved {
+				p.lacks(p.contains(out.String(), "Playbook was interrupted"), "CRASH")
+			}
+		})
 	}
-	p.wantNothingLeft()
 }
 
 func TestAccCore_dataSourceAndEphemeralResource(t *testing.T) {

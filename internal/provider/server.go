@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -19,19 +20,58 @@ func Serve(stop context.Context, version string) error {
 
 func newServer(stop context.Context, version string) tfprotov6.ProviderServer {
 	p := &ansibleProvider{version: version, engine: &engine{Converger: converge.Converger{Runner: &runner.Runner{Stop: stop}}}}
-	return server{providerserver.NewProtocol6(p)().(tfprotov6.ProviderServerWithActions)} //nolint:staticcheck // The framework's server has no other interface with actions.
+	s := &server{withActions: providerserver.NewProtocol6(p)().(withActions)}
+	s.stopping, s.stop = context.WithCancel(stop)
+	return s
 }
 
+type withActions = tfprotov6.ProviderServerWithActions //nolint:staticcheck // No other interface has the actions' methods.
+
+// server makes up for what the framework's server gets wrong about actions.
 type server struct {
-	tfprotov6.ProviderServerWithActions //nolint:staticcheck // As above.
+	withActions
+	// streaming is read-locked by each action that has events left to send.
+	streaming sync.RWMutex
+	stopping  context.Context
+	stop      context.CancelFunc
 }
 
 // ValidateActionConfig lets write-only attributes through. The framework refuses them in every action, as if
 // Terraform were too old for them, and they are the only way for an action to take an ephemeral value.
-func (s server) ValidateActionConfig(ctx context.Context, req *tfprotov6.ValidateActionConfigRequest) (*tfprotov6.ValidateActionConfigResponse, error) {
-	resp, err := s.ProviderServerWithActions.ValidateActionConfig(ctx, req)
+func (s *server) ValidateActionConfig(ctx context.Context, req *tfprotov6.ValidateActionConfigRequest) (*tfprotov6.ValidateActionConfigResponse, error) {
+	resp, err := s.withActions.ValidateActionConfig(ctx, req)
 	if resp != nil {
 		resp.Diagnostics = slices.DeleteFunc(resp.Diagnostics, func(d *tfprotov6.Diagnostic) bool { return d.Summary == "WriteOnly Attribute Not Allowed" })
 	}
+	return resp, err
+}
+
+// InvokeAction takes an action's events to the end, even when nobody listens any more. Otherwise the action
+// would block on its next progress line, and never clean up.
+func (s *server) InvokeAction(ctx context.Context, req *tfprotov6.InvokeActionRequest) (*tfprotov6.InvokeActionServerStream, error) {
+	stream, err := s.withActions.InvokeAction(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return &tfprotov6.InvokeActionServerStream{Events: func(send func(tfprotov6.InvokeActionEvent) bool) {
+		s.streaming.RLock()
+		defer s.streaming.RUnlock()
+		listening := true
+		for event := range stream.Events {
+			// Once interrupted, Terraform stops listening at a progress line, and crashes at the event after it.
+			if _, isProgress := event.Type.(tfprotov6.ProgressInvokeActionEventType); !isProgress || s.stopping.Err() == nil {
+				listening = listening && send(event)
+			}
+		}
+	}}, nil
+}
+
+// StopProvider waits for the actions that it interrupts. Once it returns their events are dropped,
+// and Terraform takes an action that ends without a word for a success.
+func (s *server) StopProvider(ctx context.Context, req *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {
+	s.stop()
+	resp, err := s.withActions.StopProvider(ctx, req)
+	s.streaming.Lock()
+	defer s.streaming.Unlock()
 	return resp, err
 }
