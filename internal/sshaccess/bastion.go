@@ -44,7 +44,8 @@ func (a *Access) bastion(ctx context.Context, program string) (hop, error) {
 // proxyCommand returns the option that sends a connection through the bastion.
 // The hop logs to a file, because a control master discards its proxy's standard error.
 func (h hop) proxyCommand(address, logFile string) []string {
-	word := strings.NewReplacer("'", `'\''`, "%", "%%")
+	// ssh checks the quotes before the shell sees them, and takes a backslash for an escape even inside single ones.
+	word := strings.NewReplacer("'", `'\''`, `\`, `'\\'`, "%", "%%")
 	var words []string
 	for _, arg := range slices.Concat(h.command, []string{"-E", logFile}) {
 		words = append(words, "'"+word.Replace(arg)+"'")
