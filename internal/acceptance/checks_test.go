@@ -27,7 +27,7 @@ const site = "ansible_run.site"
 func (p *project) contains(out string, texts ...string) string {
 	p.t.Helper()
 	for _, text := range texts {
-		if !strings.Contains(unwrapped(out), unwrapped(text)) {
+		if !containsText(out, text) {
 			p.t.Errorf("want %q in:\n%s", text, brief(out))
 		}
 	}
@@ -37,12 +37,14 @@ func (p *project) contains(out string, texts ...string) string {
 func (p *project) lacks(out string, texts ...string) string {
 	p.t.Helper()
 	for _, text := range texts {
-		if strings.Contains(unwrapped(out), unwrapped(text)) {
+		if containsText(out, text) {
 			p.t.Errorf("want no %q in:\n%s", text, brief(out))
 		}
 	}
 	return out
 }
+
+func containsText(out, text string) bool { return strings.Contains(unwrapped(out), unwrapped(text)) }
 
 func unwrapped(text string) string { return strings.Join(strings.Fields(text), " ") }
 
@@ -67,7 +69,7 @@ func (p *project) wantJSON(host, name, want string) {
 	}
 }
 
-func decodeJSON(t *testing.T, text string) (value any) {
+func decodeJSON(t testing.TB, text string) (value any) {
 	t.Helper()
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()

@@ -48,7 +48,7 @@ const recordingPlaybook = "- hosts: all\n  gather_facts: false\n  tasks:\n    - 
 // project is one Terraform folder, with its own lab, home and temporary folder.
 // Its configuration can use local.hosts (name to address, port, dir and host_key), local.user, local.key and local.key_file.
 type project struct {
-	t              *testing.T
+	t              testing.TB
 	dir, home, tmp string
 	lab            *lab.Lab
 	hosts          map[string]*lab.Host
@@ -57,9 +57,11 @@ type project struct {
 }
 
 // newProject makes the test parallel, and starts a host for each name.
-func newProject(t *testing.T, hosts ...string) *project {
+func newProject(t testing.TB, hosts ...string) *project {
 	t.Helper()
-	t.Parallel()
+	if test, isTest := t.(*testing.T); isTest {
+		test.Parallel()
+	}
 	l, err := lab.New()
 	must(t, err)
 	t.Cleanup(func() { must(t, l.Close()) })
@@ -78,7 +80,7 @@ func newProject(t *testing.T, hosts ...string) *project {
 	return p
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

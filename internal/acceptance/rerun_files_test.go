@@ -1,8 +1,10 @@
 package acceptance
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +27,17 @@ func (p *project) edit(name string, check func()) {
 	}
 }
 
+// memory returns the private state of the only resource.
+func (p *project) memory() string {
+	var state struct {
+		Resources []struct{ Instances []struct{ Private []byte } }
+	}
+	var private map[string][]byte
+	must(p.t, json.Unmarshal([]byte(p.read("terraform.tfstate")), &state))
+	must(p.t, json.Unmarshal(state.Resources[0].Instances[0].Private, &private))
+	return string(private["memory"])
+}
+
 func (p *project) editReruns(names ...string) {
 	p.t.Helper()
 	for _, name := range names {
@@ -38,6 +51,9 @@ func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {
 	p.site("var_files = [\"extra.yml\"]\nextra_vars = { dir = local.hosts.web-1.dir }")
 	p.apply()
 	p.planEmpty()
+	if absolute := regexp.MustCompile(`"(/|\.\./)[^"]*"`).FindAllString(p.memory(), -1); absolute != nil {
+		t.Errorf("state depends on this machine's %v", absolute)
+	}
 
 	p.editReruns(
 		"site.yml", "more.yml", "ansible.cfg", "extra.yml", "roles/web/tasks/main.yml", "roles/web/templates/site.conf.j2",

@@ -141,3 +141,19 @@ func TestAccTeardown_writeOnlyCredentialsComeFromTheProvider(t *testing.T) {
 	p.destroy()
 	p.wantRuns("web-1", "create", "destroy")
 }
+
+func TestAccCore_teardownGoesOnPastAHostThatIsGone(t *testing.T) {
+	p := newProject(t, "web-1", "web-2")
+	p.write("site.yml", eventPlaybook)
+	p.write("drain.yml", eventPlaybook+eventPlaybook+`
+- hosts: localhost
+  gather_facts: false
+  tasks: [{raw: 'echo deregister-{{ terraform_run.removed_hosts | join }} >> "$LAB_DIR/runs"', delegate_to: web-1}]
+`)
+	p.site(`on_host_removed { playbook = "drain.yml" }`)
+	p.apply()
+	must(t, p.dropHost("web-2").Stop())
+	p.contains(p.apply(), "Warning", "web-2: unreachable")
+	p.wantRuns("web-1", "create", "deregister-web-2", "update")
+	p.planEmpty()
+}

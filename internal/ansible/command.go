@@ -1,6 +1,8 @@
 package ansible
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -89,4 +91,12 @@ func (c Command) Env() Env {
 // SetsForks tells whether an argument of the user's sets the number of forks.
 func SetsForks(arg string) bool {
 	return strings.HasPrefix(arg, "-f") || strings.HasPrefix(arg, "--fork")
+}
+
+// CheckExtraArg refuses an argument that makes Ansible prompt.
+func CheckExtraArg(arg string) error {
+	if strings.HasPrefix(arg, "--ask-") || slices.Contains([]string{"-k", "-K", "-J", "--step"}, arg) {
+		return fmt.Errorf("%s makes Ansible prompt, and nobody can answer; give passwords in ssh, secret_vars or vault_passwords", arg)
+	}
+	return nil
 }

@@ -44,13 +44,15 @@ var outerSettings = []string{
 	"ANSIBLE_TASK_TIMEOUT",
 }
 
+// pluginSettings are for the link between Terraform and this process alone.
+var pluginSettings = []string{"TF_PLUGIN_MAGIC_COOKIE", "PLUGIN_CLIENT_CERT", "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_MIN_PORT", "PLUGIN_MAX_PORT"}
+
 // Inherited returns this process's environment, as a run should see it.
 func Inherited() Env {
 	env := Env{}
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		// The first are for the link between Terraform and this process, which a nested provider must not take for its own.
-		if !strings.HasPrefix(name, "PLUGIN_") && name != "TF_PLUGIN_MAGIC_COOKIE" && (!slices.Contains(outerSettings, name) || !underAnsible()) {
+		if !slices.Contains(pluginSettings, name) && (!slices.Contains(outerSettings, name) || !underAnsible()) {
 			env[name] = value
 		}
 	}

@@ -33,6 +33,8 @@ type Manifest struct {
 	SkipHosts    []string `json:"skip_hosts"`
 	OnlyHosts    []string `json:"only_hosts"`
 	DefaultForks int      `json:"default_forks"`
+	// Lenient lets the playbook go on when all hosts of a play are unreachable.
+	Lenient bool `json:"lenient"`
 	// NativeOutput keeps the user's stdout callback.
 	NativeOutput bool `json:"native_output"`
 	// Survey guesses the files that tasks would read.

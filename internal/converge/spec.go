@@ -2,7 +2,6 @@ package converge
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
@@ -72,10 +71,11 @@ func (c Converger) ChangedFiles(last Record, spec Spec) []string {
 func (c Converger) layout(spec Spec) fingerprint.Layout {
 	places, ssh := c.Locate(spec.Spec), spec.SSH.Over(c.SSH)
 	layout := fingerprint.Layout{
-		Root: c.Root, DataDir: filepath.Dir(c.DataDir), LogDir: c.Abs(c.LogDir),
+		Root: c.Root, LogDir: c.Abs(c.LogDir),
 		Anchor: places.PlaybookDir, WorkingDir: places.WorkingDir, Content: spec.Playbook.Content,
 		Watch: c.AbsAll(spec.Watch), Ignore: c.AbsAll(spec.IgnoreFiles), Named: map[string]string{},
-		Credentials: c.AbsAll([]string{spec.VaultPasswordFile, ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}),
+		Excluded: slices.DeleteFunc(c.AbsAll([]string{c.GalaxyDir(), spec.VaultPasswordFile, ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}),
+			func(path string) bool { return path == "" }),
 	}
 	name := func(input, path string) {
 		if path != "" {

@@ -164,7 +164,9 @@ func (s scanner) sources(accesses []ansible.Access, earlier map[ansible.Use][]st
 	}
 	for use, list := range earlier {
 		for _, key := range list {
-			add(use, key)
+			if _, err := os.Stat(s.path(key)); err == nil || use != ansible.UseWritten {
+				add(use, key)
+			}
 		}
 	}
 	for _, access := range accesses {

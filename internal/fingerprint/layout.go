@@ -11,9 +11,8 @@ import (
 
 // Layout is where a run's files are in this checkout. Its paths and patterns are absolute.
 type Layout struct {
-	// Root is Terraform's folder, and DataDir Terraform's data folder.
-	Root, DataDir string
-	LogDir        string
+	// Root is Terraform's folder.
+	Root, LogDir string
 	// Anchor is the playbook's folder, from which files are named in state.
 	Anchor, WorkingDir string
 	// Named holds the files and folders that inputs name, by input. They count by content, wherever they are.
@@ -23,8 +22,8 @@ type Layout struct {
 	// Content is the playbook, when it is inline.
 	Content       string
 	Watch, Ignore []string
-	// Credentials are key and password files, which never count.
-	Credentials []string
+	// Excluded are files and folders that never count: keys, passwords and caches.
+	Excluded []string
 }
 
 // scanner answers questions about the paths of a Layout.
@@ -109,7 +108,7 @@ func (s scanner) machines(path string) bool {
 func (s scanner) excluded(path string) bool {
 	name, dir := filepath.Base(path), filepath.Dir(path)
 	switch {
-	case within(path, s.DataDir) && !within(path, filepath.Join(s.DataDir, "modules")), slices.Contains(s.Credentials, path):
+	case slices.ContainsFunc(s.Excluded, func(excluded string) bool { return within(path, excluded) }):
 		return true
 	case dir == s.LogDir && strings.HasSuffix(name, ".log"), strings.Contains(name, ".tfstate"), name == ".terraform.lock.hcl":
 		return true

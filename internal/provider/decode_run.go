@@ -54,7 +54,7 @@ func decodeRun(value any) (*runConfig, diag.Diagnostics) {
 	c.Options = ansible.Options{
 		Tags: narrowing(n.Get("tags"), "tasks"), SkipTags: n.Get("skip_tags").Strings(ansible.CheckListItem),
 		Become: n.Get("become").Bool(), BecomeUser: n.Get("become_user").String(inventory.CheckUser),
-		BecomeMethod: n.Get("become_method").String(notBlank), ExtraArgs: n.Get("extra_args").Strings(notBlank),
+		BecomeMethod: n.Get("become_method").String(notBlank), ExtraArgs: n.Get("extra_args").Strings(ansible.CheckExtraArg),
 		Diff: quiet.Get("diff_mode").Bool(), ForceHandlers: quiet.Get("force_handlers").Bool(), Forks: quiet.Get("forks").Int(1, 10000),
 	}
 	if verbosity := quiet.Get("verbosity"); verbosity.IsSet() {

@@ -53,7 +53,7 @@ func (t *Tally) Interrupted(summary string) *Failure {
 }
 
 // NothingRan explains a run in which no host came to a task.
-func (t *Tally) NothingRan(tagged bool) *Failure {
+func (t *Tally) NothingRan(tagged bool, limit []string) *Failure {
 	var lines []string
 	switch {
 	case len(t.Unmatched) > 0:
@@ -62,6 +62,9 @@ func (t *Tally) NothingRan(tagged bool) *Failure {
 		lines = append(lines, "No task is selected by tags and skip_tags.")
 	default:
 		lines = append(lines, "The plays have no tasks.")
+	}
+	if limit != nil {
+		lines = append(lines, "Limit:  "+List(limit, 10))
 	}
 	hosts := "none"
 	if len(t.Hosts) > 0 {

@@ -23,8 +23,8 @@ const (
 	keyLength = 4
 	// foldedLength is the length from which a secret is found despite line breaks, quotes and escapes within it.
 	foldedLength = 8
-	// maxOverhang bounds how much is hidden on each side of a cut.
-	maxOverhang = 8 << 10
+	// chunkLength is that of the pieces in which a long secret is looked for, so that a cut leaves at most one unrecognised.
+	chunkLength = 1 << 10
 )
 
 // Masker hides known secrets. Its zero value knows none.
@@ -66,6 +66,10 @@ func (m *Masker) Add(secrets ...string) {
 }
 
 func (n needles) add(needle string, shortest int) {
+	for len(needle) > chunkLength {
+		n.add(needle[:chunkLength], shortest)
+		needle = needle[min(chunkLength, len(needle)-chunkLength):]
+	}
 	if len(needle) >= shortest && !slices.Contains(n[needle[:keyLength]], needle) {
 		n[needle[:keyLength]] = append(n[needle[:keyLength]], needle)
 	}
@@ -163,9 +167,10 @@ func (m *Masker) Holds(text string) bool {
 func (m *Masker) Clean(text string) string {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	pieces := strings.Split(text, ansible.CutMark)
+	// Colour codes go first, or dropping one could join the halves of a secret.
+	pieces := strings.Split(colourCode.ReplaceAllString(text, ""), ansible.CutMark)
 	for i, piece := range pieces {
-		marks, overhang := m.hidden(piece), min(m.longest, maxOverhang)
+		marks, overhang := m.hidden(piece), min(m.longest, 2*chunkLength)
 		start, end := 0, len(piece)
 		// A cut may have gone through a secret, whose halves would not be recognised.
 		if i > 0 {

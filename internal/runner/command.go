@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (j *job) command(ctx context.Context) (ansible.Command, ansible.Manifest, e
 		Inventory:    w.Render("inventory/declared.json", spec.Inventory.Render),
 		PlaybookDirs: []string{j.places.PlaybookDir}, InventoryText: len(spec.InventoryTexts) > 0,
 		SkipHosts: spec.SkipHosts, OnlyHosts: spec.OnlyHosts, NativeOutput: spec.NativeOutput, Survey: spec.Survey,
-		StopFile: w.Path("stop"),
+		Lenient: spec.Lenient, StopFile: w.Path("stop"),
 	}
 	names := map[string]string{manifest.Inventory: "the declared inventory"}
 	if spec.Playbook.Path == "" {
@@ -43,7 +44,13 @@ func (j *job) command(ctx context.Context) (ansible.Command, ansible.Manifest, e
 		}
 		sources = configured
 	}
-	sources = append(sources, j.AbsAll(spec.InventoryFiles)...)
+	for _, path := range j.AbsAll(spec.InventoryFiles) {
+		// Ansible cannot read a source that is given with a comma in it, and the user's own path may have had none.
+		if relative, err := filepath.Rel(j.places.WorkingDir, path); err == nil && strings.Contains(path, ",") {
+			path = "./" + relative
+		}
+		sources = append(sources, path)
+	}
 	for i, text := range spec.InventoryTexts {
 		// Without an extension, Ansible tries each format.
 		path := w.Write(fmt.Sprintf("inventory/%d-text", i+1), []byte(text))

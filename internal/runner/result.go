@@ -78,8 +78,9 @@ func (j *job) judge(ctx context.Context, err error) Result {
 	}
 	var exit *ansible.ExitError
 	errors.As(err, &exit)
-	onlyUnreachable := tally.Ended && len(tally.Failures) > 0 &&
-		!slices.ContainsFunc(tally.Failures, func(f report.TaskFailure) bool { return !f.Unreachable })
+	// The exit status is that of the last play alone, and a playbook can clear a host's failure.
+	hostsFailed := tally.Ended && slices.ContainsFunc(tally.Failures, func(f report.TaskFailure) bool { return err != nil || !tally.Finished[f.Host] })
+	onlyUnreachable := !slices.ContainsFunc(tally.Failures, func(f report.TaskFailure) bool { return !f.Unreachable })
 
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -94,10 +95,10 @@ func (j *job) judge(ctx context.Context, err error) Result {
 		result.Failure.Summary, result.Failure.Aftermath = "Host key was not accepted", "The run was stopped."
 	case errors.As(err, new(*requirementsError)):
 		result.Failure, result.retryable = &report.Failure{Summary: "Requirements could not be installed", Cause: j.reporter.Explain(err)}, true
-	case err != nil && onlyUnreachable && j.spec.Lenient:
+	case hostsFailed && onlyUnreachable && j.spec.Lenient:
 		failure := tally.HostsFailed()
 		j.reporter.Warn(strings.TrimSpace("Some hosts could not be reached, and were left out. " + failure.Aftermath + "\n\n" + report.Indent(failure.Cause, 2)))
-	case err != nil && tally.Ended && len(tally.Failures) > 0:
+	case hostsFailed:
 		result.Failure, result.retryable = tally.HostsFailed(), true
 	case exit != nil && exit.Status > 128 && len(tally.Running()) > 0:
 		result.Status, result.Failure = Interrupted, tally.Interrupted("Playbook was interrupted")
@@ -108,7 +109,7 @@ func (j *job) judge(ctx context.Context, err error) Result {
 			result.Failure.Summary = "Playbook stopped with an error"
 		}
 	case !tally.RanTask && !j.spec.AllowNoHosts && !j.spec.Survey:
-		result.Failure = tally.NothingRan(len(j.spec.Tags)+len(j.spec.SkipTags) > 0)
+		result.Failure = tally.NothingRan(len(j.spec.Tags)+len(j.spec.SkipTags) > 0, j.spec.Limit)
 	}
 
 	if encoded, _ := json.Marshal(result.Outputs); len(encoded) > ansible.MaxOutputBytes {

@@ -135,7 +135,7 @@ func (j *job) attempt(ctx context.Context, number int) error {
 		return err
 	}
 	if j.spec.RequirementsFile != "" {
-		manifest.RequirementsDir, err = j.session.Requirements(ctx, j.Abs(j.spec.RequirementsFile), filepath.Join(j.DataDir, "galaxy"), j.reporter.Event)
+		manifest.RequirementsDir, err = j.session.Requirements(ctx, j.Abs(j.spec.RequirementsFile), j.GalaxyDir(), j.reporter.Event)
 		if err != nil {
 			return &requirementsError{err}
 		}

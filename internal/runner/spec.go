@@ -154,6 +154,9 @@ func (r *Runner) Abs(path string) string {
 	return filepath.Join(resolved(filepath.Dir(filepath.Clean(path))), filepath.Base(filepath.Clean(path)))
 }
 
+// GalaxyDir is where requirements are installed.
+func (r *Runner) GalaxyDir() string { return filepath.Join(r.DataDir, "galaxy") }
+
 // AbsAll is Abs for each path.
 func (r *Runner) AbsAll(paths []string) []string {
 	var all []string

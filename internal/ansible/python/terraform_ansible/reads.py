@@ -21,12 +21,13 @@ from ansible.playbook.role.definition import RoleDefinition
 from .patch import around
 from .run import MANIFEST
 
-_PACKAGES = os.path.dirname(sys.modules["ansible"].__path__[0])
-# Not sys.prefix: a virtual environment may sit inside the project, but /usr may hold the project.
+# A prefix such as /usr may hold the project, which is then no part of the installation.
+_PREFIXES = [p for p in (sys.prefix, sys.base_prefix) if os.path.commonpath([p, os.getcwd()]) != p]
+_PACKAGES = [os.path.dirname(sys.modules["ansible"].__path__[0]), os.path.dirname(os.__file__)]
 _INSTALLED = tuple(
-    os.path.join(folder, "")
-    for root in (_PACKAGES, os.path.dirname(os.__file__), MANIFEST["run_dir"], "/proc", "/dev")
-    for folder in {root, os.path.realpath(root)}
+    resolve(root) + os.sep
+    for root in (*_PREFIXES, *_PACKAGES, MANIFEST["run_dir"], "/proc", "/dev")
+    for resolve in (os.path.abspath, os.path.realpath)
 )
 # Code that lists folders only to find other code, or to match a pattern that we note by itself.
 _SEARCHERS = ("importlib", "/glob.py", "/shutil.py", "pkgutil", "plugins/loader.py", "collection_loader")
@@ -62,7 +63,10 @@ def install() -> None:
         """A file that appears earlier in Ansible's search path would replace the one that it found."""
         found = exists(path)
         if sys._getframe(2).f_code.co_name in _DATA_SEARCHES:
-            note("read" if found else "missing", path)
+            if not found:
+                note("missing", path)
+            elif os.path.isfile(path):
+                note("read", path)
         return found
 
 
@@ -117,7 +121,7 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
     if event not in _EVENTS or not isinstance(args[0], (str, bytes, os.PathLike)):
         return
     path = os.fsdecode(args[0])
-    if path.startswith(_INSTALLED):
+    if path.startswith(_INSTALLED) or (event == "open" and os.path.isdir(path)):
         return
     with contextlib.suppress(OSError, ValueError):  # Raised here, it would fail the operation itself.
         if event == "open":
@@ -125,7 +129,7 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
                 note("written", path)
             elif "__pycache__" in path:
                 note("read", importlib.util.source_from_cache(path))
-            elif os.path.isfile(path):
+            elif os.path.isfile(path) and not _called_from(("/linecache.py",), 3):  # It quotes source for tracebacks.
                 note("read", path)
         elif event == "os.rename":
             note("written", args[1])
