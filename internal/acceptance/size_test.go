@@ -1,0 +1,161 @@
+package acceptance
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
+)
+
+var peakPattern = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// measure reports how long something takes, and the provider's peak memory meanwhile.
+func (p *project) measure(b *testing.B, name string, do func()) {
+	done, peak := make(chan struct{}), make(chan int)
+	go func() {
+		highest, providers := 0, map[int32]bool{}
+		for tick := 0; ; tick++ {
+			select {
+			case <-done:
+				peak <- highest
+				return
+			case <-time.After(20 * time.Millisecond):
+			}
+			if tick%10 == 0 {
+				for pid, command := range p.processes() {
+					if isProvider(command) {
+						providers[pid] = true
+					}
+				}
+			}
+			for pid := range providers {
+				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+				if match := peakPattern.FindSubmatch(status); match != nil {
+					kilobytes, _ := strconv.Atoi(string(match[1]))
+					highest = max(highest, kilobytes)
+				}
+			}
+		}
+	}()
+	started := time.Now()
+	do()
+	b.ReportMetric(time.Since(started).Seconds(), name+"-s")
+	close(done)
+	b.ReportMetric(float64(<-peak)/1024, name+"-MB")
+	b.ReportMetric(0, "ns/op")
+}
+
+func forSizes(b *testing.B, sizes []int, run func(b *testing.B, size int)) {
+	for _, size := range sizes {
+		b.Run(strconv.Itoa(size), func(b *testing.B) { run(b, size) })
+	}
+}
+
+func BenchmarkDeclaredHosts(b *testing.B) {
+	forSizes(b, []int{500, 5000}, func(b *testing.B, size int) {
+		p := newProject(b)
+		p.write("site.yml", strings.Replace(play(`{debug: {}}`), "all", "localhost", 1))
+		p.config(fmt.Sprintf(`
+locals { names = flatten([for i in range(%d) : [for j in range(100) : "web-${i}-${j}"]]) }
+resource "ansible_run" "site" {
+  playbook  = "site.yml"
+  host_vars = { for i, name in local.names : name => { weight = i } }
+  dynamic "host" {
+    for_each = local.names
+    content {
+      name    = host.value
+      address = "${host.value}.invalid"
+      groups  = ["web"]
+    }
+  }
+}`, size/100))
+		p.measure(b, "first-plan", func() { p.planChanges() })
+		p.applyPlan()
+		p.measure(b, "empty-plan", func() { p.planEmpty() })
+	})
+}
+
+func BenchmarkTrackedFiles(b *testing.B) {
+	forSizes(b, []int{1, 2000, 20000}, func(b *testing.B, size int) {
+		p := newProject(b, "web-1")
+		p.write("site.yml", "- hosts: all\n  gather_facts: false\n  roles: [big]\n")
+		p.write("roles/big/tasks/main.yml", "- "+recordRun)
+		for i := range size - 1 {
+			p.write(fmt.Sprintf("roles/big/files/%d/%d.conf", i/50, i), strings.Repeat(fmt.Sprintln("line", i), 400))
+		}
+		p.site("")
+		p.apply()
+		p.measure(b, "ten-empty-plans", func() {
+			for range 10 {
+				p.planEmpty()
+			}
+		})
+	})
+}
+
+func BenchmarkTasks(b *testing.B) {
+	forSizes(b, []int{100, 1000}, func(b *testing.B, size int) {
+		p := newProject(b, "web-1")
+		tasks := make([]string, size)
+		for i := range tasks {
+			tasks[i] = fmt.Sprintf(`{name: "task %d", command: "true"}`, i)
+		}
+		p.write("site.yml", play(tasks...))
+		p.site("")
+		p.measure(b, "apply", func() { p.apply() })
+	})
+}
+
+func BenchmarkRealHosts(b *testing.B) {
+	forSizes(b, []int{20, 200}, func(b *testing.B, size int) {
+		p := newProject(b)
+		for i := range size {
+			p.addHost(fmt.Sprint("web-", i), lab.Options{})
+		}
+		p.write("site.yml", play(`{ping: {}}`, recordRun))
+		p.site("")
+		p.measure(b, "apply", func() { p.apply() })
+		for name := range p.hosts {
+			p.wantRuns(name, "ran")
+		}
+		p.wantNothingLeft()
+	})
+}
+
+func BenchmarkTwentyRunsAtOnce(b *testing.B) {
+	p := newProject(b, "web-1", "web-2")
+	p.write("site.yml", play(`{ping: {}}`, recordRun))
+	p.site("count = 20")
+	p.measure(b, "apply", func() { p.apply("-parallelism=20") })
+	p.wantRunCount("web-1", 20)
+	p.wantNothingLeft()
+}
+
+func BenchmarkTaskThatPrints50MB(b *testing.B) {
+	p := newProject(b, "web-1")
+	p.write("site.yml", play(`{shell: 'yes "line of noise" | head -c 50000000; exit 1'}`))
+	p.site("verbosity = 3\nsecret_vars = { token = \"hunter2-marker\" }")
+	p.measure(b, "apply", func() {
+		_, diagnostic, _ := strings.Cut(p.applyFails(), "Error: ")
+		b.ReportMetric(float64(len(diagnostic))/1000, "error-KB")
+	})
+	b.ReportMetric(float64(len(p.read("terraform.tfstate")))/1000, "state-KB")
+}
+
+func BenchmarkStartAfterALateSSHD(b *testing.B) {
+	p := newProject(b)
+	late := p.addHost("web-1", lab.Options{Stopped: true})
+	p.write("site.yml", recordingPlaybook)
+	p.site("")
+	cmd, _ := p.startApply()
+	p.awaitLog("waiting for SSH")
+	time.Sleep(15 * time.Second)
+	must(b, late.Start())
+	p.measure(b, "first-task", func() { p.awaitFile("web-1", "runs") })
+	must(b, cmd.Wait())
+}
