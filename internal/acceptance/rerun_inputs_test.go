@@ -14,10 +14,11 @@ func TestAccRerun_onlyAChangeOfMeaningReruns(t *testing.T) {
 	const base = "extra_vars = { l = [\"a\"], m = { k = \"v\" } }\nskip_tags = [\"x\", \"y\"]\n"
 	p.site(base)
 	p.apply()
-	p.site("extra_vars = { l = tolist([\"a\"]), m = tomap({ k = \"v\" }) }\nskip_tags = [\"x\", \"y\"]\n")
+	p.site("extra_vars = { l = tolist([\"a\"]), m = { k = \"v\" } }\nskip_tags = [\"x\", \"y\"]\n")
 	p.planEmpty()
 	for _, attributes := range []string{
 		strings.Replace(base, `"x", "y"`, `"y", "x"`, 1),
+		strings.Replace(base, `{ k = "v" }`, `tomap({ k = "v" })`, 1),
 		base + "name = \"other\"\nforks = 2\nverbosity = 1\ndiff_mode = true\nretries = 1\nrerun_hosts = \"changed\"\nvar_files = []",
 		base + "vault_passwords = { a = \"b\" }\ngroup { name = \"web\" }\ntimeouts { update = \"1h\" }\non_destroy { playbook = \"site.yml\" }",
 	} {
@@ -189,4 +190,23 @@ func TestAccRerun_previewShowsTasksAndDiffsOnceAndMasked(t *testing.T) {
 		t.Errorf("check runs = %v, want one", checks)
 	}
 	p.wantFile("web-2", "app.conf", "port 81\npassword hunter2-marker\n")
+}
+
+func TestAccRerun_changeOfTypeKeepsSecretsMarkedAndPlansConsistent(t *testing.T) {
+	p := newProject(t, "web-1")
+	p.write("site.yml", recordingPlaybook)
+	p.write("upstream.tf", `resource "terraform_data" "upstream" { input = "same" }`)
+	const values = `[sensitive("hunter2-marker"), terraform_data.upstream.output]`
+	p.site("extra_vars = { l = " + values + " }")
+	p.apply()
+	p.site("extra_vars = { l = tolist(" + values + ") }")
+	p.planEmpty()
+	p.apply("-replace=terraform_data.upstream")
+
+	p.site(`extra_vars = { l = sensitive("hunter2-marker") }`)
+	p.apply()
+	p.site(`extra_vars = tomap({ l = sensitive("hunter2-marker") })`)
+	p.lacks(p.apply()+p.expect(0, "show"), "hunter2-marker", "no longer be marked")
+	p.planEmpty()
+	p.wantRunCount("web-1", 2)
 }

@@ -46,9 +46,6 @@ func (r *declarationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		return
 	}
 	planned := joined(r.read(tfvalue.Read(tfvalue.Decode(req.Plan.Raw))), map[string]any{"kind": r.kind})
-	if !req.State.Raw.IsNull() {
-		planned = joined(sameInMeaning(req.Plan.Raw, req.State.Raw), planned)
-	}
 	resp.Plan.Raw = tfvalue.With(r.valueType(ctx), req.Plan.Raw, planned)
 }
 

@@ -49,7 +49,6 @@ func (r *memberResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case planned.IsNull() || stored.IsNull():
 	case !planned.Type().Is(tftypes.Object{}) && planned.IsKnown():
 		// Terraform marks a sensitive value by its path, and a path into a map finds nothing in the stored object.
-		resp.Plan.Raw = tfvalue.With(r.valueType(ctx), resp.Plan.Raw, map[string]any{"variables": planned})
 	case !planned.IsFullyKnown():
 		// If they came out the same, the plan at apply would keep the strings, and contradict this one.
 		resp.RequiresReplace.Append(path.Root("variables"))

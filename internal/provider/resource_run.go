@@ -92,7 +92,7 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	if resp.Diagnostics.Append(append(diags, priorDiags...)...); resp.Diagnostics.HasError() {
 		return
 	}
-	r.promise(prior).withdraw()
+	r.forgetPromises(prior)
 	if !config.detectDrift {
 		record.Drift = nil
 	}
@@ -117,7 +117,7 @@ func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	r.promise(prior).withdraw()
+	r.forgetPromises(prior)
 	resp.Diagnostics.Append(explainOutcome(ctx, r.Destroy(ctx, record, prior.during("delete")), false, stuckOnDestroy)...)
 }
 

@@ -2,9 +2,7 @@ package provider
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"reflect"
+	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -38,11 +36,12 @@ func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	}
 
 	schema, stored := req.Plan.Schema.Type().TerraformType(ctx), tfvalue.Attributes(req.State.Raw)
-	planned := sameInMeaning(req.Plan.Raw, req.State.Raw)
+	planned := map[string]any{}
 	for name := range joined(runResults(), resourceResults()) {
 		planned[name] = stored[name]
 	}
-	edited := !tfvalue.With(schema, req.Plan.Raw, planned).Equal(req.State.Raw)
+	proposed := tfvalue.With(schema, req.Plan.Raw, planned)
+	edited := !tfvalue.Same(proposed, req.State.Raw)
 	_, refreshed := r.refreshed.LoadAndDelete(prior.id())
 	changedFiles := r.changedFiles(prior, config, record, refreshed, edited)
 	reasons := converge.Reasons(record, config.Inputs(), changedFiles)
@@ -56,11 +55,13 @@ func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	}
 	resp.Plan.Raw = tfvalue.With(schema, req.Plan.Raw, planned)
 
-	if promise := r.promise(prior); !rerun && (!config.SamePlaces(prior.Spec) || !resp.Plan.Raw.IsFullyKnown()) {
-		promise.give()
-	} else if refreshed {
-		promise.withdraw()
+	// Terraform would show an update with nothing in it for a list that has become a tuple. The stored types can
+	// stand in only if they did in the plan too, where a value that is the same now may have been unknown.
+	retyped := !rerun && !edited && !maps.EqualFunc(tfvalue.Attributes(proposed), stored, func(a, b tftypes.Value) bool { return a.Type().Equal(b.Type()) })
+	if r.promise(prior, keepsTypes).make(refreshed, retyped && refreshed); retyped && (refreshed || r.promise(prior, keepsTypes).made()) {
+		resp.Plan.Raw = tfvalue.With(schema, req.State.Raw, findings(nil, nil))
 	}
+	r.promise(prior, keepsResults).make(refreshed, !rerun && (!config.SamePlaces(prior.Spec) || !resp.Plan.Raw.IsFullyKnown()))
 	if rerun || edited {
 		resp.Diagnostics.Append(r.checkChange(ctx, config, rerun || record.Memory.Version == 0)...)
 	}
@@ -77,44 +78,11 @@ func (r *runResource) changedFiles(prior, config *runConfig, record converge.Rec
 	switch {
 	case config.SamePlaces(prior.Spec) && (refreshed || edited):
 		return record.ChangedFiles
-	case !refreshed && r.promise(prior).given():
+	case !refreshed && r.promise(prior, keepsResults).made():
 		return nil
 	}
 	// Refresh looked in the old places, or -refresh=false kept it from looking.
 	return r.ChangedFiles(record, config.Spec)
-}
-
-// promise is a file which says that the last plan kept a resource's results, though state alone does not show why.
-// Nothing else that a provider learns during a plan reaches it at apply.
-type promise string
-
-func (r *runResource) promise(prior *runConfig) promise {
-	return promise(filepath.Join(r.DataDir, "planned", filepath.Base(prior.id())))
-}
-
-func (p promise) give() {
-	if os.MkdirAll(filepath.Dir(string(p)), 0o755) == nil {
-		_ = os.WriteFile(string(p), nil, 0o644) // It matters only if a file is edited before the apply.
-	}
-}
-
-func (p promise) given() bool {
-	_, err := os.Stat(string(p))
-	return err == nil
-}
-
-func (p promise) withdraw() { _ = os.Remove(string(p)) } // There seldom is one.
-
-// sameInMeaning returns the stored value of each attribute that differs from the planned one in type alone,
-// as a list does from a tuple. Terraform would show an update with nothing in it.
-func sameInMeaning(plan, state tftypes.Value) map[string]any {
-	same, stored := map[string]any{}, tfvalue.Attributes(state)
-	for name, planned := range tfvalue.Attributes(plan) {
-		if !planned.Type().Equal(stored[name].Type()) && reflect.DeepEqual(tfvalue.Decode(planned), tfvalue.Decode(stored[name])) {
-			same[name] = stored[name]
-		}
-	}
-	return same
 }
 
 func (r *runResource) checkChange(ctx context.Context, config *runConfig, runs bool) diag.Diagnostics {
