@@ -30,7 +30,7 @@ type openTask struct {
 	id, name string
 	started  time.Time
 	running  map[string]bool
-	statuses map[string][]string
+	statuses map[string]int
 	shown    int
 }
 
@@ -46,7 +46,7 @@ func (p *progress) event(e ansible.Event) {
 	case ansible.Result:
 		task := p.task(e)
 		delete(task.running, e.Host)
-		task.statuses[e.Status] = append(task.statuses[e.Status], e.Host)
+		task.statuses[e.Status]++
 		if e.Status == "failed" || e.Status == "unreachable" {
 			p.detail(task, e.Host+" "+e.Status, strings.SplitN(e.Message, "\n", 2)[0])
 		} else if e.Action == "debug" && e.Detail != "" {
@@ -73,7 +73,7 @@ func (p *progress) task(e ansible.Event) *openTask {
 		return p.open[i]
 	}
 	p.flush()
-	task := &openTask{id: e.ID, name: oneLine(e.Name), started: time.Now(), running: map[string]bool{}, statuses: map[string][]string{}}
+	task := &openTask{id: e.ID, name: oneLine(e.Name), started: time.Now(), running: map[string]bool{}, statuses: map[string]int{}}
 	p.open, p.remindAt = append(p.open, task), task.started.Add(firstReminder)
 	return task
 }
@@ -89,15 +89,20 @@ func (p *progress) flush() {
 		if len(task.running) > 0 {
 			return false
 		}
-		var parts []string
-		for _, status := range []string{"failed", "unreachable", "changed", "rescued", "ignored", "ok", "skipped"} {
-			if hosts := task.statuses[status]; len(hosts) > 0 {
-				parts = append(parts, fmt.Sprintf("%d %s", len(hosts), status))
-			}
-		}
-		p.print(fmt.Sprintf("  %s: %s (%s)", task.name, strings.Join(parts, ", "), elapsed(task.started)))
+		p.print(fmt.Sprintf("  %s: %s (%s)", task.name, strings.TrimSuffix(task.outcomes(), ", "), elapsed(task.started)))
 		return true
 	})
+}
+
+// outcomes counts the results so far, with a comma after each count.
+func (t *openTask) outcomes() string {
+	var text string
+	for _, status := range []string{"failed", "unreachable", "changed", "rescued", "ignored", "ok", "skipped"} {
+		if count := t.statuses[status]; count > 0 {
+			text += fmt.Sprintf("%d %s, ", count, status)
+		}
+	}
+	return text
 }
 
 func (p *progress) remind() {
@@ -115,7 +120,7 @@ func (p *progress) remind() {
 		}
 		for _, what := range slices.Sorted(maps.Keys(busy)) {
 			if what == "" {
-				p.print(fmt.Sprintf("  %s: running on %s (%s)", task.name, List(busy[what], 4), elapsed(task.started)))
+				p.print(fmt.Sprintf("  %s: %srunning on %s (%s)", task.name, task.outcomes(), List(busy[what], 4), elapsed(task.started)))
 			} else {
 				p.print(fmt.Sprintf("  waiting for %s on %s (%s)%s", what, List(busy[what], 4), elapsed(task.started), causes[what]))
 			}
