@@ -78,7 +78,7 @@ func TestAccInterrupt_midTask(t *testing.T) {
 			}
 			p.contains(p.logs(), "web-1: started: Sleep (site.yml:5)")
 			if interruption.saved {
-				p.contains(out.String(), "Playbook was interrupted", `web-1: task "Sleep" (site.yml:5) was running`)
+				p.contains(out.String(), "Playbook was interrupted", `web-1: task "Sleep" (site.yml:5) it had not finished`)
 				p.checkState(p.has(site, "status", `"interrupted"`), p.has(site, "results/web-1/status", `"interrupted"`))
 			}
 			p.write(awake, "")

@@ -41,6 +41,9 @@ func TestAccCore_blocksAndResourcesAreTwoSpellingsOfOneInventory(t *testing.T) {
 	p.config(hostResources + run("[ansible_host.all, { deep = [ansible_group.prod] }]"))
 	p.planKeeps(site)
 	p.applyPlan()
+	p.config(hostResources + run(`[ansible_group.prod, { for name, h in local.hosts : name =>
+    { kind = "host", name = name, address = h.address, port = h.port, groups = ["web"], variables = { weight = length(name) } } }]`))
+	p.planKeeps(site)
 	p.config(hostResources + run("ansible_inventory.shared") + `
 resource "ansible_inventory" "shared" { inventory = [values(ansible_host.all), ansible_group.prod] }
 output "json" { value = nonsensitive(ansible_inventory.shared.json) }`)
@@ -107,7 +110,7 @@ resource "ansible_run" "site" {
 	p.editReruns("inventory/hosts", "inventory/group_vars/web.yml", "inventory/more")
 
 	configure("local.hosts.static")
-	p.applyFails(`the host "web-1" has two different values for port, in inventory[0][0] and in inventory[1][0]`[1:])
+	p.applyFails(`host "web-1" has two different values for port, in inventory[0][0] and in inventory[1][0]`)
 }
 
 func TestAccInventory_textInEveryFormat(t *testing.T) {
@@ -166,6 +169,8 @@ func TestAccInventory_mistakesNameThePlace(t *testing.T) {
 	for attributes, want := range map[string]string{
 		"inventory = ansible_group.prod\ngroup {\n name = \"web\"\n children = [\"prod\"]\n}": "form a cycle: prod > web > prod",
 		"inventory = ansible_host.all\nhost_vars = { web-1 = { weight = 9 } }":                `for the variable weight, in inventory["web-1"] and in host_vars["web-1"]`,
+		`inventory = [{ kind = "host", name = "a", adress = "b" }]`:                           `inventory[0]["adress"]: there is no such field`,
+		`inventory = [{ kind = "host", address = "b" }]`:                                      `inventory[0]: this has no name`,
 		"inventory = [ansible_group.prod, 7]":                                                 "inventory[1]: this must be a whole ansible_host",
 		`inventory = { all = { hosts = { a = { ansible_host = "b" } } } }`:                    "use yamlencode()",
 	} {

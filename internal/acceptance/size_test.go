@@ -56,28 +56,37 @@ func forSizes(b *testing.B, sizes []int, run func(b *testing.B, size int)) {
 	}
 }
 
-func BenchmarkDeclaredHosts(b *testing.B) {
-	forSizes(b, []int{500, 5000}, func(b *testing.B, size int) {
+func benchmarkPlan(b *testing.B, hosts string, sizes ...int) {
+	forSizes(b, sizes, func(b *testing.B, size int) {
 		p := newProject(b)
 		p.write("site.yml", strings.Replace(play(`{debug: {}}`), "all", "localhost", 1))
 		p.config(fmt.Sprintf(`
-locals { names = flatten([for i in range(%d) : [for j in range(100) : "web-${i}-${j}"]]) }
+locals { names = flatten([for i in range(%d) : [for j in range(50) : "web-${i}-${j}"]]) }
 resource "ansible_run" "site" {
   playbook  = "site.yml"
   host_vars = { for i, name in local.names : name => { weight = i } }
-  dynamic "host" {
+  %s
+}`, size/50, hosts))
+		p.measure(b, "first-plan", func() { p.planChanges() })
+		p.applyPlan()
+		p.measure(b, "empty-plan", func() { p.planEmpty() })
+	})
+}
+
+func BenchmarkHostObjects(b *testing.B) {
+	benchmarkPlan(b, `inventory = { for name in local.names : name => { kind = "host", name = name, address = "${name}.invalid", groups = ["web"] } }`, 500, 5000)
+}
+
+// Terraform takes time quadratic in the number of sensitive attributes, set or not, and each block has three.
+func BenchmarkHostBlocks(b *testing.B) {
+	benchmarkPlan(b, `dynamic "host" {
     for_each = local.names
     content {
       name    = host.value
       address = "${host.value}.invalid"
       groups  = ["web"]
     }
-  }
-}`, size/100))
-		p.measure(b, "first-plan", func() { p.planChanges() })
-		p.applyPlan()
-		p.measure(b, "empty-plan", func() { p.planEmpty() })
-	})
+  }`, 50, 200, 500)
 }
 
 func BenchmarkTrackedFiles(b *testing.B) {

@@ -12,6 +12,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
 )
 
+const tooManyFiles = "Playbook has too many files"
+
 // Outcome is what the user is told.
 type Outcome struct {
 	// Failure is nil on success. InTeardown says that it is a teardown playbook's.
@@ -19,7 +21,7 @@ type Outcome struct {
 	InTeardown bool
 	// Excused holds the failures of teardown playbooks that were to be continued past.
 	Excused  []*report.Failure
-	Warnings []string
+	Warnings []report.Warning
 }
 
 // Apply runs the playbook if anything calls for it. previous is the configuration that state holds.
@@ -50,7 +52,7 @@ func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec) 
 	next := Record{SucceededAt: last.SucceededAt, Memory: course.after(last.Memory, now, result)}
 	var err error
 	if next.Memory.Files, err = files.After(layout, result.Accesses, course.remembered(last, spec, result), len(course.skip) > 0); err != nil && result.Failure == nil {
-		result.Status, result.Failure = runner.Failed, &report.Failure{Summary: "Playbook has too many files", Cause: err.Error(), LogFile: result.LogFile}
+		result.Status, result.Failure = runner.Failed, &report.Failure{Summary: tooManyFiles, Cause: err.Error(), LogFile: result.LogFile}
 	}
 	if next.Summary = course.summary(last, now, result); result.Failure == nil {
 		next.SucceededAt = result.FinishedAt
@@ -81,7 +83,7 @@ func (c Converger) Keep(ctx context.Context, last Record, spec Spec) (Record, Ou
 	last.Memory = course{}.after(Memory{}, spec.Inputs(), result)
 	var err error
 	if last.Memory.Files, err = files.After(layout, result.Accesses, fingerprint.Files{}, false); err != nil {
-		result.Warnings = append(result.Warnings, err.Error())
+		result.Warnings = append(result.Warnings, report.Warning{Summary: tooManyFiles, Detail: err.Error()})
 	}
 	return last, Outcome{Warnings: result.Warnings}
 }

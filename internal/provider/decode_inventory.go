@@ -78,8 +78,10 @@ func (d *inventoryDecoder) resources(n tfvalue.Node, inMap bool) {
 	case map[string]any:
 		switch value["kind"] {
 		case kindHost:
+			checkFields(n, hostFields)
 			d.host(n)
 		case kindGroup:
+			checkFields(n, groupFields)
 			d.group(n)
 		case kindInventory:
 			d.declarations(n)
@@ -97,6 +99,20 @@ func (d *inventoryDecoder) resources(n tfvalue.Node, inMap bool) {
 		d.wrongShape(n)
 	default:
 		d.wrongShape(n)
+	}
+}
+
+var hostFields, groupFields = hostAttributes(), groupAttributes()
+
+// checkFields does for a plain object what a schema does for a resource.
+func checkFields(n tfvalue.Node, fields attributes) {
+	if !n.Get("name").IsSet() {
+		n.Fail("Wrong shape", errors.New("this has no name"))
+	}
+	for name, field := range n.Entries() {
+		if fields[name] == nil && !slices.Contains([]string{"kind", "id", "variables"}, name) {
+			field.Fail("Wrong shape", errors.New("there is no such field; a variable goes in variables"))
+		}
 	}
 }
 

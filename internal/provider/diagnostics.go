@@ -25,10 +25,10 @@ const (
 )
 
 // explain turns a run's warnings and failure into diagnostics. Ctrl-C is never excused.
-func explain(ctx context.Context, warnings []string, failure *report.Failure, excused bool, next string) diag.Diagnostics {
+func explain(ctx context.Context, warnings []report.Warning, failure *report.Failure, excused bool, next string) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, warning := range warnings {
-		diags.AddWarning("Warning from the Ansible run", warning)
+		diags.AddWarning(warning.Summary, warning.Detail)
 	}
 	switch {
 	case failure == nil:

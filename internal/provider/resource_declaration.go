@@ -35,13 +35,15 @@ func (r *declarationResource) Schema(_ context.Context, _ resource.SchemaRequest
 	resp.Schema = r.schema
 }
 
-func (r *declarationResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+func (r *declarationResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	defer withBulk(ctx, &req.Config.Raw, nil, nil, nil)()
 	reader := new(tfvalue.Reader)
 	r.read(reader.Root(tfvalue.Decode(req.Config.Raw)))
 	resp.Diagnostics.Append(reader.Diagnostics...)
 }
 
 func (r *declarationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.Plan.Raw)()
 	if req.Plan.Raw.IsNull() {
 		return
 	}
@@ -54,11 +56,13 @@ func (r *declarationResource) valueType(ctx context.Context) tftypes.Type {
 }
 
 // Create saves the plan, which has nothing unknown in it by now.
-func (r *declarationResource) Create(_ context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+func (r *declarationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, nil, &resp.State.Raw)()
 	resp.State.Raw = req.Plan.Raw
 }
 
-func (r *declarationResource) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+func (r *declarationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.State.Raw)()
 	resp.State.Raw = req.Plan.Raw
 }
 

@@ -33,7 +33,8 @@ func (r *runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *
 	resp.Schema.Attributes, resp.Schema.Blocks = runSchema(forResource)
 }
 
-func (r *runResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+func (r *runResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	defer withBulk(ctx, &req.Config.Raw, nil, nil, nil)()
 	resp.Diagnostics.Append(validateRun(req.Config)...)
 }
 
@@ -60,6 +61,7 @@ func setState(ctx context.Context, state *tfsdk.State, base tftypes.Value, repla
 func newID() string { return strings.ToLower(rand.Text()) }
 
 func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, nil, &resp.State.Raw)()
 	config, diags := decodePlanned(req.Plan, req.Config)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
@@ -71,6 +73,7 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 }
 
 func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	defer withBulk(ctx, nil, nil, &req.State.Raw, &resp.State.Raw)()
 	prior, record, diags := decodePrior(ctx, req.State, req.Private)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
@@ -87,6 +90,7 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 }
 
 func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.State.Raw)()
 	config, diags := decodePlanned(req.Plan, req.Config)
 	prior, record, priorDiags := decodePrior(ctx, req.State, req.Private)
 	if resp.Diagnostics.Append(append(diags, priorDiags...)...); resp.Diagnostics.HasError() {
@@ -113,6 +117,7 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 }
 
 func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	defer withBulk(ctx, nil, nil, &req.State.Raw, &resp.State.Raw)()
 	prior, record, diags := decodePrior(ctx, req.State, req.Private)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return

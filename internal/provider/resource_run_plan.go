@@ -16,6 +16,8 @@ import (
 // ModifyPlan makes the results unknown if the playbook is to run, and otherwise keeps them.
 // Terraform calls it again at apply, where it may turn unknown results into known ones, and never the reverse.
 func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.Plan.Raw)()
+	resp.Plan.Raw = req.Plan.Raw
 	if req.Plan.Raw.IsNull() {
 		return
 	}

@@ -137,7 +137,7 @@ func runResults() attributes {
 		"results": schema.MapNestedAttribute{
 			Computed: true, MarkdownDescription: "How each host fared, by name. A host that a rerun leaves out keeps its entry.",
 			NestedObject: schema.NestedAttributeObject{Attributes: attributes{
-				"status": computedText("One of `ok`, `changed`, `failed`, `interrupted`, `unreachable` and `not_run`."),
+				"status": computedText("One of `ok`, `changed`, `failed`, `interrupted`, `unreachable` and `not_run`. A host that was only delegated to is `not_run`."),
 				"ok":     count("succeeded, with or without a change"), "changed": count("changed something"), "skipped": count("were skipped"),
 				"failed": count("failed"), "unreachable": count("could not reach the host"), "rescued": count("failed and were rescued"),
 				"ignored": count("failed and were ignored"),

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
@@ -21,15 +22,18 @@ func Serve(stop context.Context, version string) error {
 func newServer(stop context.Context, version string) tfprotov6.ProviderServer {
 	p := &ansibleProvider{version: version, engine: &engine{Converger: converge.Converger{Runner: &runner.Runner{Stop: stop}}}}
 	s := &server{withActions: providerserver.NewProtocol6(p)().(withActions)}
+	s.bulky = bulkSchemas(&runResource{}, newInventoryResource())
 	s.stopping, s.stop = context.WithCancel(stop)
 	return s
 }
 
 type withActions = tfprotov6.ProviderServerWithActions //nolint:staticcheck // No other interface has the actions' methods.
 
-// server makes up for what the framework's server gets wrong about actions.
+// server makes up for what the framework's server gets wrong about actions, and for its slowness with large values.
 type server struct {
 	withActions
+	// bulky holds the types of the resources that can hold a large inventory: see bulk.go.
+	bulky map[string]tftypes.Object
 	// streaming is read-locked by each action that has events left to send.
 	streaming sync.RWMutex
 	stopping  context.Context

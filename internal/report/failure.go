@@ -44,7 +44,7 @@ func (t *Tally) HostsFailed() *Failure {
 func (t *Tally) Interrupted(summary string) *Failure {
 	running := t.Running()
 	for i := range running {
-		running[i].Message = "was running"
+		running[i].Message = "it had not finished"
 	}
 	if len(running)+len(t.Failures) == 0 {
 		return &Failure{Summary: summary, Cause: "No task was running."}

@@ -21,7 +21,7 @@ type Reporter struct {
 	places   *strings.Replacer
 	started  time.Time
 	waits    map[string]string
-	warnings []string
+	warnings []Warning
 	done     chan struct{}
 }
 
@@ -96,12 +96,15 @@ func (r *Reporter) Logf(format string, args ...any) {
 	r.Event(ansible.Event{Kind: ansible.Text, Message: fmt.Sprintf(format, args...)})
 }
 
+// Warning is something that went wrong without failing the run.
+type Warning struct{ Summary, Detail string }
+
 // Warn keeps a warning for the end of the run.
-func (r *Reporter) Warn(message string) {
-	r.Logf("warning: %s", message)
+func (r *Reporter) Warn(summary, detail string) {
+	r.Logf("%s\n%s", summary, detail)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.warnings = append(r.warnings, r.Masker.Clean(message))
+	r.warnings = append(r.warnings, Warning{summary, r.Masker.Clean(detail)})
 }
 
 // EndAttempt returns the tally of the events so far, and starts another.
@@ -119,11 +122,11 @@ func (r *Reporter) EndAttempt() *Tally {
 }
 
 // Close writes the run's last line, and returns its warnings.
-func (r *Reporter) Close(outcome string) []string {
+func (r *Reporter) Close(outcome string) []Warning {
 	close(r.done)
 	r.Event(ansible.Event{Kind: ansible.Note, Message: fmt.Sprintf("%s (%s)", outcome, elapsed(r.started))})
 	if err := r.log.close(); err != nil {
-		return append(r.warnings, fmt.Sprintf("The run's log is missing or incomplete: %v. Free some space, or set the provider's log_dir.", err))
+		return append(r.warnings, Warning{"The run's log is missing or incomplete", fmt.Sprintf("%v. Free some space, or set the provider's log_dir.", err)})
 	}
 	return r.warnings
 }

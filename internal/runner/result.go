@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -52,7 +53,7 @@ type Result struct {
 	Summary
 	// Failure is nil when the run succeeded.
 	Failure  *report.Failure
-	Warnings []string
+	Warnings []report.Warning
 	// Finished holds the hosts that were in the run to its end.
 	Finished map[string]bool
 	// Changes holds the changed tasks by host, and Diffs the changes to files, in diff mode.
@@ -96,8 +97,7 @@ func (j *job) judge(ctx context.Context, err error) Result {
 	case errors.As(err, new(*requirementsError)):
 		result.Failure, result.retryable = &report.Failure{Summary: "Requirements could not be installed", Cause: j.reporter.Explain(err)}, true
 	case hostsFailed && onlyUnreachable && j.spec.Lenient:
-		failure := tally.HostsFailed()
-		j.reporter.Warn(strings.TrimSpace("Some hosts could not be reached, and were left out. " + failure.Aftermath + "\n\n" + report.Indent(failure.Cause, 2)))
+		j.reporter.Warn("Some hosts could not be reached", tally.HostsFailed().Detail("The playbook "+j.spec.Label()+" went on without the unreachable ones."))
 	case hostsFailed:
 		result.Failure, result.retryable = tally.HostsFailed(), true
 	case exit != nil && exit.Status > 128 && len(tally.Running()) > 0:
@@ -158,10 +158,16 @@ func (r Result) outcome() string {
 	for _, host := range r.Hosts {
 		counts[host.Status]++
 	}
+	if r.Failure == nil {
+		delete(counts, NotRun)
+	}
 	var parts []string
-	for _, status := range []Status{Failed, Unreachable, Interrupted, Changed, OK} {
-		if counts[status] > 0 {
-			parts = append(parts, report.Count(counts[status], "host")+" "+string(status))
+	for _, status := range []Status{Failed, Unreachable, Interrupted, Changed, OK, NotRun} {
+		word := cmp.Or(map[Status]string{Interrupted: "cut short", NotRun: "not run"}[status], string(status))
+		if count := counts[status]; count > 0 && parts == nil {
+			parts = append(parts, report.Count(count, "host")+" "+word)
+		} else if count > 0 {
+			parts = append(parts, fmt.Sprint(count, " ", word))
 		}
 	}
 	word := map[Status]string{OK: "DONE", Changed: "DONE", Failed: "FAILED", Interrupted: "INTERRUPTED"}[r.Status]

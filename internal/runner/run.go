@@ -105,7 +105,7 @@ func (j *job) run(ctx context.Context) Result {
 	}
 	defer func() {
 		if err := workspace.Close(); err != nil {
-			j.reporter.Warn(fmt.Sprintf("The run's temporary folder could not be removed: %v.", err))
+			j.reporter.Warn("The run's temporary folder could not be removed", fmt.Sprintf("%v. It may hold secrets: remove it yourself.", err))
 		}
 	}()
 	j.session = ansible.Session{

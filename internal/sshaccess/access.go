@@ -34,7 +34,7 @@ type Config struct {
 
 	// Waiting says what a host is awaited for, or with "" that it no longer is.
 	Waiting func(host, what string)
-	Warn    func(message string)
+	Warn    func(summary, detail string)
 	// Secret reveals a password that came from the user's own variables.
 	Secret         func(password string)
 	HostKeyRefused func()

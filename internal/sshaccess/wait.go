@@ -55,7 +55,7 @@ func (a *Access) poll(ctx context.Context, rt *route, started, deadline time.Tim
 				return nil
 			}
 			if now.After(deadline) {
-				a.Warn(fmt.Sprintf("cloud-init was still running on %s after %v, and the playbook started anyway. "+
+				a.Warn("Playbook started before cloud-init was done", fmt.Sprintf("cloud-init was still running on %s after %v. "+
 					"Raise ssh.wait_timeout to wait longer.", rt.request.Host, a.waitTimeout()))
 				return nil
 			}
@@ -76,7 +76,7 @@ func (a *Access) poll(ctx context.Context, rt *route, started, deadline time.Tim
 				pause = min(5*time.Second, time.Second+now.Sub(upSince)/5)
 			}
 			if now.After(deadline) {
-				return gaveUp(rt, kind, cause, now.Sub(started))
+				return a.gaveUp(rt, kind, cause, now.Sub(started))
 			}
 			rt.trust.forget()
 			a.Waiting(rt.request.Host, "SSH: "+cause)
@@ -123,13 +123,16 @@ func (a *Access) explain(rt *route, stderr string) (trouble, string, error) {
 	return kind, prefix + cause, nil
 }
 
-func gaveUp(rt *route, kind trouble, cause string, waited time.Duration) error {
+func (a *Access) gaveUp(rt *route, kind trouble, cause string, waited time.Duration) error {
 	after := ""
 	if waited >= time.Second {
 		after = fmt.Sprintf(" after %v", waited.Round(time.Second))
 	}
 	if kind == rejected {
 		return fmt.Errorf("the login to %s was rejected%s: %s\nCheck the user, and its key or password.", rt.target, after, cause)
+	}
+	if a.NoWait {
+		return fmt.Errorf("no SSH connection to %s: %s", rt.target, cause)
 	}
 	return fmt.Errorf("no SSH connection to %s%s: %s\nCheck the address and the firewall, or raise ssh.wait_timeout.", rt.target, after, cause)
 }

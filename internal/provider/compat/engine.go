@@ -28,7 +28,7 @@ type Engine struct {
 	// Runner is filled in when the provider is configured.
 	Runner *runner.Runner
 	// Explain words a run's warnings and failure as the provider's own types do.
-	Explain func(ctx context.Context, warnings []string, failure *report.Failure, excused bool, next string) diag.Diagnostics
+	Explain func(ctx context.Context, warnings []report.Warning, failure *report.Failure, excused bool, next string) diag.Diagnostics
 }
 
 // run runs a spec, unless Ansible is not usable. An excused failure is a warning; next says what follows one.

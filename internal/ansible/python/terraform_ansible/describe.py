@@ -31,6 +31,7 @@ def cause(result: Mapping[str, Any]) -> str:
         return cut("\n".join(_label(item) + cause(item) for item in failed))
 
     message, errors, output = (_text(result, *keys) for keys in (["msg"], ["stderr", "module_stderr"], ["stdout"]))
+    message = message.removeprefix("Task failed: ")
     crash = errors + "\n" + _text(result, "module_stdout")
     if "module_stdout" in result:
         if _TRACEBACK in crash:

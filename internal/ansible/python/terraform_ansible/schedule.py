@@ -104,4 +104,5 @@ def _select_hosts(skip: frozenset[str], only: frozenset[str]) -> None:
     @around(InventoryManager, "get_hosts")
     def _(get: Callable[..., Any], manager: Any, pattern: Any = "all", ignore_limits: bool = False, **more: Any) -> Any:
         hosts = get(manager, pattern, ignore_limits, **more)
-        return hosts if ignore_limits else [host for host in hosts if selected(host)]
+        # A play on localhost runs even when the inventory lists it, which makes it no longer implicit.
+        return hosts if ignore_limits or pattern in ("localhost", ["localhost"]) else [host for host in hosts if selected(host)]
