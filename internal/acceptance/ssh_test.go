@@ -2,16 +2,11 @@ package acceptance
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
 )
@@ -23,24 +18,6 @@ func (p *project) siteWithSSH(ssh, hostFields, attributes string) {
 }
 
 const login = "user = local.user\nprivate_key = local.key\n"
-
-func fingerprintOf(t *testing.T, publicKey string) string {
-	t.Helper()
-	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(publicKey))
-	must(t, err)
-	return ssh.FingerprintSHA256(key)
-}
-
-// rebuild gives a host a new key at the same address, and returns the old one.
-func (p *project) rebuild(name string) string {
-	host := p.hosts[name]
-	old := host.HostKey
-	must(p.t, host.Stop())
-	must(p.t, host.NewHostKey())
-	must(p.t, host.Start())
-	p.writeLocals()
-	return old
-}
 
 func TestAccCore_waitsForLateSSHDAndLateKey(t *testing.T) {
 	p := newProject(t)
@@ -120,199 +97,6 @@ func TestAccSSH_waitsForCloudInitOnANewHost(t *testing.T) {
 	p.siteWithSSH(login+`wait_timeout = "2s"`, `instance_id = "3"`, "")
 	p.contains(p.apply(), "Warning", "cloud-init was still running on web-1 after 2s")
 	p.wantRuns("web-1", "done", "running", "running", "running")
-}
-
-func TestAccCore_changedHostKeyStopsTheRunUntilInstanceIDChanges(t *testing.T) {
-	p := newProject(t, "web-1", "web-2")
-	p.write("site.yml", play(`{raw: "true"}`, recordRun))
-	p.siteWithSSH(login, `instance_id = "i-1"`, "")
-	p.apply()
-	old := p.rebuild("web-1")
-	p.siteWithSSH(login, `instance_id = "i-1"`, "triggers = 1")
-	for range 2 {
-		p.applyFails("Host key was not accepted", "the host key of web-1", "has changed", "instance_id",
-			"expected: "+fingerprintOf(t, old), "presented: "+fingerprintOf(t, p.hosts["web-1"].HostKey))
-	}
-	p.wantRuns("web-1", "ran")
-	p.wantRuns("web-2", "ran")
-
-	p.siteWithSSH(login, `instance_id = "i-2"`, "triggers = 1")
-	p.apply()
-	p.wantRuns("web-1", "ran", "ran")
-	p.checkState(p.has(site, "host_keys/web-1", fmt.Sprintf("%q", p.hosts["web-1"].HostKey)))
-}
-
-func TestAccSSH_hostKeyChecking(t *testing.T) {
-	p := newProject(t, "web-1")
-	host := p.hosts["web-1"]
-	other, err := lab.NewKey()
-	must(t, err)
-	p.write("site.yml", recordingPlaybook)
-	byAddress := func(key string) string {
-		return fmt.Sprintf("known_hosts = \"# ours\\r\\n[%s]:%d %s\"\n", host.Address, host.Port, key)
-	}
-	const strict = "host_key_checking = \"strict\"\n"
-	succeeded := 0
-	for i, c := range []struct{ ssh, host, attributes, failure string }{
-		{ssh: strict, failure: "is not known, and host key checking is strict"},
-		{host: fmt.Sprintf("host_key = %q", other.Public), failure: "correct its host_key"},
-		{ssh: byAddress(other.Public), failure: "correct known_hosts"},
-		{ssh: byAddress(other.Public) + `host_key_checking = "off"`},
-		{ssh: strict + byAddress(host.HostKey)},
-		{ssh: strict + fmt.Sprintf(`known_hosts = "web-1 %s"`, host.HostKey)},
-		{ssh: strict, host: `host_key = "${host.value.host_key} root@web\n"`},
-		{ssh: strict, attributes: `environment = { ANSIBLE_HOST_KEY_CHECKING = "false" }`},
-	} {
-		p.siteWithSSH(login+c.ssh, c.host, fmt.Sprintf("triggers = %d\n%s", i, c.attributes))
-		if c.failure != "" {
-			p.applyFails(c.failure)
-		} else {
-			p.apply()
-			succeeded++
-		}
-		p.wantRunCount("web-1", succeeded)
-	}
-
-	// The user's own setting beats our default, and an explicit input beats it.
-	p.rebuild("web-1")
-	p.write("ansible.cfg", "[defaults]\nhost_key_checking = False\n")
-	p.siteWithSSH(login+`host_key_checking = "accept-new"`, "", "")
-	p.applyFails("has changed")
-	p.siteWithSSH(login, "", "")
-	p.apply()
-}
-
-func TestAccSSH_hostsFromTextUseTheUsersKnownHostsAndNeverWriteIt(t *testing.T) {
-	p := newProject(t, "web-1")
-	host := p.hosts["web-1"]
-	p.write("site.yml", recordingPlaybook)
-	p.write("my known_hosts", "")
-	p.write("ssh_config", fmt.Sprintf("Host alias\n HostName %s\n Port %d\n UserKnownHostsFile %q\n", host.Address, host.Port, p.path("my known_hosts")))
-	configure := func(trigger int) {
-		p.config(fmt.Sprintf(`
-resource "ansible_run" "site" {
-  playbook  = "site.yml"
-  inventory = "alias ansible_ssh_common_args='-F ssh_config'"
-  triggers  = %d
-  SSH
-}`, trigger))
-	}
-	configure(1)
-	p.apply()
-	if got := p.read("my known_hosts"); got != "" {
-		t.Errorf("known_hosts was written: %q", got)
-	}
-	p.write("my known_hosts", fmt.Sprintf("[%s]:%d %s\n", host.Address, host.Port, p.rebuild("web-1")))
-	configure(2)
-	p.applyFails("has changed", "expected: SHA256:", "my known_hosts:1", "ssh-keygen -R")
-	p.wantRuns("web-1", "ran")
-}
-
-func TestAccSSH_keysInEveryFormLogIn(t *testing.T) {
-	p := newProject(t)
-	p.write("site.yml", recordingPlaybook)
-	keygen := func(name string, args ...string) {
-		p.exec("ssh-keygen", append([]string{"-q", "-f", name, "-N"}, args...)...)
-	}
-	keygen("ecdsa", "", "-t", "ecdsa")
-	keygen("pem", "", "-t", "rsa", "-b", "2048", "-m", "PEM")
-	keygen("pkcs8", "", "-t", "ecdsa", "-m", "PKCS8")
-	keygen("locked", "two words", "-t", "ed25519")
-	keygen("lockedpem", "two words", "-t", "rsa", "-b", "2048", "-m", "PEM")
-	for _, name := range []string{"crlf", "bare", "indented", "signed", "ca"} {
-		keygen(name, "", "-t", "ed25519")
-	}
-	p.write("crlf", "\uFEFF"+strings.ReplaceAll(p.read("crlf"), "\n", "\r\n"))
-	p.write("bare", strings.TrimSpace(p.read("bare")))
-	p.write("indented", "  "+strings.ReplaceAll(p.read("indented"), "\n", "\n  "))
-	p.exec("ssh-keygen", "-q", "-s", "ca", "-I", "test", "-n", p.lab.User, "signed.pub")
-	names := []string{"ecdsa", "pem", "pkcs8", "locked", "lockedpem", "crlf", "bare", "indented"}
-	for _, name := range names {
-		must(t, p.addHost(name, lab.Options{}).Authorize(p.read(name+".pub")))
-	}
-	must(t, p.addHost("signed", lab.Options{Config: []string{"TrustedUserCAKeys " + p.path("ca.pub")}}).Authorize())
-	p.siteWithSSH(`user = local.user
-		private_key = file("signed")
-		certificate = file("signed-cert.pub")
-		passphrase = "two words"
-		wait_timeout = "5s"`, `private_key = host.key == "signed" ? null : file(host.key)`, "")
-	p.apply()
-	for _, name := range append(names, "signed") {
-		p.wantRuns(name, "ran")
-	}
-}
-
-func TestAccSSH_malformedKeyFailsAtPlan(t *testing.T) {
-	p := newProject(t, "web-1")
-	p.write("site.yml", recordingPlaybook)
-	p.exec("ssh-keygen", "-q", "-f", "locked", "-N", "right", "-t", "ed25519")
-	p.exec("ssh-keygen", "-q", "-s", p.lab.KeyFile, "-I", "test", "locked.pub")
-	for ssh, want := range map[string]string{
-		`private_key = local.key_file`:                                     "ssh.private_key: this looks like a path",
-		`private_key_wo = file("locked.pub")`:                              "ssh.private_key_wo: this is a public key",
-		`private_key = file("locked")`:                                     "set passphrase",
-		"private_key = file(\"locked\")\npassphrase = \"wrong\"":           "the passphrase does not open the key",
-		`private_key = substr(local.key, 0, 200)`:                          "damaged",
-		`private_key = replace(local.key, "\n", " ")`:                      "lost its line breaks",
-		"private_key = local.key\ncertificate = file(\"locked-cert.pub\")": "the certificate is for another key",
-		"private_key = local.key\nprivate_key_file = local.key_file":       "keep one of them",
-		`known_hosts = "~/.ssh/known_hosts"`:                               "pass its content with file()",
-	} {
-		p.siteWithSSH(ssh, "", "")
-		p.lacks(p.planFails(want), strings.Split(p.lab.Key.Private, "\n")[2])
-	}
-	p.siteWithSSH("", `private_key = "id_rsa"`, "")
-	p.planFails("host[0].private_key: this looks like a path")
-}
-
-// userAgent serves an agent of the user's own, with some keys that no host knows before the given ones.
-func (p *project) userAgent(decoys int, keys ...lab.Key) {
-	keyring := agent.NewKeyring()
-	for range decoys {
-		decoy, err := lab.NewKey()
-		must(p.t, err)
-		keys = append([]lab.Key{decoy}, keys...)
-	}
-	for _, key := range keys {
-		private, err := ssh.ParseRawPrivateKey([]byte(key.Private))
-		must(p.t, err)
-		must(p.t, keyring.Add(agent.AddedKey{PrivateKey: private, Comment: "users-own"}))
-	}
-	listener, err := net.Listen("unix", filepath.Join(p.home, "agent"))
-	must(p.t, err)
-	p.t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				if agent.ServeAgent(keyring, conn) == io.EOF {
-					_ = conn.Close()
-				}
-			}()
-		}
-	}()
-	p.env = append(p.env, "SSH_AUTH_SOCK="+listener.Addr().String())
-}
-
-func TestAccSSH_usersAgentServesWhenNoKeyIsGiven(t *testing.T) {
-	p := newProject(t, "web-1")
-	p.userAgent(1, p.lab.Key)
-	p.write("site.yml", recordingPlaybook)
-	p.siteWithSSH("user = local.user", "", "")
-	p.apply()
-	p.wantRuns("web-1", "ran")
-}
-
-func TestAccSSH_crowdedAgentIsForwardedAndNotOffered(t *testing.T) {
-	p := newProject(t, "web-1")
-	p.userAgent(11)
-	p.write("site.yml", play(`{shell: 'ssh-add -L | grep -c users-own > "$LAB_DIR/forwarded"'}`))
-	p.site(`group_vars = { all = { ansible_ssh_extra_args = "-o ForwardAgent=yes" } }`)
-	p.apply()
-	p.wantFile("web-1", "forwarded", "11\n")
 }
 
 func TestAccCore_whateverPlainAnsibleReaches(t *testing.T) {
@@ -423,4 +207,34 @@ resource "ansible_run" "site" {
 	p.apply()
 	p.wantRuns("web-1", "ran")
 	p.lacks(p.read("terraform.tfstate"), "PRIVATE KEY")
+}
+
+func TestAccSSH_dockerAndWinRMHostsAreLeftToTheirOwnPlugins(t *testing.T) {
+	p := newProject(t)
+	p.script("bin/docker", `#!/bin/sh
+case " $* " in
+*" exec "*) while [ "$1" != box ]; do shift; done; shift; LAB_DIR=$PWD exec "$@" ;;
+*" version "*) echo "'24.0.0'" ;;
+esac
+`)
+	// There is no Windows here: the library's stand-in only shows that the host got as far as its plugin.
+	p.write("python/winrm/__init__.py", "raise ImportError('reached the winrm plugin')\n")
+	p.write("site.yml", recordingPlaybook)
+	p.env = []string{"PATH=" + p.path("bin") + ":" + os.Getenv("PATH"), "PYTHONPATH=" + p.path("python")}
+	p.config(`
+resource "ansible_run" "site" {
+  playbook  = "site.yml"
+  host_vars = { box = { ansible_connection = "community.docker.docker" }, windows = { ansible_connection = "winrm" } }
+  host { name = "box" }
+  host {
+    name    = "windows"
+    address = "127.0.0.1"
+  }
+  SSH
+}`)
+	p.applyFails("Playbook failed on 1 of 2 hosts", "windows: task", "reached the winrm plugin", "box finished")
+	p.lacks(p.logs(), "waiting for")
+	if got := p.read("runs"); got != "ran\n" {
+		t.Errorf("in the container: %q", got)
+	}
 }

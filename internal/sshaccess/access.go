@@ -14,9 +14,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/knownhosts"
 )
 
 // Config is what one run's access depends on. Its functions are called from several goroutines.
@@ -48,7 +45,6 @@ type Access struct {
 	serving        sync.WaitGroup
 	names          atomic.Int64
 	knownHostsFile string
-	knownHosts     ssh.HostKeyCallback
 	// passwords holds an answer by token, and latest a *route by host.
 	passwords, latest sync.Map
 
@@ -67,7 +63,7 @@ func Start(ctx context.Context, config Config) (*Access, error) {
 	a := &Access{Config: config, learnt: map[string]Pin{}}
 	a.ctx, a.cancel = context.WithCancel(ctx)
 	_, err := a.identity(a.Login)
-	if err = cmp.Or(err, a.installHelpers(), a.loadKnownHosts(), a.listen(a.Socket(), a.serve)); err != nil {
+	if err = cmp.Or(err, a.installHelpers(), a.saveKnownHosts(), a.listen(a.Socket(), a.serve)); err != nil {
 		a.Close()
 		return nil, err
 	}
@@ -84,16 +80,12 @@ func (a *Access) Close() map[string]Pin {
 	return maps.Clone(a.learnt)
 }
 
-func (a *Access) loadKnownHosts() (err error) {
+func (a *Access) saveKnownHosts() error {
 	if a.KnownHosts == "" {
 		return nil
 	}
 	a.knownHostsFile = a.newPath("known")
-	if err := os.WriteFile(a.knownHostsFile, []byte(tidy(a.KnownHosts)), 0o600); err != nil {
-		return err
-	}
-	a.knownHosts, err = knownhosts.New(a.knownHostsFile)
-	return err
+	return os.WriteFile(a.knownHostsFile, []byte(tidy(a.KnownHosts)), 0o600)
 }
 
 func (a *Access) listen(socket string, serve func(net.Conn)) error {

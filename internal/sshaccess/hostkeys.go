@@ -2,13 +2,10 @@ package sshaccess
 
 import (
 	"cmp"
-	"crypto/ed25519"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -79,14 +76,14 @@ func (a *Access) newTrust(name string, host *Host, hostKey string, effective eff
 	}
 
 	checking := cmp.Or(a.Checking, effective.checking)
-	given := []string{"UserKnownHostsFile=" + a.knownHostsFile, "GlobalKnownHostsFile=/dev/null"}
-	switch {
-	case hostKey != "":
+	if hostKey != "" {
 		return expect(givenKey, hostKey)
-	case a.Checking != Off && a.lists(t, net.JoinHostPort(effective.hostname, effective.port)):
-		return check(givenKnownHosts, "yes", given...)
-	case a.Checking != Off && host != nil && a.lists(t, net.JoinHostPort(name, "22")):
-		return check(givenKnownHosts, "yes", append(given, "HostKeyAlias="+quoted(name))...)
+	}
+	switch listed, err := a.listed(t, name, effective); {
+	case err != nil:
+		return nil, err
+	case listed != nil:
+		return check(givenKnownHosts, "yes", listed...)
 	case checking == Off:
 		return check(unchecked, "no", "UserKnownHostsFile=/dev/null", "GlobalKnownHostsFile=/dev/null")
 	case pin.Key != "":
@@ -114,19 +111,34 @@ func (t *trust) expect(keys string) (err error) {
 	return os.WriteFile(t.file, lines, 0o600)
 }
 
-// lists tells whether the known_hosts setting has keys for the address, and makes them the expected ones.
-func (a *Access) lists(t *trust, address string) bool {
-	if a.knownHosts == nil {
-		return false
+// listed looks a machine up in the known_hosts setting, and makes its keys there the expected ones.
+// It returns the options under which ssh finds them, or none. ssh-keygen does the looking, because
+// no library matches wildcards as ssh does, and a line that was missed would mean trust at first contact.
+func (a *Access) listed(t *trust, name string, effective effectiveConfig) ([]string, error) {
+	if a.knownHostsFile == "" || a.Checking == Off {
+		return nil, nil
 	}
-	// The package reveals the keys of an address only by refusing another.
-	other, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize)) // Its size is right.
-	if refusal := new(knownhosts.KeyError); errors.As(a.knownHosts(address, &net.TCPAddr{}, other), &refusal) {
-		for _, known := range refusal.Want {
-			t.expected = append(t.expected, known.Key)
+	withPort := knownhosts.Normalize(net.JoinHostPort(effective.hostname, effective.port))
+	for _, lookup := range []string{withPort, effective.hostname, cmp.Or(name, withPort)} {
+		found, err := a.ssh(a.ctx, []string{"ssh-keygen", "-F", strings.ToLower(lookup), "-f", a.knownHostsFile}, nil)
+		if err != nil {
+			return nil, err
+		}
+		for rest := []byte(found.stdout); ; {
+			var key ssh.PublicKey
+			if _, _, key, _, rest, err = ssh.ParseKnownHosts(rest); err != nil {
+				break
+			}
+			t.expected = append(t.expected, key)
+		}
+		if settings := []string{"UserKnownHostsFile=" + a.knownHostsFile, "GlobalKnownHostsFile=/dev/null"}; t.expected != nil {
+			if lookup != withPort {
+				settings = append(settings, "HostKeyAlias="+quoted(lookup))
+			}
+			return settings, nil
 		}
 	}
-	return t.expected != nil
+	return nil, nil
 }
 
 // learnt returns the key that ssh has just accepted as new, if any.
@@ -159,45 +171,4 @@ func (t *trust) pin() Pin {
 		pin.Key = publicKeyText(key)
 	}
 	return pin
-}
-
-var fingerprintPattern = regexp.MustCompile(`SHA256:[\w+/]{43}`)
-
-// refusal explains why ssh did not accept the machine's key.
-func (t *trust) refusal(who, stderr string) string {
-	presented := fingerprintPattern.FindString(stderr)
-	if presented == "" {
-		return fmt.Sprintf("the host key of %s is not known, and host key checking is strict.\n"+
-			"Give the key in host_key or known_hosts, or set host_key_checking to \"accept-new\".", who)
-	}
-	var expected []string
-	for _, key := range t.expected {
-		expected = append(expected, ssh.FingerprintSHA256(key))
-	}
-	remedy := map[source]string{
-		givenKey:        "correct its host_key",
-		givenKnownHosts: "correct known_hosts",
-		pinnedKey:       "set its instance_id to something that changes with the machine, or give the new key in host_key",
-		userKnownHosts:  "remove its old key with `ssh-keygen -R`",
-	}[t.source]
-	return fmt.Sprintf("the host key of %s has changed.\nexpected:  %s\npresented: %s\n"+
-		"If the machine was rebuilt, %s. If not, somebody may be intercepting the connection.",
-		who, cmp.Or(strings.Join(expected, ", "), offendingKey(stderr)), presented, cmp.Or(remedy, "apply again"))
-}
-
-var offendingPattern = regexp.MustCompile(`Offending .*key in (.+):(\d+)`)
-
-// offendingKey finds, in the user's own file, the key that ssh expected.
-func offendingKey(stderr string) string {
-	match := offendingPattern.FindStringSubmatch(stderr)
-	if match == nil {
-		return "another key"
-	}
-	content, _ := os.ReadFile(match[1]) // The place alone is of use too.
-	for i, line := range strings.Split(string(content), "\n") {
-		if _, _, key, _, _, err := ssh.ParseKnownHosts([]byte(line)); err == nil && fmt.Sprint(i+1) == match[2] {
-			return fmt.Sprintf("%s (%s:%s)", ssh.FingerprintSHA256(key), match[1], match[2])
-		}
-	}
-	return "the key at " + match[1] + ":" + match[2]
 }
