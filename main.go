@@ -26,7 +26,11 @@ func main() {
 		_ = os.Setenv("TF_LOG_SDK_FRAMEWORK", "off") // The name is valid.
 	}
 	// A CI system signals Terraform's whole process group. Alive, we can still save what the runs did.
-	stop, cancel := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup, Terraform goes on, and so must its runs.
+		signals = append(signals, syscall.SIGHUP)
+	}
+	stop, cancel := signal.NotifyContext(context.Background(), signals...)
 	go followTerraform(cancel)
 
 	if err := provider.Serve(stop, version); err != nil {

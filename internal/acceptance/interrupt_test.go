@@ -153,3 +153,19 @@ func TestAccInterrupt_whatADoubleKillStrandsIsSweptAtTheNextStart(t *testing.T) 
 	p.planChanges()
 	p.wantNothingLeft()
 }
+
+func TestAccInterrupt_hangUpUnderNohupStopsNothing(t *testing.T) {
+	p := newProject(t, "web-1")
+	p.write("site.yml", play(`{raw: 'echo > "$LAB_DIR/sleeping"; sleep 2'}`, recordRun))
+	p.write("provider.tf", `provider "ansible" { log_dir = "~/logs" }`)
+	p.site("")
+	cmd, out := p.command("nohup", cli, "apply", "-no-color", "-auto-approve")
+	must(t, cmd.Start())
+	p.awaitFile("web-1", "sleeping")
+	must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGHUP))
+	if err := cmd.Wait(); err != nil {
+		t.Fatal(err, out)
+	}
+	p.wantRuns("web-1", "ran")
+	p.contains(p.read(p.home+"/logs/site.log"), "DONE")
+}

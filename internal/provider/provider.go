@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -88,6 +89,9 @@ func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureReq
 	}
 	dataDir := filepath.Join(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"), "ansible")
 	r.DataDir, r.LogDir, r.Ansible.BinDir = r.Abs(dataDir), cmp.Or(r.LogDir, dataDir), r.Abs(r.Ansible.BinDir)
+	if strings.HasPrefix(r.LogDir, "~") { // Any other stays as written, so that log_file is the same in every checkout.
+		r.LogDir = r.Abs(r.LogDir)
+	}
 	r.Stop = p.engine.Stop
 	*p.engine.Runner = r
 	p.engine.settled, p.engine.binDirUnknown = !reader.Unknown, config.Get("ansible_bin_dir").IsUnknown()
