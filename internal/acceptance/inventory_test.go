@@ -182,3 +182,12 @@ func TestAccInventory_mistakesNameThePlace(t *testing.T) {
 	p.config("resource \"ansible_host\" \"h\" {\n name = \"h\"\n variables = [1]\n}")
 	p.planFails("variables: this must be an object of variables")
 }
+
+func TestAccCore_brokenVariableFileIsNotBlamedOnTheInventory(t *testing.T) {
+	p := newProject(t)
+	p.write("site.yml", recordingPlaybook)
+	p.write("vars.yml", "a: b: c")
+	p.site("var_files = [\"vars.yml\"]\ninventory = \"web-1\"")
+	_, diagnostic, _ := strings.Cut(p.applyFails("Playbook could not run"), "Error: ")
+	p.lacks(p.contains(diagnostic, "vars.yml"), "inventory")
+}

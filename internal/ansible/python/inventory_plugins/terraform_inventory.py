@@ -7,8 +7,11 @@ import os
 import sys
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.inventory.group import to_safe_group_name
 from ansible.plugins.inventory import BaseInventoryPlugin
+from ansible.utils.display import Display
+from ansible.utils.vars import load_extra_vars
 
 if "terraform_ansible" not in sys.modules:
     sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
@@ -28,6 +31,7 @@ class InventoryModule(BaseInventoryPlugin):
         return bool(path == MANIFEST["inventory"])
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        _check_extra_vars(loader)
         # From ansible-core 2.19, a string is a template only if its file is trusted. Literal text is marked.
         trust = "trusted_as_template"
         options = {trust: True} if trust in inspect.signature(loader.load_from_file).parameters else {}
@@ -53,6 +57,15 @@ class InventoryModule(BaseInventoryPlugin):
             declared.group_vars[name] = group["vars"]
             if name in inventory.groups:
                 _set_all(inventory.groups[name], group["vars"])
+
+
+def _check_extra_vars(loader: Any) -> None:
+    """Other inventory plugins load them first, so Ansible would blame a broken variable file on the inventory."""
+    try:
+        load_extra_vars(loader)
+    except AnsibleError as error:
+        Display().error(error, wrap_text=False)
+        raise SystemExit(1) from None
 
 
 def _set_all(entity: Any, variables: dict[str, Any]) -> None:
