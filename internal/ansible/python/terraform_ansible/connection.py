@@ -63,6 +63,8 @@ class Connection(_Stock):
 
     def _build_command(self, binary: str, subsystem: str, *other_args: Any) -> list[bytes]:
         self.host = self.get_option("host") or self._play_context.remote_addr
+        if self._password:  # ansible-core 2.14 gives the connection a new play context after its options.
+            self._play_context.password = None
         grant = self._grant(wait=other_args[:1] != ("-O",))
         program, *stock = super()._build_command(binary, subsystem)
         arguments = [program, *grant["before"], *stock, *grant["after"], *other_args]
