@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [root]
+  build-tags: [root, machine]
 
 linters:
   default: standard

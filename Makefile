@@ -18,7 +18,7 @@ GO_TEST := go test $(if $(AS_ROOT),-tags root) -timeout 60m
 ACCEPTANCE := $(GO_TEST) ./internal/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)
 DOCS := go tool tfplugindocs generate --provider-name ansible
 
-.PHONY: help demo build install tools test test-unit test-acceptance test-compat lint docs docs-check bench snapshot clean
+.PHONY: help demo build install tools test test-unit test-python test-acceptance test-compat test-machine lint docs docs-check bench snapshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -34,12 +34,15 @@ install: build ## Put the provider where terraform init and tofu init find it
 	@scripts/install $(PROVIDER) $(VERSION)
 
 tools: ## Install the tools that the demo and the tests lack
-	@scripts/tools terraform collections lab tests
+	@scripts/tools terraform collections lab tests newest-sshd
 
-test: test-unit test-acceptance ## Run the unit and acceptance tests
+test: test-unit test-python test-acceptance ## Run the unit and acceptance tests
 
 test-unit: tools ## Run the unit tests, with the race detector (ARGS go to go test)
 	$(GO_TEST) -race $$(go list ./... | grep -v /internal/acceptance) $(ARGS)
+
+test-python: tools ## Run the Python unit tests, with the Python that Ansible runs on
+	@scripts/test-python $(ARGS)
 
 test-acceptance: tools ## Run real Terraform, Ansible and sshd (RACE=1, ARGS='-run Example')
 	$(if $(AS_ROOT),,@echo "Left out, as they need root:" $$(grep -rl --include '*_test.go' '^//go:build root' internal))
@@ -49,6 +52,10 @@ test-compat: tools ## Run the core acceptance tests on OpenTofu, and on ansible-
 	@scripts/tools tofu ansible-2.14
 	TF_ACC_TERRAFORM_PATH=tofu $(ACCEPTANCE) -run '^TestAccCore' $(ARGS)
 	PATH="$(CURDIR)/.tools/ansible-2.14:$$PATH" $(ACCEPTANCE) -run '^TestAccCore|^TestAccTransport' $(ARGS)
+
+test-machine: tools ## Run the tests that need a whole Debian host, as root
+	@scripts/tools rootfs
+	go test -tags root,machine -timeout 30m ./internal/acceptance -count 1 -parallel $(PARALLEL) -run '^TestAccMachine' $(ARGS)
 
 lint: ## Check the Go, the Python, the workflows and the examples' format
 	@scripts/tools terraform linters

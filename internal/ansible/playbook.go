@@ -10,7 +10,7 @@ import (
 	"path"
 )
 
-//go:embed python/*/*.py
+//go:embed python/*_plugins/*.py python/terraform_ansible/*.py python/terraform_ansible/internals/*.py
 var python embed.FS
 
 const (
@@ -80,7 +80,9 @@ func (s Session) installPlugins(manifest Manifest, borrowed Env) error {
 			w.Render(path.Join(pluginsDir, place(name)), func() ([]byte, error) { return fs.ReadFile(source, name) })
 		}
 	}
-	install(python, "python/*/*.py", func(name string) string { return name[len("python/"):] })
+	for _, pattern := range []string{"python/*/*.py", "python/*/*/*.py"} {
+		install(python, pattern, func(name string) string { return name[len("python/"):] })
+	}
 	if manifest.BrokerSocket != "" {
 		install(manifest.TransportModules, "*.py", func(name string) string { return "terraform_ansible/" + name })
 	}

@@ -15,9 +15,12 @@ from ansible.utils.vars import load_extra_vars
 
 if "terraform_ansible" not in sys.modules:
     sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
-    from terraform_ansible import startup
+    from terraform_ansible import run
 
     del sys.path[0]
+    run.load()  # Some modules read the manifest when they are imported.
+    from terraform_ansible import startup
+
     startup.start()
 
 from terraform_ansible import declared

@@ -21,7 +21,7 @@ from ansible.plugins.connection import ssh
 from ansible.plugins.loader import connection_loader
 
 from . import declared, reads
-from .patch import around
+from .internals import around
 from .run import HOST_VARIABLE, MANIFEST
 
 # Ansible prefers these old names, so a group's ansible_ssh_user would beat a host's own user.

@@ -14,7 +14,7 @@ from ansible.inventory.host import Host
 from ansible.utils.vars import combine_vars
 from ansible.vars import manager, plugins
 
-from .patch import around
+from .internals import around
 from .run import HOST_VARIABLE
 
 # The inventory plugin fills these. Per host: the names of all the variables that Terraform sets,

@@ -15,7 +15,7 @@ from typing import Any
 from ansible.executor.stats import AggregateStats
 from ansible.module_utils.common.text.converters import to_text
 
-from .patch import around
+from .internals import around
 from .run import MANIFEST, abort, emit
 
 # Ansible stores a task's values just before it reports the task to callbacks.

@@ -18,7 +18,7 @@ from ansible import constants
 from ansible.parsing.dataloader import DataLoader
 from ansible.playbook.role.definition import RoleDefinition
 
-from .patch import around
+from .internals import around
 from .run import MANIFEST
 
 # A prefix such as /usr may hold the project, which is then no part of the installation.

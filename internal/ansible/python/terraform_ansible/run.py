@@ -1,36 +1,45 @@
-"""What the provider says about this run, and the pipe that carries events back to it."""
+"""What the controller says about this run, and the pipe that carries events back to it."""
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import threading
-from typing import Any
+from typing import Any, NoReturn
 
 PLUGINS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
-with open(os.path.join(PLUGINS, "manifest.json"), encoding="utf-8") as _file:
-    MANIFEST: dict[str, Any] = json.load(_file)
+# The fields of ansible.Manifest. It is empty until load() is called, so that unit tests can fill it.
+MANIFEST: dict[str, Any] = {}
 
 # A variable that names the host which a connection is for. With delegate_to, inventory_hostname does not.
 HOST_VARIABLE = "ansible_terraform_host"
 
 _EVENTS_FD = 3
-os.set_inheritable(_EVENTS_FD, False)
-_events = os.fdopen(_EVENTS_FD, "w", encoding="ascii", closefd=False)
 # Ansible calls callbacks from two threads.
 _lock = threading.Lock()
+_numbers = itertools.count(1)
+
+
+def load() -> None:
+    with open(os.path.join(PLUGINS, "manifest.json"), encoding="utf-8") as file:
+        MANIFEST.update(json.load(file))
+    os.set_inheritable(_EVENTS_FD, False)
 
 
 def emit(kind: str, **fields: Any) -> None:
-    """Send one event. Only the main process may."""
-    line = json.dumps({"kind": kind, **fields})
+    """Send one event. Only the main process may. Events are numbered, so that the provider notices a lost one."""
     with _lock:
-        _events.write(line + "\n")
-        _events.flush()
+        write(json.dumps({"number": next(_numbers), "kind": kind, **fields}) + "\n")
 
 
-def abort(message: str) -> None:
+def write(line: str) -> None:
+    with open(_EVENTS_FD, "w", encoding="ascii", closefd=False) as events:
+        events.write(line)
+
+
+def abort(message: str) -> NoReturn:
     """End the run. SystemExit, because Ansible turns any other exception in a callback into a warning."""
     emit("error", message=message)
     raise SystemExit(1)

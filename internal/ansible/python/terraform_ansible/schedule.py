@@ -13,7 +13,7 @@ from ansible.errors import AnsibleError
 from ansible.executor.task_queue_manager import TaskQueueManager
 from ansible.inventory.manager import InventoryManager
 
-from .patch import around
+from .internals import around
 from .run import MANIFEST
 
 

@@ -18,7 +18,7 @@ from ansible.release import __version__
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
 from . import connection, declared, outputs, reads, schedule, survey
-from .patch import around
+from .internals import around
 from .run import MANIFEST, PLUGINS, emit
 
 

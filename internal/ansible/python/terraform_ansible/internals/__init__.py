@@ -1,0 +1,60 @@
+"""Every use of Ansible's private API, with a file for each subject and a reason for each use.
+
+No other code of ours touches a private name of Ansible's or replaces one of its functions, and a test holds that.
+These files are therefore all that has to be checked against a new ansible-core.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+from ansible.release import __version__
+
+from ..run import abort, emit
+
+
+def unsupported(what: str) -> NoReturn:
+    """End the run, because something that its correctness rests on is not as we know it."""
+    abort(
+        f"this provider does not work with ansible-core {__version__}: {what}; "
+        "upgrade the provider, or use an earlier ansible-core"
+    )
+
+
+def require(owner: Any, *names: str) -> None:
+    """End the run unless the owner has each of these attributes."""
+    for name in names:
+        if not hasattr(owner, name):
+            unsupported(f"{getattr(owner, '__name__', type(owner).__name__)} has no {name}")
+
+
+@contextlib.contextmanager
+def optional(what: str) -> Iterator[None]:
+    """Set up something that only makes runs faster. If it raises, the run goes on without it, and the log says so."""
+    try:
+        yield
+    except Exception as error:
+        emit("text", message=f"{what} is off with ansible-core {__version__}: {error}")
+
+
+def around(owner: Any, name: str, required: bool = True) -> Callable[[Callable[..., Any]], None]:
+    """Replace owner.name with the decorated function, which gets the original as its first argument.
+
+    If there is no such name, the run ends. With required=False, AttributeError is raised instead, for `optional`.
+    """
+    if required:
+        require(owner, name)
+
+    def install(wrapper: Callable[..., Any]) -> None:
+        original = getattr(owner, name)
+
+        @functools.wraps(original)
+        def replacement(*args: Any, **kwargs: Any) -> Any:
+            return wrapper(original, *args, **kwargs)
+
+        setattr(owner, name, replacement)
+
+    return install
