@@ -14,13 +14,13 @@ import (
 )
 
 // measure runs one scenario on hosts of its own, and prints its figures.
-func measure(ctx context.Context, s scenario, plugins string, rounds int) (err error) {
+func measure(ctx context.Context, s scenario, set settings) (err error) {
 	l, err := lab.New()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
-	site, err := newSite(l, s, plugins)
+	site, err := newSite(l, s, set)
 	if err != nil {
 		return err
 	}
@@ -28,8 +28,8 @@ func measure(ctx context.Context, s scenario, plugins string, rounds int) (err e
 	if _, err := site.time(ctx, provider); err != nil {
 		return err
 	}
-	seconds := map[string][]float64{}
-	for round := range rounds {
+	seconds, cpuSeconds := map[string][]float64{}, map[string][]float64{}
+	for round := range set.rounds {
 		// Each round starts with another way, so that none always follows the same one.
 		for i := range s.ways {
 			way := s.ways[(round+i)%len(s.ways)]
@@ -37,7 +37,8 @@ func measure(ctx context.Context, s scenario, plugins string, rounds int) (err e
 			if err != nil {
 				return err
 			}
-			seconds[way] = append(seconds[way], took.Seconds())
+			seconds[way] = append(seconds[way], took.wall.Seconds())
+			cpuSeconds[way] = append(cpuSeconds[way], took.cpu.Seconds())
 		}
 	}
 
@@ -45,8 +46,9 @@ func measure(ctx context.Context, s scenario, plugins string, rounds int) (err e
 	for _, way := range s.ways {
 		times := seconds[way]
 		fmt.Printf("  %-10s %6.2f s  (%.2f to %.2f)", way, median(times), slices.Min(times), slices.Max(times))
+		fmt.Printf("  controller CPU %6.2f s", median(cpuSeconds[way]))
 		if ours := seconds[provider]; way != provider && ours != nil {
-			fmt.Printf("  %.2f times the provider's", median(times)/median(ours))
+			fmt.Printf("  the provider is %.2f times as fast", median(times)/median(ours))
 		}
 		fmt.Println()
 	}
@@ -60,16 +62,24 @@ func measure(ctx context.Context, s scenario, plugins string, rounds int) (err e
 	return nil
 }
 
-func (s *site) time(ctx context.Context, way string) (time.Duration, error) {
+// timing is what one run took.
+type timing struct {
+	wall time.Duration
+	// cpu is the time of the command and of the descendants that were waited for. That leaves out the hosts, and the
+	// ssh control masters that plain Ansible leaves running.
+	cpu time.Duration
+}
+
+func (s *site) time(ctx context.Context, way string) (timing, error) {
 	cmd, err := s.command(ctx, way)
 	if err != nil {
-		return 0, err
+		return timing{}, err
 	}
 	start := time.Now()
 	if _, err := output(cmd); err != nil {
-		return 0, err
+		return timing{}, err
 	}
-	return time.Since(start), s.check()
+	return timing{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, s.check()
 }
 
 // peakMemory samples the provider during an apply of its own, since sampling would slow a timed one.

@@ -24,6 +24,7 @@ const (
 	mitogen    = "mitogen"
 
 	providerBinary = "terraform-provider-ansible"
+	terraformrc    = "provider_installation {\n  dev_overrides { \"terraformprovideransible/ansible\" = %q }\n}\n"
 )
 
 var allWays = []string{provider, stock, pipelining, mitogen}
@@ -34,6 +35,7 @@ var workload embed.FS
 // site is a scenario's hosts, and a project that configures them with Terraform or with Ansible alone.
 type site struct {
 	scenario
+	settings
 	lab *lab.Lab
 	// project holds the workload, and target what it writes on the hosts.
 	project, target string
@@ -41,12 +43,15 @@ type site struct {
 	runs            int
 }
 
-func newSite(l *lab.Lab, s scenario, plugins string) (*site, error) {
+func newSite(l *lab.Lab, s scenario, set settings) (*site, error) {
 	root := os.Geteuid() == 0
 	if s.become && !root {
 		return nil, errors.New("hosts with sudo need root: run as root, or choose other -scenarios")
 	}
-	site := &site{scenario: s, lab: l, project: filepath.Join(l.Dir, "project"), target: filepath.Join(l.Dir, "target"), user: l.User}
+	site := &site{
+		scenario: s, settings: set, lab: l, user: l.User,
+		project: filepath.Join(l.Dir, "project"), target: filepath.Join(l.Dir, "target"),
+	}
 	if root {
 		site.user = lab.Admin
 	}
@@ -68,7 +73,8 @@ func newSite(l *lab.Lab, s scenario, plugins string) (*site, error) {
 		fmt.Fprintf(&knownHosts, "[%s]:%d %s\n", h.Address, port, h.HostKey)
 	}
 	variables, err := json.Marshal(map[string]any{
-		"playbook": s.playbook, "hosts": hosts, "user": site.user, "key_file": l.KeyFile, "become": s.become, "bench_dir": site.target,
+		"playbook": s.playbook, "hosts": hosts, "user": site.user, "key_file": l.KeyFile, "become": s.become,
+		"bench_dir": site.target, "python": set.python,
 	})
 	if err != nil {
 		return nil, err
@@ -83,7 +89,7 @@ func newSite(l *lab.Lab, s scenario, plugins string) (*site, error) {
 	return site, errors.Join(
 		os.CopyFS(site.project, files),
 		write("terraform.tfvars.json", string(variables)),
-		write("terraformrc", fmt.Sprintf("provider_installation {\n  dev_overrides { \"terraformprovideransible/ansible\" = %q }\n}\n", plugins)),
+		write("terraformrc", fmt.Sprintf(terraformrc, set.plugins)),
 		write("inventory", inventory.String()),
 		write("known_hosts", knownHosts.String()),
 		// An empty one keeps the machine's own configuration out.
@@ -101,10 +107,11 @@ func (s *site) empty() error {
 func (s *site) command(ctx context.Context, way string) (*exec.Cmd, error) {
 	s.runs++
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_") })
-	if s.forks > 0 {
-		env = append(env, fmt.Sprint("ANSIBLE_FORKS=", s.forks))
+	env = append(env, fmt.Sprint("ANSIBLE_FORKS=", s.forks))
+	argv := []string{
+		"ansible-playbook", "-i", "inventory", "-u", s.user, "--private-key", s.lab.KeyFile,
+		"-e", "bench_dir=" + s.target, "-e", "ansible_python_interpreter=" + s.python, s.playbook,
 	}
-	argv := []string{"ansible-playbook", "-i", "inventory", "-u", s.user, "--private-key", s.lab.KeyFile, "-e", "bench_dir=" + s.target, s.playbook}
 	if s.become {
 		argv = append(argv, "--become")
 	}

@@ -10,11 +10,12 @@ variable "user" { type = string }
 variable "key_file" { type = string }
 variable "become" { type = bool }
 variable "bench_dir" { type = string }
+variable "python" { type = string }
 
 resource "ansible_run" "bench" {
   playbook   = var.playbook
   become     = var.become
-  extra_vars = { bench_dir = var.bench_dir }
+  extra_vars = { bench_dir = var.bench_dir, ansible_python_interpreter = var.python }
 
   dynamic "host" {
     for_each = var.hosts
