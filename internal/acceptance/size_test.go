@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -42,12 +43,20 @@ func (p *project) measure(b *testing.B, name string, do func()) {
 			}
 		}
 	}()
-	started := time.Now()
+	started, cpuBefore := time.Now(), childrenCPU(b)
 	do()
+	b.ReportMetric((childrenCPU(b) - cpuBefore).Seconds(), name+"-cpu-s")
 	b.ReportMetric(time.Since(started).Seconds(), name+"-s")
 	close(done)
 	b.ReportMetric(float64(<-peak)/1024, name+"-MB")
 	b.ReportMetric(0, "ns/op")
+}
+
+// childrenCPU is the processor time of the commands that have ended so far, and of their own children.
+func childrenCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func forSizes(b *testing.B, sizes []int, run func(b *testing.B, size int)) {
@@ -56,21 +65,54 @@ func forSizes(b *testing.B, sizes []int, run func(b *testing.B, size int)) {
 	}
 }
 
+var localPlaybook = strings.Replace(play(`{debug: {}}`), "all", "localhost", 1)
+
+// hostNames defines local.names. Terraform's range() stops at 1,024.
+func hostNames(size int) string {
+	return fmt.Sprintf(`locals { names = flatten([for i in range(%d) : [for j in range(50) : "web-${i}-${j}"]]) }`+"\n", size/50)
+}
+
 func benchmarkPlan(b *testing.B, hosts string, sizes ...int) {
 	forSizes(b, sizes, func(b *testing.B, size int) {
 		p := newProject(b)
-		p.write("site.yml", strings.Replace(play(`{debug: {}}`), "all", "localhost", 1))
-		p.config(fmt.Sprintf(`
-locals { names = flatten([for i in range(%d) : [for j in range(50) : "web-${i}-${j}"]]) }
+		p.write("site.yml", localPlaybook)
+		p.config(hostNames(size) + fmt.Sprintf(`
 resource "ansible_run" "site" {
   playbook  = "site.yml"
   host_vars = { for i, name in local.names : name => { weight = i } }
   %s
-}`, size/50, hosts))
+}`, hosts))
 		p.measure(b, "first-plan", func() { p.planChanges() })
 		p.applyPlan()
 		p.measure(b, "empty-plan", func() { p.planEmpty() })
+		p.write("site.yml", p.read("site.yml")+"# edited\n")
+		p.measure(b, "rerun-plan", func() { p.planChanges() })
 	})
+}
+
+const manyHosts = `hosts = { for name in local.names : name => { address = "${name}.invalid", groups = ["web"] } }`
+
+func BenchmarkHostMap(b *testing.B) { benchmarkPlan(b, manyHosts, 500, 5000) }
+
+// The data source and the ephemeral resource run their playbook during the plan.
+func BenchmarkHostMapInOtherTypes(b *testing.B) {
+	const run = manyHosts + "\nplaybook = \"site.yml\""
+	for name, config := range map[string]string{
+		"inventory":   `resource "ansible_inventory" "site" {` + "\n" + manyHosts + "\n}",
+		"data-source": `data "ansible_run" "site" {` + "\n" + run + "\n}",
+		"ephemeral":   `ephemeral "ansible_run" "site" {` + "\n" + run + "\n}",
+		"action":      `action "ansible_run" "site" {` + "\nconfig {\n" + run + "\n}\n}",
+	} {
+		b.Run(name, func(b *testing.B) {
+			p, args := newProject(b), []string{"plan"}
+			if name == "action" {
+				args = append(args, "-invoke=action.ansible_run.site")
+			}
+			p.write("site.yml", localPlaybook)
+			p.config(hostNames(5000) + config)
+			p.measure(b, "plan", func() { p.expect(0, args...) })
+		})
+	}
 }
 
 func BenchmarkHostObjects(b *testing.B) {

@@ -15,7 +15,7 @@ import (
 // hosts. So the server takes the attributes that grow with the inventory out of each request, carries them past
 // the framework in the context, and puts them into its response. None of them has a default or is write-only.
 var bulkAttributes = []string{
-	"host", "group", "host_vars", "group_vars", "inventory", "limit", "extra_vars", "triggers",
+	"host", "hosts", "group", "host_vars", "group_vars", "inventory", "limit", "extra_vars", "triggers",
 	"results", "host_keys", "outputs", "host_outputs", "sensitive_host_outputs", "drift",
 }
 

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,50 +25,91 @@ type inventoryDecoder struct {
 	texts       []string
 	// keys holds the private keys of hosts, each with the first place that gives it.
 	keys map[string]tfvalue.Node
+
+	// unknownHosts holds the declared hosts of which a field or a variable that reruns is unknown.
+	unknownHosts map[string]bool
+	// unknownMachines holds the declared hosts whose address, port, instance_id or host_key is unknown.
+	unknownMachines map[string]bool
+	// unknownShared says that the set or order of hosts, a group, a group's variable that reruns, or inventory text is
+	// unknown. An unknown declaration can add to any host, so the two maps are then not complete.
+	unknownShared bool
+
+	// unknownHostVars says that host_vars is unknown as a whole, and unknownMembers that some host's groups are.
+	unknownHostVars, unknownMembers bool
 	// partial says that some declaration is unknown, so that the inventory as a whole cannot be checked.
 	partial bool
 }
 
 func newInventoryDecoder(ignoredVars []string, allowText bool) *inventoryDecoder {
-	return &inventoryDecoder{builder: inventory.NewBuilder(), ignoredVars: ignoredVars, allowText: allowText, keys: map[string]tfvalue.Node{}}
+	return &inventoryDecoder{
+		builder: inventory.NewBuilder(), ignoredVars: ignoredVars, allowText: allowText,
+		keys: map[string]tfvalue.Node{}, unknownHosts: map[string]bool{}, unknownMachines: map[string]bool{},
+	}
 }
 
 func (d *inventoryDecoder) decode(root tfvalue.Node) inventory.Inventory {
 	d.declarations(root)
 	inv, err := d.builder.Build()
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && !d.partial {
-		for _, err := range joined.Unwrap() {
+	if !d.partial {
+		errs := []error{err}
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			errs = joined.Unwrap()
+		}
+		for _, err := range errs {
 			root.Fail("Invalid inventory", err)
 		}
-	} else if !d.partial {
-		root.Fail("Invalid inventory", err)
+	}
+	if d.unknownHostVars {
+		for _, host := range inv.Hosts {
+			d.unknownHosts[host.Name] = true
+		}
+	}
+	if d.unknownMembers && hasEmptyGroup(inv) {
+		// A group is an input of its own only while it has no hosts, and this one may get some.
+		d.unknownShared = true
 	}
 	return inv
 }
 
+func hasEmptyGroup(inv inventory.Inventory) bool {
+	members := inv.Members()
+	return slices.ContainsFunc(inv.Groups, func(group inventory.Group) bool {
+		return len(group.Children) == 0 && len(members[group.Name]) == 0
+	})
+}
+
 func (d *inventoryDecoder) declarations(n tfvalue.Node) {
-	d.partial = d.partial || n.Get("host").IsUnknown()
+	if n.Get("host").IsUnknown() || n.Get("hosts").IsUnknown() || n.Get("group").IsUnknown() {
+		d.noteUnknownDeclaration()
+	}
 	for _, host := range n.Get("host").Items() {
 		d.host(host)
 	}
+	d.hostMap(n.Get("hosts").Dynamic())
 	for _, group := range n.Get("group").Items() {
 		d.group(group)
 	}
 	d.resources(n.Get("inventory").Dynamic(), false)
+
+	d.unknownHostVars = d.unknownHostVars || n.Get("host_vars").IsUnknown()
 	for name, vars := range n.Get("host_vars").Dynamic().Entries() {
-		d.builder.HostVars(vars.Place(), name, decodeVars(vars, d.ignoredVars))
+		d.builder.HostVars(vars.Place(), name, d.hostVars(name, vars))
 	}
+	d.unknownShared = d.unknownShared || n.Get("group_vars").IsUnknown()
 	for name, vars := range n.Get("group_vars").Dynamic().Entries() {
 		vars.Fail("Invalid key", inventory.CheckGroupName(name))
-		d.builder.GroupVars(vars.Place(), name, decodeVars(vars, d.ignoredVars))
+		d.builder.GroupVars(vars.Place(), name, d.groupVars(vars))
 	}
 }
+
+// noteUnknownDeclaration records a value that may turn out to declare any hosts and groups.
+func (d *inventoryDecoder) noteUnknownDeclaration() { d.partial, d.unknownShared = true, true }
 
 func (d *inventoryDecoder) resources(n tfvalue.Node, inMap bool) {
 	switch value := n.Value.(type) {
 	case nil:
 	case tfvalue.Unknown:
-		d.partial = true
+		d.noteUnknownDeclaration()
 		n.Any()
 	case []any:
 		for _, item := range n.Items() {
@@ -124,46 +164,45 @@ func (d *inventoryDecoder) wrongShape(n tfvalue.Node) {
 	n.WrongShape(shape)
 }
 
-func (d *inventoryDecoder) host(n tfvalue.Node) {
-	name, quiet := n.Get("name").String(inventory.CheckHostName), n.Quiet()
-	// A dynamic block's errors all point at the same line, so they name the host.
-	named := func(check func(string) error) func(string) error {
-		return func(value string) error {
-			if err := check(value); err != nil {
-				return fmt.Errorf("for the host %q, %w", name, err)
-			}
-			return nil
-		}
-	}
-	host := inventory.Host{
-		Name:           name,
-		Address:        n.Get("address").String(named(inventory.CheckAddress)),
-		Port:           decodePort(n),
-		InstanceID:     n.Get("instance_id").String(),
-		Groups:         n.Get("groups").Strings(named(inventory.CheckGroupName)),
-		Vars:           decodeVars(n.Get("variables").Dynamic(), d.ignoredVars),
-		User:           quiet.Get("user").String(named(inventory.CheckUser)),
-		PrivateKey:     quiet.Get("private_key").String(named(notBlank)),
-		Password:       quiet.Get("password").String(),
-		BecomePassword: quiet.Get("become_password").String(),
-		HostKey:        quiet.Get("host_key").String(named(checkHostKey)),
-	}
-	if _, seen := d.keys[host.PrivateKey]; !seen && host.PrivateKey != "" {
-		d.keys[host.PrivateKey] = n.Get("private_key")
-	}
-	if d.partial = d.partial || n.Get("name").IsUnknown(); name != "" {
-		d.builder.Host(n.Place(), host)
-	}
-	d.partial = d.partial || !tfvalue.Known(map[string]any(host.Vars))
-}
-
 func (d *inventoryDecoder) group(n tfvalue.Node) {
-	group := inventory.Group{Name: n.Get("name").String(inventory.CheckGroupName), Children: n.Get("children").Strings(inventory.CheckGroupName)}
-	vars := decodeVars(n.Get("variables").Dynamic(), d.ignoredVars)
-	if d.partial = d.partial || !tfvalue.Known(map[string]any(vars)); group.Name != "" {
+	group := inventory.Group{
+		Name:     asString(n.Get("name")).String(inventory.CheckGroupName),
+		Children: stringItems(n.Get("children")).Strings(inventory.CheckGroupName),
+	}
+	vars := d.groupVars(n.Get("variables").Dynamic())
+	if n.Get("name").IsUnknown() || !tfvalue.Known(n.Get("children").Value) {
+		d.unknownShared = true
+	}
+	if group.Name != "" {
 		d.builder.Group(n.Place(), group)
 		d.builder.GroupVars(n.Place(), group.Name, vars)
 	}
+}
+
+func (d *inventoryDecoder) hostVars(host string, n tfvalue.Node) inventory.Vars {
+	vars, unknown := d.vars(n)
+	if unknown && host != "" {
+		d.unknownHosts[host] = true
+	}
+	return vars
+}
+
+func (d *inventoryDecoder) groupVars(n tfvalue.Node) inventory.Vars {
+	vars, unknown := d.vars(n)
+	d.unknownShared = d.unknownShared || unknown
+	return vars
+}
+
+// vars reads variables, and tells whether one that reruns is unknown.
+func (d *inventoryDecoder) vars(n tfvalue.Node) (vars inventory.Vars, unknown bool) {
+	vars, unknown = decodeVars(n, d.ignoredVars), n.IsUnknown()
+	for name, value := range vars {
+		if !tfvalue.Known(value) {
+			d.partial = true // It may turn out to equal the same variable in another declaration.
+			unknown = unknown || !slices.Contains(d.ignoredVars, name)
+		}
+	}
+	return vars, unknown
 }
 
 func decodeVars(n tfvalue.Node, ignored []string) inventory.Vars {
@@ -182,7 +221,7 @@ func decodeVars(n tfvalue.Node, ignored []string) inventory.Vars {
 	return vars
 }
 
-func decodePort(n tfvalue.Node) int { return n.Get("port").Int(1, 65535) }
+func decodePort(n tfvalue.Node) int { return asNumber(n.Get("port")).Int(1, 65535) }
 
 func checkHostKey(text string) error {
 	_, err := sshaccess.ParseHostKeys(text)

@@ -19,7 +19,7 @@ func newInventoryResource() resource.Resource {
 		},
 		read: func(config tfvalue.Node) map[string]any {
 			inv := newInventoryDecoder(nil, false).decode(config)
-			for _, input := range []string{"host", "group", "host_vars", "group_vars", "inventory"} {
+			for _, input := range []string{"host", "hosts", "group", "host_vars", "group_vars", "inventory"} {
 				if !tfvalue.Known(config.Get(input).Value) {
 					return map[string]any{"json": tfvalue.Unknown{}}
 				}
