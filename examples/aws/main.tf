@@ -1,5 +1,3 @@
-# Only the syntax of this example is checked: the tests have no AWS account.
-
 terraform {
   required_providers {
     ansible = { source = "registry.terraform.io/terraformprovideransible/ansible" }
@@ -39,14 +37,8 @@ resource "ansible_run" "site" {
   playbook = "${path.module}/site.yml"
   become   = true
 
-  dynamic "host" {
-    for_each = aws_instance.web
-    content {
-      name        = host.key
-      address     = host.value.public_ip
-      instance_id = host.value.id
-      groups      = ["web"]
-    }
+  hosts = {
+    for name, vm in aws_instance.web : name => { address = vm.public_ip, instance_id = vm.id, groups = ["web"] }
   }
 
   ssh {

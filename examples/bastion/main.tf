@@ -2,14 +2,8 @@ resource "ansible_run" "private" {
   playbook   = "${path.module}/site.yml"
   extra_vars = { base_dir = var.base_dir }
 
-  dynamic "host" {
-    for_each = var.web
-    content {
-      name    = host.key
-      address = host.value.address
-      port    = host.value.port
-      groups  = ["web"]
-    }
+  hosts = {
+    for name, host in var.web : name => { address = host.address, port = host.port, groups = ["web"] }
   }
 
   ssh {

@@ -2,7 +2,7 @@
   hosts: web
   gather_facts: false
   tasks:
-    - name: Create the host's folder
+    - name: Create the host's directory
       ansible.builtin.file:
         path: "{{ host_dir }}"
         state: directory

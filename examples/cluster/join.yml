@@ -2,7 +2,7 @@
   hosts: nodes
   gather_facts: false
   tasks:
-    - name: Create the node's data folder
+    - name: Create the node's data directory
       ansible.builtin.file:
         path: "{{ host_dir }}/data"
         state: directory

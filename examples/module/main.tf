@@ -6,21 +6,13 @@ provider "ansible" {
   }
 }
 
-resource "ansible_host" "web" {
-  for_each = var.web
-
-  name    = each.key
-  address = each.value.address
-  port    = each.value.port
-}
-
 module "site" {
   source   = "./modules/static-site"
   for_each = { blog = "Our blog", docs = "Our manual" }
 
   name     = each.key
   title    = each.value
-  hosts    = ansible_host.web
+  hosts    = var.web
   base_dir = var.base_dir
 }
 

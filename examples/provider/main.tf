@@ -1,13 +1,7 @@
 resource "ansible_run" "site" {
   playbook = "${path.module}/site.yml"
 
-  dynamic "host" {
-    for_each = var.web
-    content {
-      name    = host.key
-      address = host.value.address
-      port    = host.value.port
-      groups  = ["web"]
-    }
+  hosts = {
+    for name, host in var.web : name => { address = host.address, port = host.port, groups = ["web"] }
   }
 }

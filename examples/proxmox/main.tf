@@ -1,5 +1,3 @@
-# Only the syntax of this example is checked: the tests have no Proxmox server.
-
 terraform {
   required_providers {
     ansible = { source = "registry.terraform.io/terraformprovideransible/ansible" }
@@ -49,14 +47,12 @@ resource "ansible_run" "site" {
   playbook = "${path.module}/site.yml"
   become   = true
 
-  dynamic "host" {
-    for_each = proxmox_virtual_environment_vm.web
-    content {
-      name    = host.key
-      address = local.addresses[host.key]
+  hosts = {
+    for name, vm in proxmox_virtual_environment_vm.web : name => {
+      address = local.addresses[name]
       groups  = ["web"]
       # Proxmox reuses the IDs of machines, but a new clone has a new MAC address.
-      instance_id = join(",", host.value.mac_addresses)
+      instance_id = join(",", vm.mac_addresses)
     }
   }
 

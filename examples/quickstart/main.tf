@@ -2,22 +2,10 @@ resource "ansible_run" "site" {
   playbook   = "${path.module}/site.yml"
   extra_vars = { base_dir = var.base_dir, database = "shop" }
 
-  host {
-    name    = "db"
-    address = var.db.address
-    port    = var.db.port
-    groups  = ["databases"]
-  }
-
-  dynamic "host" {
-    for_each = var.web
-    content {
-      name    = host.key
-      address = host.value.address
-      port    = host.value.port
-      groups  = ["web"]
-    }
-  }
+  hosts = merge(
+    { db = { address = var.db.address, port = var.db.port, groups = ["databases"] } },
+    { for name, host in var.web : name => { address = host.address, port = host.port, groups = ["web"] } },
+  )
 
   ssh {
     user             = var.ssh_user

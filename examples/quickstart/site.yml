@@ -2,7 +2,7 @@
   hosts: databases
   gather_facts: false
   tasks:
-    - name: Create the data folder
+    - name: Create the data directory
       ansible.builtin.file:
         path: "{{ host_dir }}/data"
         state: directory
@@ -23,7 +23,7 @@
   hosts: web
   gather_facts: false
   tasks:
-    - name: Create the site's folder
+    - name: Create the site's directory
       ansible.builtin.file:
         path: "{{ host_dir }}/www"
         state: directory

@@ -5,39 +5,23 @@ provider "ansible" {
   }
 }
 
-resource "ansible_host" "db" {
-  name    = "db-1"
-  address = var.db.address
-  port    = var.db.port
-  groups  = ["db"]
-}
-
-resource "ansible_host" "web" {
-  for_each = var.web
-
-  name      = each.key
-  address   = each.value.address
-  port      = each.value.port
-  groups    = ["web"]
-  variables = { http_port = 8080 }
-}
-
-resource "ansible_host" "lb" {
-  name    = "lb-1"
-  address = var.lb.address
-  port    = var.lb.port
-  groups  = ["lb"]
+locals {
+  db = { db-1 = merge(var.db, { groups = ["db"] }) }
+  lb = { lb-1 = merge(var.lb, { groups = ["lb"] }) }
+  web = {
+    for name, host in var.web : name => merge(host, { groups = ["web"], variables = { http_port = 8080 } })
+  }
 }
 
 resource "ansible_run" "db" {
   playbook   = "${path.module}/db.yml"
-  inventory  = ansible_host.db
+  hosts      = local.db
   extra_vars = { base_dir = var.base_dir }
 }
 
 resource "ansible_run" "web" {
   playbook    = "${path.module}/web.yml"
-  inventory   = ansible_host.web
+  hosts       = local.web
   extra_vars  = { base_dir = var.base_dir, db_endpoint = ansible_run.db.outputs.endpoint }
   secret_vars = { join_token = ansible_run.db.sensitive_outputs.join_token }
 
@@ -48,7 +32,7 @@ resource "ansible_run" "web" {
 resource "ansible_run" "lb" {
   playbook = "${path.module}/lb.yml"
   # The play runs on the load balancer only. The web hosts are here for its template to list.
-  inventory  = [ansible_host.lb, ansible_host.web]
+  hosts      = merge(local.lb, local.web)
   extra_vars = { base_dir = var.base_dir }
 
   # A web host gets traffic only once it is configured.

@@ -24,6 +24,6 @@ variable "ssh_private_key_file" {
 }
 
 variable "base_dir" {
-  description = "A folder that the user can write on every host. Each host gets a folder of its name in it."
+  description = "A directory that the user can write on every host. Each host gets a directory of its name in it."
   type        = string
 }

@@ -8,9 +8,9 @@ import (
 )
 
 // newReference prepares the example of a reference page, on the host web-1.
-func newReference(t *testing.T, folder string, moreHosts ...string) example {
+func newReference(t *testing.T, dir string, moreHosts ...string) example {
 	t.Helper()
-	e := newExample(t, folder, append(moreHosts, "web-1")...)
+	e := newExample(t, dir, append(moreHosts, "web-1")...)
 	e.setHosts("web", "web-1")
 	return e
 }

@@ -17,14 +17,14 @@ import (
 
 const examplesDir = "../../examples"
 
-// example is a project that holds a copy of a folder in examples/, and nothing of the harness's.
+// example is a project that holds a copy of a directory in examples/, and nothing of the harness's.
 type example struct{ *project }
 
-func newExample(t *testing.T, folder string, hosts ...string) example {
+func newExample(t *testing.T, dir string, hosts ...string) example {
 	t.Helper()
 	e := example{newProject(t, hosts...)}
 	e.remove("versions.tf")
-	e.copyIn(filepath.Join(examplesDir, folder))
+	e.copyIn(filepath.Join(examplesDir, dir))
 	// Unlike a file's, the environment's variables need not be declared.
 	e.env = append(e.env, "TF_VAR_ssh_user="+e.lab.User, "TF_VAR_ssh_private_key_file="+e.lab.KeyFile, "TF_VAR_base_dir="+e.served(""))
 	return e
@@ -181,14 +181,4 @@ func TestAccExample_moduleIsUsedTwiceAndRemovesItsSite(t *testing.T) {
 	e.checkPlan(plancheck.ExpectResourceAction(`module.site["docs"].ansible_run.this`, plancheck.ResourceActionNoop))
 	e.applyPlan()
 	e.wantEntries("web-1", "docs")
-}
-
-func TestAccExample_cloudExamplesParse(t *testing.T) {
-	for _, folder := range []string{"aws", "proxmox"} {
-		t.Run(folder, func(t *testing.T) {
-			e := newExample(t, folder)
-			e.exec(cli, "fmt", "-check")
-			e.contains(e.exec("ansible-playbook", "--syntax-check", "-i", "web,", "site.yml"), "playbook: site.yml")
-		})
-	}
 }

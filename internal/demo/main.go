@@ -19,7 +19,7 @@ import (
 func main() {
 	cli := flag.String("cli", "terraform", "the CLI to run: terraform or tofu")
 	provider := flag.String("provider", "bin/terraform-provider-ansible", "the provider's binary")
-	example := flag.String("example", "examples/quickstart", "the example's folder")
+	example := flag.String("example", "examples/quickstart", "the example's directory")
 	flag.Parse()
 
 	// With SIGPIPE caught, a pager that quits early doesn't leave the hosts running.

@@ -42,7 +42,7 @@ func newProject(root, cli, provider, example string, variables map[string]any) (
 		os.RemoveAll(filepath.Join(dir, "terraform.tfstate")),
 		os.RemoveAll(filepath.Join(dir, ".terraform")),
 		os.RemoveAll(filepath.Join(dir, ".terraform.lock.hcl")),
-		// The last of the variable files, and so the one that wins.
+		// The last of the variable files, and so the one that takes precedence.
 		os.WriteFile(filepath.Join(dir, "zz-demo.auto.tfvars.json"), tfvars, 0o644),
 		os.MkdirAll(plugin, 0o755),
 		os.Symlink(provider, filepath.Join(plugin, "terraform-provider-ansible_v0.1.0")),

@@ -1,8 +1,8 @@
 # On demand: terraform apply -invoke=action.ansible_run.restart
 action "ansible_run" "restart" {
   config {
-    playbook  = "${path.module}/restart.yml"
-    inventory = ansible_host.web
+    playbook = "${path.module}/restart.yml"
+    hosts    = local.web
   }
 }
 

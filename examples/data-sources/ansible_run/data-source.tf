@@ -1,6 +1,6 @@
 # It runs during every plan, in check mode.
 data "ansible_run" "facts" {
-  inventory = ansible_host.web
+  hosts = local.web
 
   playbook_content = <<-YAML
     - hosts: web

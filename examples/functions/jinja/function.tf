@@ -1,6 +1,6 @@
 resource "ansible_run" "site" {
-  playbook  = "${path.module}/site.yml"
-  inventory = ansible_host.web
+  playbook = "${path.module}/site.yml"
+  hosts    = local.web
 
   extra_vars = {
     # Ansible renders this for each host: web-1.example.com.

@@ -5,7 +5,7 @@ data "terraform_remote_state" "machines" {
 
 resource "ansible_run" "site" {
   playbook   = "${path.module}/site.yml"
-  inventory  = data.terraform_remote_state.machines.outputs.hosts
+  hosts      = data.terraform_remote_state.machines.outputs.hosts
   extra_vars = { http_port = data.terraform_remote_state.machines.outputs.http_port }
 
   ssh {

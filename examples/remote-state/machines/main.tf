@@ -1,15 +1,7 @@
-resource "ansible_host" "web" {
-  for_each = var.web
-
-  name    = each.key
-  address = each.value.address
-  port    = each.value.port
-  groups  = ["web"]
-}
-
 output "hosts" {
-  value     = ansible_host.web
-  sensitive = true
+  value = {
+    for name, host in var.web : name => { address = host.address, port = host.port, groups = ["web"] }
+  }
 }
 
 output "http_port" {

@@ -6,5 +6,9 @@ resource "ansible_group" "production" {
 
 resource "ansible_run" "site" {
   playbook  = "${path.module}/site.yml"
-  inventory = [ansible_group.production, ansible_host.web]
+  inventory = ansible_group.production
+
+  hosts = {
+    for name, host in var.web : name => { address = host.address, port = host.port, groups = ["web"] }
+  }
 }

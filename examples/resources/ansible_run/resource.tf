@@ -2,14 +2,8 @@ resource "ansible_run" "site" {
   playbook   = "${path.module}/site.yml"
   group_vars = { web = { http_port = 8080, features = ["search", "cart"] } }
 
-  dynamic "host" {
-    for_each = var.web
-    content {
-      name    = host.key
-      address = host.value.address
-      port    = host.value.port
-      groups  = ["web"]
-    }
+  hosts = {
+    for name, host in var.web : name => { address = host.address, port = host.port, groups = ["web"] }
   }
 
   ssh {

@@ -1,7 +1,7 @@
 resource "ansible_run" "this" {
   name       = var.name
   playbook   = "${path.module}/publish.yml"
-  inventory  = var.hosts
+  hosts      = var.hosts
   extra_vars = { site = { name = var.name, title = var.title }, base_dir = var.base_dir }
 
   on_destroy {

@@ -2,7 +2,7 @@
   hosts: all
   gather_facts: false
   tasks:
-    - name: Create the site's folder
+    - name: Create the site's directory
       ansible.builtin.file:
         path: "{{ site_dir }}"
         state: directory

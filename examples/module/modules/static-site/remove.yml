@@ -2,7 +2,7 @@
   hosts: all
   gather_facts: false
   tasks:
-    - name: Remove the site's folder
+    - name: Remove the site's directory
       ansible.builtin.file:
         path: "{{ site_dir }}"
         state: absent

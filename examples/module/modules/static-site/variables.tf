@@ -1,5 +1,5 @@
 variable "name" {
-  description = "The site's name, which is also its folder's."
+  description = "The name of the site and of its directory."
   type        = string
 }
 
@@ -9,11 +9,11 @@ variable "title" {
 }
 
 variable "hosts" {
-  description = "The ansible_host resources to publish it on: one, a list or a map."
+  description = "The hosts to publish it on, by name, as in the hosts argument of ansible_run."
   type        = any
 }
 
 variable "base_dir" {
-  description = "A folder that the user can write on every host. Each host gets a folder of its name in it."
+  description = "A directory that the user can write on every host. Each host gets a directory of its name in it."
   type        = string
 }

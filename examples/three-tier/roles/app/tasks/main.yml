@@ -1,4 +1,4 @@
-- name: Create the application's folder
+- name: Create the application's directory
   ansible.builtin.file:
     path: "{{ host_dir }}"
     state: directory

@@ -1,4 +1,4 @@
-- name: Create the configuration's folder
+- name: Create the configuration's directory
   ansible.builtin.file:
     path: "{{ host_dir }}"
     state: directory

@@ -1,4 +1,4 @@
-- name: Create the data folder
+- name: Create the data directory
   ansible.builtin.file:
     path: "{{ host_dir }}"
     state: directory
