@@ -5,21 +5,24 @@ package main
 
 import (
 	"context"
+	"flag"
 	"log"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
 // version is set by the release build.
 var version = "dev"
 
 func main() {
-	runner.Helper(os.Args)
+	controller.Main(os.Args)
+	debug := flag.Bool("debug", false, "wait for a Terraform that is started by hand, so that a debugger can be attached")
+	flag.Parse()
 
 	// The framework's logging takes time quadratic in the number of hosts, even when nobody reads it.
 	if _, isSet := os.LookupEnv("TF_LOG_SDK_FRAMEWORK"); !isSet {
@@ -31,9 +34,11 @@ func main() {
 		signals = append(signals, syscall.SIGHUP)
 	}
 	stop, cancel := signal.NotifyContext(context.Background(), signals...)
-	go followTerraform(cancel)
+	if !*debug {
+		go followTerraform(cancel)
+	}
 
-	if err := provider.Serve(stop, version); err != nil {
+	if err := provider.Serve(stop, version, *debug); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -35,7 +35,7 @@ func (p *project) kill(signal syscall.Signal, match func(command string) bool) {
 }
 
 func isProvider(command string) bool { return command == providerBinary }
-func isGuard(command string) bool    { return strings.HasPrefix(command, "ansible-guard ") }
+func isController(command string) bool { return command == "ansible-controller" }
 
 // interruptions are the ways in which a run is stopped. saved says that Terraform lives to save the outcome.
 var interruptions = map[string]struct {
@@ -52,7 +52,7 @@ var interruptions = map[string]struct {
 	"kill Terraform": {func(p *project, c *exec.Cmd) { must(p.t, c.Process.Kill()) }, false},
 	"kill provider":  {func(p *project, _ *exec.Cmd) { p.kill(syscall.SIGKILL, isProvider) }, false},
 	"kill Ansible": {func(p *project, _ *exec.Cmd) {
-		p.kill(syscall.SIGKILL, func(command string) bool { return !isGuard(command) && strings.Contains(command, "/ansible-playbook ") })
+		p.kill(syscall.SIGKILL, func(command string) bool { return strings.Contains(command, "/ansible-playbook ") })
 	}, true},
 }
 
@@ -145,7 +145,7 @@ func TestAccInterrupt_whatADoubleKillStrandsIsSweptAtTheNextStart(t *testing.T) 
 	p.site(sleepingVars)
 	cmd, _ := p.startApply()
 	p.awaitFile("web-1", "sleeping")
-	both := func(command string) bool { return isProvider(command) || isGuard(command) }
+	both := func(command string) bool { return isProvider(command) || isController(command) }
 	p.kill(syscall.SIGSTOP, both)
 	p.kill(syscall.SIGKILL, both)
 	_ = cmd.Wait()

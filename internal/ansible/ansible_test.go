@@ -1,14 +1,19 @@
 package ansible
 
 import (
+	"errors"
 	"flag"
-	"os"
-	"path/filepath"
+	"io"
+	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 func TestMain(m *testing.M) {
@@ -18,7 +23,7 @@ func TestMain(m *testing.M) {
 
 func TestArgs(t *testing.T) {
 	got := Command{
-		Options:   Options{Tags: []string{"a", "b"}, Forks: 32, Check: true, BecomeMethod: "su", ExtraArgs: []string{"-e", "x=1"}},
+		Options:   job.Options{Tags: []string{"a", "b"}, Forks: 32, Check: true, BecomeMethod: "su", ExtraArgs: []string{"-e", "x=1"}},
 		Playbooks: []string{"/p/site.yml"}, Inventories: []string{"/i"}, VarFiles: []string{"/low", "/high"}, User: "ann",
 	}.Args()
 	want := "--inventory=/i --extra-vars=@/low --extra-vars=@/high --tags=a,b --user=ann --become-method=su --forks=32 --check /p/site.yml -e x=1"
@@ -30,18 +35,11 @@ func TestArgs(t *testing.T) {
 func TestArgs_noValueBecomesAnArgumentOfItsOwn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[-a "',%\n=]{1,8}`).Draw(t, "text")
-		got := Command{Options: Options{Tags: []string{text}, BecomeUser: text}, Limit: text, User: text}.Args()
+		got := Command{Options: job.Options{Tags: []string{text}, BecomeUser: text}, Limit: text, User: text}.Args()
 		if want := []string{"--tags=" + text, "--limit=" + text, "--user=" + text, "--become-user=" + text}; !slices.Equal(got, want) {
 			t.Fatalf("got %q", got)
 		}
 	})
-}
-
-func TestLimitTerms(t *testing.T) {
-	got := LimitTerms([]string{"web:&prod:!web-1", " db[0:2] ", "!::1", "~a:b"})
-	if want := []string{"web", "&prod", "!web-1", "db[0:2]", "!::1", "~a:b"}; !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
-	}
 }
 
 func TestLastError(t *testing.T) {
@@ -58,36 +56,50 @@ func TestLastError(t *testing.T) {
 	}
 }
 
-func TestDefaultWorkingDir_skipsAFolderThatAnybodyCanWriteTo(t *testing.T) {
-	parent := t.TempDir()
-	playbooks := filepath.Join(parent, "playbooks")
-	if err := os.WriteFile(filepath.Join(parent, "ansible.cfg"), nil, 0o644); err != nil {
-		t.Fatal(err)
-	}
-	if got := DefaultWorkingDir(playbooks, "/nowhere"); got != parent {
-		t.Errorf("got %s", got)
-	}
-	if err := os.Chmod(parent, 0o777|os.ModeSticky); err != nil || DefaultWorkingDir(playbooks, "/nowhere") != playbooks {
-		t.Errorf("a shared folder's configuration was chosen: %v", err)
-	}
-}
-
 func TestLines_cutsALongLineAndGoesOn(t *testing.T) {
 	var got []string
 	lines(func(line string) { got = append(got, line) })(strings.NewReader(strings.Repeat("x", 1<<20) + "\nnext"))
-	if len(got) != 2 || got[0] != strings.Repeat("x", maxLineBytes)+CutMark || got[1] != "next" {
+	if len(got) != 2 || got[0] != strings.Repeat("x", maxLineBytes)+job.CutMark || got[1] != "next" {
 		t.Errorf("got %d lines", len(got))
 	}
 }
 
 func FuzzReadEvents(f *testing.F) {
-	f.Add(`{"kind":"result","host":"a","counts":{"ok":1}}` + "\n" + `{"kind":"output","value":{"a":[1e400,null]}}`)
-	f.Add(`{"kind":"recap","totals":{"a":null}}` + "\n" + `{"kind":`)
+	f.Add(`{"number":1,"kind":"result","host":"a","counts":{"ok":1}}` + "\n" + `{"number":2,"kind":"output","value":{"a":[1e400,null]}}`)
+	f.Add(`{"number":1,"kind":"recap","totals":{"a":null}}` + "\n" + `{"kind":`)
 	f.Fuzz(func(t *testing.T, stream string) {
 		events := 0
-		err := ReadEvents(strings.NewReader(stream), func(Event) { events++ })
+		err := readEvents(strings.NewReader(stream), func(job.Event) { events++ })
 		if lines := len(slices.Collect(strings.Lines(stream))); events > lines || (err == nil) != (events == lines) {
 			t.Errorf("%d events from %d lines, and the error %v", events, lines, err)
 		}
 	})
+}
+
+func TestReadEvents_stopsAtOneThatIsLostOrCut(t *testing.T) {
+	const first = `{"number":1,"kind":"task"}` + "\n"
+	for rest, want := range map[string]string{
+		`{"number":3,"kind":"recap"}`: "number 3 came in place of number 2",
+		`{"number":2,"ki`:             "cannot read an event",
+	} {
+		taken := 0
+		err := readEvents(strings.NewReader(first+rest), func(job.Event) { taken++ })
+		if err == nil || !strings.Contains(err.Error(), want) || taken != 1 {
+			t.Errorf("after %s: %d events, and the error %v", rest, taken, err)
+		}
+	}
+	broken := io.MultiReader(strings.NewReader(first), iotest.ErrReader(syscall.EIO))
+	if err := readEvents(broken, func(job.Event) {}); !errors.Is(err, syscall.EIO) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestExitError_takesOnlyASignalForASignal(t *testing.T) {
+	for script, want := range map[string]bool{"kill -9 $$": true, "exit 137": true, "exit 250": false, "exit 2": false} {
+		cmd := exec.Command("sh", "-c", script)
+		_ = cmd.Run()
+		if got := (&ExitError{Status: cmd.ProcessState.Sys().(syscall.WaitStatus)}).Signaled(); got != want {
+			t.Errorf("%s: Signaled() = %v", script, got)
+		}
+	}
 }

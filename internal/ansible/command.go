@@ -1,30 +1,18 @@
 package ansible
 
 import (
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-)
 
-// Options are the settings of ansible-playbook that are neither files nor secrets. A zero field is not set.
-type Options struct {
-	Tags, SkipTags           []string
-	Become                   *bool
-	BecomeUser, BecomeMethod string
-	Diff, ForceHandlers      *bool
-	Check                    bool
-	Forks                    int
-	Verbosity                *int
-	ExtraArgs                []string
-}
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+)
 
 // Command is one run of ansible-playbook. Its paths are absolute.
 type Command struct {
-	Options
+	job.Options
 	Playbooks   []string
 	Inventories []string
-	// VarFiles rank lowest first.
+	// VarFiles are files of extra variables. A later one takes precedence.
 	VarFiles []string
 	// VaultIDs have the form id@file.
 	VaultIDs          []string
@@ -70,8 +58,8 @@ func (c Command) Args() []string {
 }
 
 // Env returns the settings that have no option, or whose option cannot turn them off.
-func (c Command) Env() Env {
-	env := Env{}
+func (c Command) Env() job.Env {
+	env := job.Env{}
 	for name, value := range map[string]*bool{
 		"ANSIBLE_BECOME": c.Become, "ANSIBLE_DIFF_ALWAYS": c.Diff, "ANSIBLE_FORCE_HANDLERS": c.ForceHandlers,
 	} {
@@ -86,17 +74,4 @@ func (c Command) Env() Env {
 		env["ANSIBLE_REMOTE_PORT"] = strconv.Itoa(c.Port)
 	}
 	return env
-}
-
-// SetsForks tells whether an argument of the user's sets the number of forks.
-func SetsForks(arg string) bool {
-	return strings.HasPrefix(arg, "-f") || strings.HasPrefix(arg, "--fork")
-}
-
-// CheckExtraArg refuses an argument that makes Ansible prompt.
-func CheckExtraArg(arg string) error {
-	if strings.HasPrefix(arg, "--ask-") || slices.Contains([]string{"-k", "-K", "-J", "--step"}, arg) {
-		return fmt.Errorf("%s makes Ansible prompt, and nobody can answer; give passwords in ssh, secret_vars or vault_passwords", arg)
-	}
-	return nil
 }

@@ -10,17 +10,19 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 // Requirements returns a folder in cacheDir that holds the roles and collections which a requirements file lists.
 // It installs them unless an earlier run, or one that is running now, has.
-func (s Session) Requirements(ctx context.Context, file, cacheDir string, take func(Event)) (string, error) {
+func (p Programs) Requirements(ctx context.Context, file, cacheDir string, take func(job.Event)) (string, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
 		return "", err
 	}
 	// A relative source in the file starts at the working folder, so equal files can differ in meaning.
-	origin, err := filepath.Rel(cacheDir, s.Dir)
+	origin, err := filepath.Rel(cacheDir, p.Dir)
 	if err != nil {
 		return "", err
 	}
@@ -52,9 +54,9 @@ func (s Session) Requirements(ctx context.Context, file, cacheDir string, take f
 	if err := errors.Join(os.RemoveAll(partial), os.Mkdir(partial, 0o755)); err != nil {
 		return "", err
 	}
-	take(Event{Kind: Note, Message: "installing the roles and collections of " + filepath.Base(file)})
-	text := func(line string) { take(Event{Kind: Text, Message: line}) }
-	err = s.run(ctx, "ansible-galaxy", []string{"install", "--role-file=" + file}, Env{
+	take(job.Event{Kind: job.Note, Message: "installing the roles and collections of " + filepath.Base(file)})
+	text := func(line string) { take(job.Event{Kind: job.Text, Message: line}) }
+	err = p.run(ctx, "ansible-galaxy", []string{"install", "--role-file=" + file}, job.Env{
 		"ANSIBLE_ROLES_PATH":       filepath.Join(partial, "roles"),
 		"ANSIBLE_COLLECTIONS_PATH": filepath.Join(partial, "collections"),
 	}, streams{stdout: lines(text), stderr: text})

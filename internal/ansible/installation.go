@@ -15,28 +15,40 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-version"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 // MinimumVersion is the oldest ansible-core that the plugins support.
 const MinimumVersion = "2.14"
 
 const installHint = "Install ansible-core " + MinimumVersion + " or later (for example with `pipx install ansible-core`), " +
-	"or set the provider's ansible_bin_dir to the folder that holds it"
+	"or set the provider's ansible_bin_dir to the directory that holds it"
 
 // Installation is where the ansible-* programs are.
 type Installation struct {
-	// BinDir is their folder. Empty means PATH.
+	// BinDir is their directory. Empty means PATH.
 	BinDir string
-	// Playbook replaces ansible-playbook with a program of another name or place.
+	// Playbook replaces ansible-playbook with a program of another name, or at an absolute path.
 	Playbook string
+}
+
+// InstallationOf returns the installation that a job names.
+func InstallationOf(j job.Job) Installation {
+	return Installation{BinDir: j.BinDir, Playbook: j.Program}
 }
 
 // Find returns the absolute path of a program, such as "ansible-galaxy".
 func (in Installation) Find(program string) (string, error) {
-	name, where := program, "on PATH"
 	if program == "ansible-playbook" && in.Playbook != "" {
-		name, program = in.Playbook, in.Playbook
+		program = in.Playbook
+	} else if filepath.IsAbs(in.Playbook) {
+		// A program in a virtual environment has the others beside it, and perhaps nowhere else.
+		if path, err := exec.LookPath(filepath.Join(filepath.Dir(in.Playbook), program)); err == nil {
+			return path, nil
+		}
 	}
+	name, where := program, "on PATH"
 	if in.BinDir != "" && !strings.Contains(name, "/") {
 		name, where = in.BinDir+"/"+name, "in "+in.BinDir
 	}
@@ -53,9 +65,10 @@ var (
 	checking sync.Mutex
 )
 
-// Check makes sure that ansible-playbook is there, starts, and is new enough.
+// Check makes sure that ansible-playbook is there, starts, and is new enough. It starts it in the working directory,
+// where a version manager such as pyenv picks the same Ansible as for the run.
 // Starting it takes half a second, so a file in cacheDir remembers each program that passed.
-func (in Installation) Check(ctx context.Context, env Env, cacheDir string) error {
+func (in Installation) Check(ctx context.Context, workingDir string, env job.Env, cacheDir string) error {
 	path, err := in.Find("ansible-playbook")
 	if err != nil {
 		return err
@@ -64,36 +77,44 @@ func (in Installation) Check(ctx context.Context, env Env, cacheDir string) erro
 	if err != nil {
 		return err
 	}
+	if _, err := os.Stat(workingDir); err != nil {
+		return nil // Another resource may make the directory. The apply checks again.
+	}
 	checking.Lock()
 	defer checking.Unlock()
-	identity := sha256.Sum256(fmt.Append(nil, path, info.Size(), info.ModTime().UnixNano(), MinimumVersion))
+	identity := sha256.Sum256(fmt.Appendln(nil, path, info.Size(), info.ModTime().UnixNano(), workingDir, MinimumVersion))
 	passed := filepath.Join(cacheDir, fmt.Sprintf("ansible-%x", identity[:8]))
 	if _, err := os.Stat(passed); err == nil {
 		return nil
 	}
+	// The user's home and configuration have no bearing on the version, and may be unusable.
+	// If these files cannot be written, the user's configuration applies and the next check is slower.
+	noConfig := filepath.Join(cacheDir, "empty.cfg")
+	_ = os.MkdirAll(cacheDir, 0o755)
+	_ = os.WriteFile(noConfig, nil, 0o644)
 
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, "--version")
-	// The caller's home and configuration have no bearing on the version, and may be unusable.
-	cmd.Dir, cmd.WaitDelay = "/", time.Second
-	cmd.Env = env.With(Env{"LC_ALL": utf8Locale, "ANSIBLE_LOCAL_TEMP": tempRoot(), "ANSIBLE_CONFIG": "/dev/null/none.cfg"}).List()
+	cmd.Dir, cmd.WaitDelay = workingDir, time.Second
+	cmd.Env = env.With(job.Env{
+		"LC_ALL": utf8Locale, "ANSIBLE_LOCAL_TEMP": tempRoot(), "ANSIBLE_CONFIG": noConfig, "PWD": workingDir,
+	}).List()
 	out, err := cmd.CombinedOutput()
 	match := versionPattern.FindSubmatch(out)
 	if match == nil {
-		return fmt.Errorf("`%s --version` did not give a version (%v): %s. %s", path, err, LastError(strings.Split(string(out), "\n")), installHint)
+		cause := LastError(strings.Split(string(out), "\n"))
+		return fmt.Errorf("`%s --version` did not give a version (%v): %s. %s", path, err, cause, installHint)
 	}
-	if err := CheckVersion(string(match[1])); err != nil {
+	if err := checkVersion(string(match[1])); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if os.MkdirAll(cacheDir, 0o755) == nil {
-		_ = os.WriteFile(passed, match[1], 0o644) // Without it, the next check is only slower.
-	}
+	_ = os.WriteFile(passed, match[1], 0o644)
 	return nil
 }
 
-// CheckVersion refuses a version of ansible-core that is too old.
-func CheckVersion(found string) error {
+// checkVersion refuses a version of ansible-core that is too old.
+func checkVersion(found string) error {
 	parsed, err := version.NewVersion(regexp.MustCompile(`^[\d.]*\d`).FindString(found))
 	if err != nil || parsed.LessThan(version.Must(version.NewVersion(MinimumVersion))) {
 		return fmt.Errorf("version %s is too old. %s", found, installHint)

@@ -1,15 +1,10 @@
 package ansible
 
-import (
-	"syscall"
-
-	"golang.org/x/sys/unix"
-)
+import "syscall"
 
 const utf8Locale = "C.UTF-8"
 
-// adoptOrphans keeps every descendant of this process under it, and returns the attributes for its child.
-func adoptOrphans() *syscall.SysProcAttr {
-	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // Without it, we do as well as on macOS.
+// childAttributes also ends a program whose controller is killed.
+func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }

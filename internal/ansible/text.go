@@ -5,10 +5,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-)
 
-// CutMark stands where a long text lost its middle or its end. A part of a secret may stand beside it.
-const CutMark = "\uE000cut\uE000"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+)
 
 const maxLineBytes = 64 << 10
 
@@ -23,7 +22,7 @@ func lines(take func(line string)) func(io.Reader) {
 			}
 			line := string(part)
 			if more {
-				line += CutMark
+				line += job.CutMark
 			}
 			for more && err == nil {
 				_, more, err = buffered.ReadLine()

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"sync"
 	"syscall"
 	"time"
 
@@ -18,19 +17,18 @@ const workspacePrefix = "tf-ansible-"
 // plainPath is what needs no quoting for ssh, and leaves room for a socket's name within macOS's 104 bytes.
 var plainPath = regexp.MustCompile(`^/[\w./+-]{1,49}$`)
 
-// Workspace is one run's private folder, for its generated files and its sockets.
+// Workspace is one attempt's private directory, for its generated files and its sockets.
 type Workspace struct {
 	Dir  string
 	lock *flock.Flock
 	err  error
 }
 
-// NewWorkspace makes the folder.
+// NewWorkspace makes the directory.
 func NewWorkspace() (*Workspace, error) {
-	Sweep()
 	dir, err := os.MkdirTemp(tempRoot(), workspacePrefix)
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a temporary folder; set TMPDIR to one that can be written: %w", err)
+		return nil, fmt.Errorf("cannot make a temporary directory; set TMPDIR to one that can be written: %w", err)
 	}
 	w := &Workspace{Dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	if err := w.lock.Lock(); err != nil {
@@ -73,7 +71,7 @@ func (w *Workspace) Err() error {
 	return nil
 }
 
-// Close ends the run's ssh connections and removes the folder.
+// Close ends the run's ssh connections and removes the directory.
 func (w *Workspace) Close() error {
 	return errors.Join(discard(w.Dir), w.lock.Close())
 }
@@ -83,8 +81,8 @@ func discard(dir string) error {
 	return os.RemoveAll(dir)
 }
 
-// Sweep removes the workspaces of this user's providers that were killed together with their guards.
-var Sweep = sync.OnceFunc(func() {
+// Sweep removes the workspaces of this user's controllers that were killed, and ends their ssh connections.
+func Sweep() {
 	dirs, _ := filepath.Glob(filepath.Join(tempRoot(), workspacePrefix+"[0-9]*")) // The pattern is sound.
 	for _, dir := range dirs {
 		info, err := os.Lstat(dir)
@@ -100,4 +98,4 @@ var Sweep = sync.OnceFunc(func() {
 			_ = errors.Join(discard(dir), lock.Close()) // The next start tries again.
 		}
 	}
-})
+}

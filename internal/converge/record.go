@@ -1,81 +1,124 @@
-// Package converge is a resource's life: whether its playbook must run, on which hosts, and its teardown.
-// A Record goes in and a Record comes out.
 package converge
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"time"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
 )
 
-// formatVersion is that of Memory's JSON.
-const formatVersion = 1
-
-// Record is all that state says about a resource's past.
+// Record is all that state says about a resource's past. Terraform drops the Memory of a tainted resource, so what its
+// teardown and its replacement need is in the other fields, which are attributes.
 type Record struct {
-	runner.Summary
-	// SucceededAt is zero until a run succeeds. It is no part of Memory, which Terraform drops from a tainted resource.
-	SucceededAt time.Time
+	Results Results
+	// SucceededAt is zero until a run succeeds.
+	SucceededAt     time.Time
+	PendingHandlers []job.Notification
 	// ChangedFiles and Drift are what the last refresh found.
 	ChangedFiles []string
 	Drift        map[string][]string
 	Memory       Memory
 }
 
-// Memory is the part of a Record that lives in private state.
-type Memory struct {
-	// Version is zero until there is something to compare with.
-	Version int                 `json:"version"`
-	Shared  fingerprint.Digests `json:"shared,omitempty"`
-	Files   fingerprint.Files   `json:"files"`
-	// Hosts holds the declared hosts, in order.
-	Hosts []HostMemory `json:"hosts,omitempty"`
-	// Others are the hosts from other sources that are configured.
-	Others []string `json:"others,omitempty"`
-	// Removed holds the hosts that have left since the last run that succeeded.
-	Removed []string                 `json:"removed,omitempty"`
-	Pins    map[string]sshaccess.Pin `json:"pins,omitempty"`
-	// Departures await on_host_removed.
-	Departures []Departure `json:"departures,omitempty"`
+// Results are the attributes that describe the last run.
+type Results struct {
+	Status                Status
+	Summary               string
+	StartedAt, FinishedAt time.Time
+	AnsibleVersion        string
+	LogFile               string
+	Hosts                 map[string]HostResult
+	ChangedTasks          []string
+	Failures              []Failure
+	Outputs               runner.Outputs
+	// HostKeys holds the pinned key of each declared host that has one.
+	HostKeys map[string]string
 }
 
-// HostMemory is a declared host's past.
-type HostMemory struct {
-	Name string `json:"name"`
-	// Inputs are those of the last run that it finished, if Known.
-	Inputs fingerprint.Digests `json:"inputs,omitempty"`
-	Known  bool                `json:"known,omitempty"`
-	// Current is cleared when a run targets the host, and set when the host finishes.
-	Current bool `json:"current,omitempty"`
+// Status is the attribute status, of a run or of a host: one of the runner's, or StatusAdopted.
+type Status string
+
+// StatusAdopted is that of a resource which was moved from another type, and has not run yet.
+const StatusAdopted Status = "adopted"
+
+// Failed tells whether a run or a host ended in some way other than success.
+func (s Status) Failed() bool {
+	return s == Status(runner.Failed) || s == Status(runner.Interrupted) || s == Status(runner.Unreachable)
 }
 
-// Departure is some removed hosts, with the inventory that they were last in.
-type Departure struct {
-	Hosts          []string            `json:"hosts"`
-	Inventory      inventory.Inventory `json:"inventory"`
-	InventoryTexts []string            `json:"inventory_texts,omitempty"`
+// HostResult is an entry of the attribute results.
+type HostResult struct {
+	Status Status
+	Counts job.Counts
 }
 
-// Encode returns the memory as JSON.
-func (m Memory) Encode() ([]byte, error) { return json.Marshal(m) }
+// Failure is an entry of the attribute failures.
+type Failure struct{ Host, Task, Message string }
 
-// DecodeMemory reads what Encode wrote. Nothing at all is an empty memory.
-func DecodeMemory(encoded []byte) (Memory, error) {
-	var m Memory
-	if len(encoded) == 0 {
-		return m, nil
+// ResultsOf returns the attributes that describe a run.
+func ResultsOf(r runner.Result) Results {
+	results := Results{
+		Status: Status(r.Status), Summary: r.Summary(), StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
+		AnsibleVersion: r.AnsibleVersion, LogFile: r.LogFile, ChangedTasks: r.ChangedTasks, Outputs: r.Outputs,
+		Hosts: map[string]HostResult{}, HostKeys: map[string]string{},
 	}
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	err := decoder.Decode(&m)
-	if m.Version > formatVersion {
-		return Memory{}, fmt.Errorf("a later release of the provider wrote this state (format %d); upgrade the provider", m.Version)
+	for name, host := range r.Hosts {
+		results.Hosts[name] = HostResult{Status(host.Status), host.Counts}
 	}
-	return m, err
+	for _, failure := range r.Failures {
+		results.Failures = append(results.Failures, Failure{failure.Host, failure.Task, failure.Message})
+	}
+	for name, pin := range r.Pins {
+		if pin.Key != "" {
+			results.HostKeys[name] = pin.Key
+		}
+	}
+	return results
+}
+
+// Phase is how far a resource has come.
+type Phase int
+
+// The phases.
+const (
+	// New has not run.
+	New Phase = iota
+	// Adopted was moved from another type. The next apply takes its hosts as configured with the inputs that it has then.
+	Adopted
+	// Tainted has run, but has no Memory: Terraform is about to replace it.
+	Tainted
+	// Tracked has a Memory of the inputs and files that its hosts were last given.
+	Tracked
+)
+
+// Phase returns the resource's phase.
+func (r Record) Phase() Phase {
+	switch {
+	case r.Memory.Version != 0:
+		return Tracked
+	case r.Results.Status == StatusAdopted:
+		return Adopted
+	case r.Results.Status != "":
+		return Tainted
+	}
+	return New
+}
+
+// Adopt returns the record of hosts that something else has configured.
+func Adopt(at time.Time) Record {
+	return Record{Results: Results{Status: StatusAdopted}, SucceededAt: at}
+}
+
+// pins returns the pins in memory or, for a tainted resource, the keys in its attributes.
+func (r Record) pins() map[string]job.Pin {
+	pins := map[string]job.Pin{}
+	for name, pin := range r.Memory.Pins {
+		pins[name] = job.Pin(pin)
+	}
+	if r.Phase() == Tainted {
+		for name, key := range r.Results.HostKeys {
+			pins[name] = job.Pin{Key: key}
+		}
+	}
+	return pins
 }

@@ -6,33 +6,34 @@ import (
 	"os"
 	"slices"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
-// Destroy runs on_destroy, unless no run ever succeeded.
-func (c Converger) Destroy(ctx context.Context, last Record, spec Spec) Outcome {
+// Destroy runs on_host_removed for the hosts that still await it, and then on_destroy, unless no run ever succeeded.
+// The memory that it returns is for a resource that stays in state because either failed.
+func (c Converger) Destroy(ctx context.Context, last Record, spec Spec) (Memory, Outcome) {
 	var outcome Outcome
-	if c.seeOff(ctx, last, spec, &outcome); outcome.Failure == nil && spec.OnDestroy != nil && !last.SucceededAt.IsZero() {
-		run := c.teardownSpec(last, spec, *spec.OnDestroy, runner.Destroy)
-		c.tearDown(ctx, run, *spec.OnDestroy, &outcome)
+	last.Memory.Departures = c.runOnHostRemoved(ctx, last, spec, &outcome)
+	if outcome.Failure == nil && spec.OnDestroy != nil && !last.SucceededAt.IsZero() {
+		c.runTeardown(ctx, c.teardownSpec(last, spec, *spec.OnDestroy, runner.EventDestroy), *spec.OnDestroy, &outcome)
 	}
-	return outcome
+	return last.Memory, outcome
 }
 
 // departures adds the hosts that leave now to those that still await on_host_removed, and drops any that are back.
-func departures(memory Memory, course course, previous, spec Spec) []Departure {
+func departures(memory Memory, reasons []Reason, previous, spec Spec) []Departure {
 	if spec.OnHostRemoved == nil {
 		return nil
 	}
-	all := append(slices.Clone(memory.Departures), Departure{course.subjects(HostRemoved), previous.Inventory, previous.InventoryTexts})
-	declared := spec.Inputs().Hosts
+	leaving := Departure{subjects(reasons, HostRemoved), previous.Run.Inventory, previous.Run.InventoryTexts}
+	declared := nameSet(spec.Run.Inventory.HostNames())
 	var pending []Departure
-	for _, departure := range all {
+	for _, departure := range append(slices.Clone(memory.Departures), leaving) {
 		// A host that is not in the inventory left in an earlier apply.
-		present := departure.Inventory.HostNames()
+		present := nameSet(departure.Inventory.HostNames())
 		departure.Hosts = slices.DeleteFunc(slices.Clone(departure.Hosts), func(name string) bool {
-			_, back := declared[name]
-			return back || !slices.Contains(present, name)
+			return declared[name] || !present[name]
 		})
 		if len(departure.Hosts) > 0 {
 			pending = append(pending, departure)
@@ -41,16 +42,25 @@ func departures(memory Memory, course course, previous, spec Spec) []Departure {
 	return pending
 }
 
-// seeOff runs on_host_removed for each departure, and returns those that are still pending.
-func (c Converger) seeOff(ctx context.Context, last Record, spec Spec, outcome *Outcome) []Departure {
+func nameSet(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+// runOnHostRemoved runs on_host_removed for each departure, and returns those that are still pending.
+func (c Converger) runOnHostRemoved(ctx context.Context, last Record, spec Spec, outcome *Outcome) []Departure {
 	if spec.OnHostRemoved == nil {
 		return nil
 	}
 	for i, departure := range last.Memory.Departures {
-		run := c.teardownSpec(last, spec, *spec.OnHostRemoved, runner.HostRemoved)
+		run := c.teardownSpec(last, spec, *spec.OnHostRemoved, runner.EventHostRemoved)
 		run.Inventory, run.InventoryTexts, run.Limit = departure.Inventory, departure.InventoryTexts, nil
-		run.OnlyHosts, run.Occasion.Removed = departure.Hosts, departure.Hosts
-		if c.tearDown(ctx, run, *spec.OnHostRemoved, outcome); outcome.Failure != nil {
+		run.OnlyHosts, run.TerraformRun.RemovedHosts = departure.Hosts, departure.Hosts
+		c.runTeardown(ctx, run, *spec.OnHostRemoved, outcome)
+		if outcome.Failure != nil {
 			return last.Memory.Departures[i:]
 		}
 	}
@@ -58,30 +68,29 @@ func (c Converger) seeOff(ctx context.Context, last Record, spec Spec, outcome *
 }
 
 func (c Converger) teardownSpec(last Record, spec Spec, teardown Teardown, event runner.Event) runner.Spec {
-	run := spec.Spec
-	run.Name, run.Playbook, run.Pins = spec.Label()+"."+string(event), teardown.Playbook, last.pins()
-	run.Occasion.Event, run.Tags, run.SkipTags, run.Lenient, run.AllowNoHosts = event, nil, nil, true, true
+	run, paths := spec.Run, c.Runner.Paths(spec.Run)
+	run.Purpose, run.Name, run.Playbook = job.Teardown, spec.Run.Label()+"."+string(event), teardown.Playbook
+	run.TerraformRun.Event, run.Earlier.Pins = event, last.pins()
 	if teardown.Playbook.Path == "" {
-		// Inline content needs no folder of its own, and the module's may have been deleted.
-		dir := c.Locate(spec.Spec).WorkingDir
-		if _, err := os.Stat(dir); err != nil {
-			dir = c.Root
+		// Inline content needs no directory of its own, and the module's may have been deleted.
+		run.WorkingDir = paths.WorkingDir
+		if _, err := os.Stat(paths.WorkingDir); err != nil {
+			run.WorkingDir = c.Runner.Root
 		}
-		run.WorkingDir = dir
-	} else if places := c.Locate(spec.Spec); places.Config != "" {
-		run.WorkingDir = cmp.Or(spec.WorkingDir, places.WorkingDir)
+	} else if paths.Config != "" {
+		run.WorkingDir = cmp.Or(run.WorkingDir, paths.WorkingDir)
 	}
 	return run
 }
 
-func (c Converger) tearDown(ctx context.Context, run runner.Spec, teardown Teardown, outcome *Outcome) {
-	result := c.Run(ctx, run)
+func (c Converger) runTeardown(ctx context.Context, run runner.Spec, teardown Teardown, outcome *Outcome) {
+	result := c.Runner.Run(ctx, run)
 	outcome.Warnings = append(outcome.Warnings, result.Warnings...)
 	switch {
 	case result.Failure == nil:
-	case teardown.Continue && ctx.Err() == nil:
+	case teardown.Continue && !result.Stopped:
 		outcome.Excused = append(outcome.Excused, result.Failure)
 	default:
-		outcome.Failure, outcome.InTeardown = result.Failure, true
+		outcome.Failure, outcome.InTeardown, outcome.Stopped = result.Failure, true, result.Stopped
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 // Files is what a run's files were when it used them.
@@ -16,8 +16,8 @@ type Files struct {
 	// Named holds the files that inputs name, by input: "playbook", "var_files[0]", "inventory_files[0]/hosts".
 	Named Digests `json:"named,omitempty"`
 	// Sources holds the paths that Ansible used, and Learnt the files that they covered.
-	Sources map[ansible.Use][]string `json:"sources,omitempty"`
-	Learnt  Digests                  `json:"learnt,omitempty"`
+	Sources map[job.Use][]string `json:"sources,omitempty"`
+	Learnt  Digests              `json:"learnt,omitempty"`
 	// Watched holds the matches of each pattern.
 	Watched map[string]Digests `json:"watched,omitempty"`
 }
@@ -31,13 +31,13 @@ func Before(layout Layout) Files {
 
 // After adds what a run used. A run that left out some hosts or tasks passes the earlier files, so that none is forgotten.
 // With keepDigests, the hosts that it left out still have those files as they were.
-func (f Files) After(layout Layout, accesses []ansible.Access, earlier Files, keepDigests bool) (Files, error) {
+func (f Files) After(layout Layout, accesses []job.FileUse, earlier Files, keepDigests bool) (Files, error) {
 	f.Sources = layout.scanner(nil).sources(accesses, earlier.Sources)
-	s := layout.scanner(f.Sources[ansible.UseWritten])
+	s := layout.scanner(f.Sources[job.UseWritten])
 	_, named := s.named()
 	f.Learnt = s.scan(f.Sources, s.covered(named))
 	for _, access := range accesses {
-		if _, tracked := f.Learnt[s.key(access.Path)]; tracked && access.Use == ansible.UseRead && access.Modified != 0 {
+		if _, tracked := f.Learnt[s.key(access.Path)]; tracked && access.Use == job.UseRead && access.Modified != 0 {
 			if info, err := os.Stat(access.Path); err == nil && !info.IsDir() && info.ModTime().UnixNano() != access.Modified {
 				f.Learnt[s.key(access.Path)] = stale
 			}
@@ -56,7 +56,7 @@ func (f Files) After(layout Layout, accesses []ansible.Access, earlier Files, ke
 
 // Rebased takes up the watch patterns that are new, and drops those that are gone. Neither is a change.
 func (f Files) Rebased(layout Layout) Files {
-	watched := layout.scanner(f.Sources[ansible.UseWritten]).watched()
+	watched := layout.scanner(f.Sources[job.UseWritten]).watched()
 	for pattern := range watched {
 		if earlier, ok := f.Watched[pattern]; ok {
 			watched[pattern] = earlier
@@ -68,7 +68,7 @@ func (f Files) Rebased(layout Layout) Files {
 
 // Changed lists the files that were edited, added or deleted since, as the user would write their paths.
 func (f Files) Changed(layout Layout) []string {
-	s := layout.scanner(f.Sources[ansible.UseWritten])
+	s := layout.scanner(f.Sources[job.UseWritten])
 	changed := map[string]bool{}
 	note := func(path string) {
 		if !s.excluded(path) && !s.ignored(path) {
@@ -152,11 +152,11 @@ func (s scanner) watched() map[string]Digests {
 }
 
 // sources sorts a run's accesses into the fewest paths that cover them.
-func (s scanner) sources(accesses []ansible.Access, earlier map[ansible.Use][]string) map[ansible.Use][]string {
+func (s scanner) sources(accesses []job.FileUse, earlier map[job.Use][]string) map[job.Use][]string {
 	_, named := s.named()
 	covered := s.covered(named)
-	keys := map[ansible.Use]map[string]bool{}
-	add := func(use ansible.Use, key string) {
+	keys := map[job.Use]map[string]bool{}
+	add := func(use job.Use, key string) {
 		if keys[use] == nil {
 			keys[use] = map[string]bool{}
 		}
@@ -164,7 +164,7 @@ func (s scanner) sources(accesses []ansible.Access, earlier map[ansible.Use][]st
 	}
 	for use, list := range earlier {
 		for _, key := range list {
-			if _, err := os.Stat(s.path(key)); err == nil || use != ansible.UseWritten {
+			if _, err := os.Stat(s.path(key)); err == nil || use != job.UseWritten {
 				add(use, key)
 			}
 		}
@@ -172,16 +172,16 @@ func (s scanner) sources(accesses []ansible.Access, earlier map[ansible.Use][]st
 	for _, access := range accesses {
 		info, err := os.Stat(access.Path)
 		switch path := access.Path; {
-		case s.machines(path) || s.excluded(path) || covered[path] && access.Use != ansible.UseWritten:
-		case access.Use == ansible.UseMissing && err == nil:
-			add(ansible.UseWritten, s.key(path)) // It appeared during the run.
-		case access.Use == ansible.UseWritten && (err != nil || info.IsDir() && within(s.Anchor, path)):
+		case s.machines(path) || s.excluded(path) || covered[path] && access.Use != job.UseWritten:
+		case access.Use == job.UseMissing && err == nil:
+			add(job.UseWritten, s.key(path)) // It appeared during the run.
+		case access.Use == job.UseWritten && (err != nil || info.IsDir() && within(s.Anchor, path)):
 			// It was temporary, or it is the folder that a file was put in.
 		default:
 			add(access.Use, s.key(path))
 		}
 	}
-	sources := map[ansible.Use][]string{}
+	sources := map[job.Use][]string{}
 	for use, set := range keys {
 		sources[use] = sortedKeys(set)
 	}
@@ -190,5 +190,5 @@ func (s scanner) sources(accesses []ansible.Access, earlier map[ansible.Use][]st
 
 // Products keeps only the knowledge of which files runs write. A task that made one may be skipped the next time.
 func (f Files) Products() Files {
-	return Files{Sources: map[ansible.Use][]string{ansible.UseWritten: f.Sources[ansible.UseWritten]}}
+	return Files{Sources: map[job.Use][]string{job.UseWritten: f.Sources[job.UseWritten]}}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 func write(t *testing.T, path, content string) {
@@ -28,10 +28,10 @@ func TestChanged_whichFilesCount(t *testing.T) {
 		"../shared/motd": true, ".terraform/modules/m/motd": true, "role/files/main.tf": true, "role/README.md": true, "../../data/motd": true,
 		"../../.ansible/roles/r/x": false, ".terraform/ansible/galaxy/x": false, "terraform.tfstate": false, "main.tf": false, "key": false, "logs/a.log": false,
 	}
-	accesses := []ansible.Access{{Use: ansible.UseRead, Path: "/etc/passwd"}, {Use: ansible.UseRole, Path: root + "/role"}}
+	accesses := []job.FileUse{{Use: job.UseRead, Path: "/etc/passwd"}, {Use: job.UseRole, Path: root + "/role"}}
 	for name := range counts {
 		write(t, filepath.Join(root, name), "old")
-		accesses = append(accesses, ansible.Access{Use: ansible.UseRead, Path: filepath.Join(root, name)})
+		accesses = append(accesses, job.FileUse{Use: job.UseRead, Path: filepath.Join(root, name)})
 	}
 	if err := os.Symlink("..", root+"/role/files/loop"); err != nil {
 		t.Fatal(err)

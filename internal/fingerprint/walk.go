@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 // MaxFiles is the most files that one run may depend on.
@@ -78,7 +78,7 @@ func (s scanner) glob(pattern string, visit func(path string)) {
 }
 
 // scan digests what the sources cover now.
-func (s scanner) scan(sources map[ansible.Use][]string, skip map[string]bool) Digests {
+func (s scanner) scan(sources map[job.Use][]string, skip map[string]bool) Digests {
 	digests := Digests{}
 	byContent := func(path string) {
 		if key := s.key(path); !skip[path] && !s.excluded(path) && len(digests[key]) <= len(present) {
@@ -90,18 +90,18 @@ func (s scanner) scan(sources map[ansible.Use][]string, skip map[string]bool) Di
 			digests[key] = present
 		}
 	}
-	for _, use := range []ansible.Use{ansible.UseRead, ansible.UseMissing, ansible.UseTree, ansible.UseRole, ansible.UseListed, ansible.UseGlob} {
+	for _, use := range []job.Use{job.UseRead, job.UseMissing, job.UseTree, job.UseRole, job.UseListed, job.UseGlob} {
 		for _, key := range sources[use] {
 			switch path := s.path(key); use {
-			case ansible.UseRead, ansible.UseMissing:
+			case job.UseRead, job.UseMissing:
 				byContent(path)
-			case ansible.UseTree, ansible.UseRole:
-				s.walk(path, use == ansible.UseRole, byContent)
-			case ansible.UseListed:
+			case job.UseTree, job.UseRole:
+				s.walk(path, use == job.UseRole, byContent)
+			case job.UseListed:
 				for _, name := range names(path) {
 					byName(filepath.Join(path, name))
 				}
-			case ansible.UseGlob:
+			case job.UseGlob:
 				base, rest := splitPattern(path)
 				// Python's patterns have no braces or escapes, and negate a class with !.
 				matches, _ := fs.Glob(os.DirFS(base), strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(filepath.Join(".", rest)))

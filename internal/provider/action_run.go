@@ -24,8 +24,8 @@ func (a *runAction) Schema(_ context.Context, _ action.SchemaRequest, resp *acti
 	attributes, blocks := runSchema(forAction)
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs a playbook on demand, or on another resource's events, and keeps no state. Its progress goes through Terraform, so it also shows in CI.",
-		Attributes:          retyped[schema.Attribute](attributes),
-		Blocks:              retyped[schema.Block](blocks),
+		Attributes:          convertSchema[schema.Attribute](attributes),
+		Blocks:              convertSchema[schema.Block](blocks),
 	}
 }
 
@@ -36,11 +36,12 @@ func (a *runAction) ValidateConfig(_ context.Context, req action.ValidateConfigR
 func (a *runAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	config, diags := decodeRun(tfvalue.Decode(req.Config.Raw))
 	if resp.Diagnostics.Append(diags...); !diags.HasError() {
-		resp.Diagnostics.Append(append(a.checkCredentials(config), a.checkRunnable(ctx, config)...)...)
+		resp.Diagnostics.Append(append(a.checkCredentials(config), a.checkRunnable(ctx, config.spec.Run)...)...)
 	}
 }
 
 func (a *runAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
-	_, diags := a.runOnce(ctx, req.Config, "invoke", func(line string) { resp.SendProgress(action.InvokeProgressEvent{Message: line}) })
+	progress := func(line string) { resp.SendProgress(action.InvokeProgressEvent{Message: line}) }
+	_, diags := a.runOnce(ctx, req.Config, statelessRun{operation: "invoke", progress: progress})
 	resp.Diagnostics.Append(diags...)
 }

@@ -17,6 +17,7 @@ import (
 var bulkAttributes = []string{
 	"host", "hosts", "group", "host_vars", "group_vars", "inventory", "limit", "extra_vars", "triggers",
 	"results", "host_keys", "outputs", "host_outputs", "sensitive_host_outputs", "drift",
+	"pending_handlers", "handler_notifications",
 }
 
 // bulk is what one request carries past the framework.

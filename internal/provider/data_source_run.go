@@ -19,8 +19,8 @@ func (d *runDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 	attributes, blocks := runSchema(forDataSource)
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs a playbook during each plan, to read facts from hosts. Its inputs and results are saved in state: for secrets, use the ephemeral resource.",
-		Attributes:          retyped[schema.Attribute](attributes),
-		Blocks:              retyped[schema.Block](blocks),
+		Attributes:          convertSchema[schema.Attribute](attributes),
+		Blocks:              convertSchema[schema.Block](blocks),
 	}
 }
 
@@ -29,5 +29,10 @@ func (d *runDataSource) ValidateConfig(_ context.Context, req datasource.Validat
 }
 
 func (d *runDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	resp.State.Raw, resp.Diagnostics = d.runOnce(ctx, req.Config, "read", nil)
+	if len(d.unknownSettings) > 0 && req.ClientCapabilities.DeferralAllowed {
+		resp.State.Raw = withUnknownResults(ctx, req.Config)
+		resp.Deferred = &datasource.Deferred{Reason: datasource.DeferredReasonProviderConfigUnknown}
+		return
+	}
+	resp.State.Raw, resp.Diagnostics = d.runOnce(ctx, req.Config, statelessRun{operation: "read", checkByDefault: true})
 }

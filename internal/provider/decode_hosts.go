@@ -79,7 +79,7 @@ func checkHostEntry(name string, n tfvalue.Node) bool {
 			report.List(others, 3), report.List(hostMapFields, len(hostMapFields))))
 		return false
 	}
-	asString(n.Quiet().Get("name")).String(func(other string) error {
+	asString(n.NoRerun().Get("name")).String(func(other string) error {
 		if other != name {
 			return fmt.Errorf("the key is the host's name, but this says %q; make them equal, "+
 				"for example with { for host in ansible_host.example : host.name => host }", other)
@@ -100,7 +100,7 @@ func (d *inventoryDecoder) namedHost(name string, n tfvalue.Node) {
 			return nil
 		}
 	}
-	noRerun := n.Quiet()
+	noRerun := n.NoRerun()
 	host := inventory.Host{
 		Name:           name,
 		Address:        asString(n.Get("address")).String(named(inventory.CheckAddress)),

@@ -7,7 +7,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
 )
 
 // The values of the computed attribute kind.
@@ -214,7 +214,7 @@ func decodeVars(n tfvalue.Node, ignored []string) inventory.Vars {
 	vars := inventory.Vars{}
 	for name, value := range n.Entries() {
 		if slices.Contains(ignored, name) {
-			value = value.Quiet()
+			value = value.NoRerun()
 		}
 		vars[name] = value.Any()
 	}
@@ -224,7 +224,7 @@ func decodeVars(n tfvalue.Node, ignored []string) inventory.Vars {
 func decodePort(n tfvalue.Node) int { return asNumber(n.Get("port")).Int(1, 65535) }
 
 func checkHostKey(text string) error {
-	_, err := sshaccess.ParseHostKeys(text)
+	_, err := sshkeys.ParseHostKeys(text)
 	return err
 }
 

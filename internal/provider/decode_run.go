@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,9 +12,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
@@ -22,79 +23,110 @@ const defaultRetryDelay = 10 * time.Second
 
 // runConfig is an ansible_run of any kind. The attributes that its kind lacks read as null.
 type runConfig struct {
-	converge.Spec
+	spec   converge.Spec
 	root   tfvalue.Node
 	reader *tfvalue.Reader
-	// undecided says that an input which reruns is unknown.
-	undecided            bool
-	continueOnFailure    bool
-	detectDrift, preview bool
-	checkMode            *bool
-	hostKeys             map[string]tfvalue.Node
+	// unknown says which of the inputs that rerun are not known yet.
+	unknown           converge.Unknown
+	continueOnFailure bool
+	preview           bool
+	checkMode         *bool
+	// privateKeys holds the hosts' own private keys, each with the first place that gives it.
+	privateKeys map[string]tfvalue.Node
 }
 
-// decodeRun reads a configuration, a plan or a state. What it reads through quiet does not rerun.
+// decodeRun reads a configuration, a plan or a state.
 func decodeRun(value any) (*runConfig, diag.Diagnostics) {
 	c := &runConfig{reader: new(tfvalue.Reader)}
-	c.root = c.reader.Root(value)
-	n, quiet := c.root, c.root.Quiet()
-
-	c.Playbook = decodePlaybook(n)
-	c.Name, c.WorkingDir = quiet.Get("name").String(), n.Get("working_dir").String(notBlank)
-	c.RequirementsFile = n.Get("requirements_file").String(notBlank)
+	c.root = c.reader.Root(withoutNullAdditions(value))
 	c.decodeRerun()
+	c.decodePlaybook()
 	c.decodeVariables()
-
-	hosts := newInventoryDecoder(c.IgnoreVars, true)
-	c.Inventory, c.InventoryTexts, c.hostKeys = hosts.decode(n), hosts.texts, hosts.keys
-	c.InventoryFiles, c.UseConfiguredInventory = n.Get("inventory_files").Strings(notBlank), n.Get("use_configured_inventory").True()
-	c.Limit = narrowing(n.Get("limit"), "hosts")
-	c.SSH = decodeSSH(quiet.Get("ssh"))
-
-	c.Options = ansible.Options{
-		Tags: narrowing(n.Get("tags"), "tasks"), SkipTags: n.Get("skip_tags").Strings(ansible.CheckListItem),
-		Become: n.Get("become").Bool(), BecomeUser: n.Get("become_user").String(inventory.CheckUser),
-		BecomeMethod: n.Get("become_method").String(notBlank), ExtraArgs: n.Get("extra_args").Strings(ansible.CheckExtraArg),
-		Diff: quiet.Get("diff_mode").Bool(), ForceHandlers: quiet.Get("force_handlers").Bool(), Forks: quiet.Get("forks").Int(1, 10000),
-	}
-	if verbosity := quiet.Get("verbosity"); verbosity.IsSet() {
-		c.Verbosity = new(verbosity.Int(0, 6))
-	}
-	c.Environment = n.Get("environment").StringMap(checkVariableName)
-
-	c.continueOnFailure, c.AllowNoHosts, c.checkMode = continues(quiet), quiet.Get("allow_no_hosts").True(), quiet.Get("check_mode").Bool()
-	c.Retries, c.RetryDelay = quiet.Get("retries").Int(0, 1000), defaultRetryDelay
-	if delay := quiet.Get("retry_delay").Duration(); delay != nil {
-		c.RetryDelay = *delay
-	}
-	for _, operation := range []string{"create", "read", "update", "delete", "invoke", "open"} {
-		c.timeout(operation)
-	}
-	c.OnDestroy, c.OnHostRemoved = decodeTeardown(quiet.Get("on_destroy")), decodeTeardown(quiet.Get("on_host_removed"))
-
-	c.undecided = c.reader.Unknown
+	c.decodeOptions()
+	c.decodeFailure()
+	c.unknown.Shared = c.reader.Unknown
+	c.decodeHosts()
 	return c, c.diagnostics()
 }
 
+// input returns an input, which counts while it is unknown unless converge.Inputs says that it reruns nothing.
+func (c *runConfig) input(name string) tfvalue.Node {
+	if converge.Inputs[name].Effect == converge.NoRerun {
+		return c.root.NoRerun().Get(name)
+	}
+	return c.root.Get(name)
+}
+
 func (c *runConfig) decodeRerun() {
-	n, quiet := c.root, c.root.Quiet()
-	c.Triggers, c.WriteOnlyVersion = n.Get("triggers").Dynamic().Any(), n.Get("secret_vars_wo_version").Any()
-	// These rerun nothing, but while they are unknown so is what does.
-	c.Watch, c.IgnoreFiles = n.Get("watch").Strings(notBlank, checkGlob), n.Get("ignore_files").Strings(notBlank, checkGlob)
-	c.IgnoreVars = n.Get("ignore_vars").Strings(notBlank)
-	c.ChangedHostsOnly = quiet.Get("rerun_hosts").OneOf("all", "changed") == "changed"
-	c.detectDrift, c.preview = n.Get("detect_drift").True(), quiet.Get("preview").True()
+	s := &c.spec
+	s.Triggers, s.WriteOnlyVersion = c.input("triggers").Dynamic().Any(), c.input("secret_vars_wo_version").Any()
+	s.Watch = c.input("watch").Strings(notBlank, checkGlob)
+	s.IgnoreFiles = c.input("ignore_files").Strings(notBlank, checkGlob)
+	s.IgnoreVars = c.input("ignore_vars").Strings(notBlank)
+	s.RerunHosts = converge.RerunHosts(c.input("rerun_hosts").OneOf("all", "changed", "affected"))
+	s.DetectDrift, c.preview = c.input("detect_drift").True(), c.input("preview").True()
+	s.StableOutputs = c.input("stable_outputs").True()
+	s.RecordFailedOnly = c.input("record_results").OneOf("all", "failed") == "failed"
+	s.OnDestroy, s.OnHostRemoved = decodeTeardown(c.input("on_destroy")), decodeTeardown(c.input("on_host_removed"))
+}
+
+func (c *runConfig) decodePlaybook() {
+	run := &c.spec.Run
+	run.Playbook, run.Name = decodePlaybook(c.root), c.input("name").String()
+	run.WorkingDir = c.input("working_dir").String(notBlank)
+	run.RequirementsFile = c.input("requirements_file").String(notBlank)
+	run.InventoryFiles = c.input("inventory_files").Strings(notBlank)
+	run.UseConfiguredInventory = c.input("use_configured_inventory").True()
+	run.Limit = narrowing(c.input("limit"), "hosts")
+	run.SSH = decodeSSH(c.input("ssh"))
+}
+
+func (c *runConfig) decodeHosts() {
+	hosts := newInventoryDecoder(c.spec.IgnoreVars, true)
+	c.spec.Run.Inventory = hosts.decode(c.root)
+	c.spec.Run.InventoryTexts, c.privateKeys = hosts.texts, hosts.keys
+	c.unknown.HostSet, c.unknown.Hosts, c.unknown.Machines = hosts.unknownShared, hosts.unknownHosts, hosts.unknownMachines
 }
 
 func (c *runConfig) decodeVariables() {
-	n, quiet := c.root, c.root.Quiet()
-	c.ExtraVars = decodeVars(n.Get("extra_vars").Dynamic(), c.IgnoreVars)
-	c.SecretVars = decodeVars(n.Get("secret_vars").Dynamic(), c.IgnoreVars)
-	c.WriteOnlyVars = decodeVars(quiet.Get("secret_vars_wo").Dynamic(), nil)
-	c.VarFiles = n.Get("var_files").Strings(notBlank)
-	c.VaultPasswords = decodeVaultPasswords(quiet.Get("vault_passwords"))
-	maps.Copy(c.VaultPasswords, decodeVaultPasswords(quiet.Get("vault_passwords_wo")))
-	c.VaultPasswordFile = quiet.Get("vault_password_file").String(notBlank)
+	run := &c.spec.Run
+	run.ExtraVars = decodeVars(c.input("extra_vars").Dynamic(), c.spec.IgnoreVars)
+	run.SecretVars = decodeVars(c.input("secret_vars").Dynamic(), c.spec.IgnoreVars)
+	run.WriteOnlyVars = decodeVars(c.input("secret_vars_wo").Dynamic(), nil)
+	run.VarFiles = c.input("var_files").Strings(notBlank)
+	run.VaultPasswords = decodeVaultPasswords(c.input("vault_passwords"))
+	maps.Copy(run.VaultPasswords, decodeVaultPasswords(c.input("vault_passwords_wo")))
+	run.VaultPasswordFile = c.input("vault_password_file").String(notBlank)
+}
+
+func (c *runConfig) decodeOptions() {
+	run := &c.spec.Run
+	run.Options = job.Options{
+		Tags:          narrowing(c.input("tags"), "tasks"),
+		SkipTags:      c.input("skip_tags").Strings(job.CheckListItem),
+		Become:        c.input("become").Bool(),
+		BecomeUser:    c.input("become_user").String(inventory.CheckUser),
+		BecomeMethod:  c.input("become_method").String(notBlank),
+		ExtraArgs:     c.input("extra_args").Strings(job.CheckExtraArg),
+		Diff:          c.input("diff_mode").Bool(),
+		ForceHandlers: c.input("force_handlers").Bool(),
+		Forks:         c.input("forks").Int(1, 10000),
+	}
+	if verbosity := c.input("verbosity"); verbosity.IsSet() {
+		run.Options.Verbosity = new(verbosity.Int(0, 6))
+	}
+	run.Environment, c.checkMode = c.input("environment").StringMap(checkVariableName), c.input("check_mode").Bool()
+}
+
+func (c *runConfig) decodeFailure() {
+	run := &c.spec.Run
+	c.continueOnFailure, run.ContinuePastUnreachable = continues(c.input("on_failure")), continues(c.input("on_unreachable"))
+	run.AllowNoHosts = c.input("allow_no_hosts").True()
+	run.Retries = c.input("retries").Int(0, 1000)
+	run.RetryDelay = *cmp.Or(c.input("retry_delay").Duration(), new(defaultRetryDelay))
+	for _, operation := range []string{"create", "read", "update", "delete", "invoke", "open"} {
+		c.timeout(operation)
+	}
 }
 
 // diagnostics returns those found since it was last called.
@@ -106,7 +138,7 @@ func (c *runConfig) diagnostics() diag.Diagnostics {
 
 // timeout returns an operation's limit, or 0 for none.
 func (c *runConfig) timeout(operation string) time.Duration {
-	if limit := c.root.Quiet().Get("timeouts").Get(operation).Duration(); limit != nil {
+	if limit := c.input("timeouts").Get(operation).Duration(); limit != nil {
 		return *limit
 	}
 	return 0
@@ -114,8 +146,8 @@ func (c *runConfig) timeout(operation string) time.Duration {
 
 // during returns the spec, with an operation's time limit.
 func (c *runConfig) during(operation string) converge.Spec {
-	spec := c.Spec
-	spec.Timeout = c.timeout(operation)
+	spec := c.spec
+	spec.Run.Timeout = c.timeout(operation)
 	return spec
 }
 
@@ -130,11 +162,11 @@ func decodeTeardown(n tfvalue.Node) *converge.Teardown {
 	if !n.IsSet() {
 		return nil
 	}
-	return &converge.Teardown{Playbook: decodePlaybook(n), Continue: continues(n)}
+	return &converge.Teardown{Playbook: decodePlaybook(n), Continue: continues(n.Get("on_failure"))}
 }
 
 func continues(n tfvalue.Node) bool {
-	return n.Get("on_failure").OneOf("fail", "continue") == "continue"
+	return n.OneOf("fail", "continue") == "continue"
 }
 
 // narrowing reads a list that selects, for which Ansible would take emptiness to mean everything.
@@ -142,7 +174,7 @@ func narrowing(n tfvalue.Node, what string) []string {
 	if items, isList := n.Value.([]any); isList && len(items) == 0 {
 		n.Fail("Invalid value", fmt.Errorf("the list is empty, which Ansible would take to mean all %s; if that is what you want, set it to null", what))
 	}
-	return n.Strings(ansible.CheckListItem)
+	return n.Strings(job.CheckListItem)
 }
 
 func decodeVaultPasswords(n tfvalue.Node) map[string]string {

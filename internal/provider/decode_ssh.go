@@ -5,20 +5,22 @@ import (
 	"fmt"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
 )
 
-func decodeSSH(n tfvalue.Node) sshaccess.Settings {
+func decodeSSH(n tfvalue.Node) runner.SSH {
 	bastion := n.Get("bastion")
-	return sshaccess.Settings{
+	return runner.SSH{
 		Login:            decodeLogin(n),
 		Password:         oneOf(n, "password", "password_wo").String(),
-		Checking:         sshaccess.Checking(n.Get("host_key_checking").OneOf(string(sshaccess.AcceptNew), string(sshaccess.Strict), string(sshaccess.Off))),
-		KnownHosts:       n.Get("known_hosts").String(sshaccess.CheckKnownHosts),
+		Checking:         job.Checking(n.Get("host_key_checking").OneOf(string(job.AcceptNew), string(job.Strict), string(job.Off))),
+		KnownHosts:       n.Get("known_hosts").String(sshkeys.CheckKnownHosts),
 		WaitTimeout:      n.Get("wait_timeout").Duration(),
 		WaitForCloudInit: n.Get("wait_for_cloud_init").Bool(),
-		Bastion: sshaccess.Bastion{
+		Bastion: runner.Bastion{
 			Login:   decodeLogin(bastion),
 			Address: bastion.Get("address").String(notBlank, inventory.CheckAddress),
 			HostKey: bastion.Get("host_key").String(checkHostKey),
@@ -26,16 +28,16 @@ func decodeSSH(n tfvalue.Node) sshaccess.Settings {
 	}
 }
 
-func decodeLogin(n tfvalue.Node) sshaccess.Login {
+func decodeLogin(n tfvalue.Node) runner.Login {
 	oneOf(n, "private_key", "private_key_wo", "private_key_file")
-	return sshaccess.Login{
+	return runner.Login{
 		User:           n.Get("user").String(inventory.CheckUser),
 		Port:           decodePort(n),
 		PrivateKey:     privateKey(n).String(notBlank),
 		PrivateKeyFile: n.Get("private_key_file").String(notBlank),
 		Passphrase:     oneOf(n, "passphrase", "passphrase_wo").String(),
 		Certificate: n.Get("certificate").String(func(text string) error {
-			_, err := sshaccess.ParseCertificate(text)
+			_, err := sshkeys.ParseCertificate(text)
 			return err
 		}),
 	}
@@ -62,15 +64,15 @@ func oneOf(n tfvalue.Node, names ...string) tfvalue.Node {
 
 // checkSSH refuses keys that cannot be used. It needs the provider's defaults, which validation does not have.
 // settled says that none of them is unknown.
-func checkSSH(n tfvalue.Node, hostKeys map[string]tfvalue.Node, ssh sshaccess.Settings, settled bool) {
+func checkSSH(n tfvalue.Node, hostKeys map[string]tfvalue.Node, ssh runner.SSH, settled bool) {
 	settled = settled && tfvalue.Known(n.Value)
 	check := func(key tfvalue.Node, passphrase, certificate string) {
 		text, _ := key.Value.(string)
-		signer, err := sshaccess.ParsePrivateKey(text, passphrase)
-		if text == "" || errors.Is(err, sshaccess.ErrPassphraseMissing) && !settled {
+		signer, err := sshkeys.ParsePrivateKey(text, passphrase)
+		if text == "" || errors.Is(err, sshkeys.ErrPassphraseMissing) && !settled {
 			return
 		}
-		if parsed, _ := sshaccess.ParseCertificate(certificate); err == nil && parsed != nil && !sshaccess.Certifies(parsed, signer) {
+		if parsed, _ := sshkeys.ParseCertificate(certificate); err == nil && parsed != nil && !sshkeys.Certifies(parsed, signer) {
 			err = errors.New("the certificate is for another key; give the one that was made for this key")
 		}
 		key.Fail("Unusable private key", err)

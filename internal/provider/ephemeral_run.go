@@ -20,8 +20,8 @@ func (e *runEphemeral) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs a playbook to fetch a secret from a host, for another provider or a write-only attribute. " +
 			"Nothing of it reaches state or a plan. Terraform opens it in each plan and again in each apply.",
-		Attributes: retyped[schema.Attribute](attributes),
-		Blocks:     retyped[schema.Block](blocks),
+		Attributes: convertSchema[schema.Attribute](attributes),
+		Blocks:     convertSchema[schema.Block](blocks),
 	}
 }
 
@@ -30,5 +30,10 @@ func (e *runEphemeral) ValidateConfig(_ context.Context, req ephemeral.ValidateC
 }
 
 func (e *runEphemeral) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
-	resp.Result.Raw, resp.Diagnostics = e.runOnce(ctx, req.Config, "open", nil)
+	if len(e.unknownSettings) > 0 && req.ClientCapabilities.DeferralAllowed {
+		resp.Result.Raw = withUnknownResults(ctx, req.Config)
+		resp.Deferred = &ephemeral.Deferred{Reason: ephemeral.DeferredReasonProviderConfigUnknown}
+		return
+	}
+	resp.Result.Raw, resp.Diagnostics = e.runOnce(ctx, req.Config, statelessRun{operation: "open", checkByDefault: true})
 }

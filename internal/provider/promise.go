@@ -16,7 +16,7 @@ const (
 )
 
 func (r *runResource) promise(prior *runConfig, choice string) promise {
-	return promise(filepath.Join(r.DataDir, "planned", filepath.Base(prior.id())+choice))
+	return promise(filepath.Join(r.runner.DataDir, "planned", filepath.Base(prior.id())+choice))
 }
 
 // make records a choice. Only a call that is known to be part of a plan can take one back.

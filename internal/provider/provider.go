@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,8 +18,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/compat"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
@@ -40,12 +41,23 @@ type ansibleProvider struct {
 // engine is what all types share. Terraform starts a process for each provider configuration, and configures it
 // before it plans or applies anything, so they can hold it from the start.
 type engine struct {
-	converge.Converger
-	// settled says that the whole provider configuration is known.
-	settled, binDirUnknown bool
+	runner *runner.Runner
+	strict bool
+	// unknownSettings names the settings that a run needs and that are not known yet.
+	// launcherUnknown says that one of them decides which Ansible runs.
+	unknownSettings []string
+	launcherUnknown bool
 	// refreshed holds the ids of the resources that this process has read. Only a plan reads.
 	refreshed sync.Map
+	handover  converge.Handover
 }
+
+func (e *engine) converger() converge.Converger { return converge.Converger{Runner: e.runner} }
+
+func (e *engine) settingsKnown() bool { return len(e.unknownSettings) == 0 }
+
+// harmlessWhileUnknown are the provider's settings whose defaults give a run the same result.
+var harmlessWhileUnknown = []string{"log_dir", "progress", "transport", "strict"}
 
 func (p *ansibleProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "ansible", p.version
@@ -54,14 +66,16 @@ func (p *ansibleProvider) Metadata(_ context.Context, _ provider.MetadataRequest
 func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs Ansible playbooks as Terraform resources. Nothing in the provider block reruns a playbook.",
-		Attributes: retyped[schema.Attribute](joined(secretInputs(forProvider), attributes{
+		Attributes: convertSchema[schema.Attribute](joined(secretInputs(forProvider), attributes{
 			"ansible_bin_dir": text("The folder that holds `ansible-playbook`. Defaults to a search of `PATH`."),
 			"log_dir":         text("The folder for logs. Defaults to `ansible` in Terraform's data folder, which is `.terraform/ansible`."),
 			"progress":        text("`\"auto\"` (the default) shows progress lines when there is a terminal, and `\"off\"` never does."),
 			"transport":       text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. `\"stock\"` always uses Ansible's own way."),
-			"environment":     textMap("Environment variables for Ansible in every run, below the run's own."),
+			"strict": flag("Whether to be strict, as a pipeline should. A file that changed between plan and apply, and a check for drift that could not finish, " +
+				"are then errors, and a plan that will run a playbook checks its syntax. Defaults to `false`."),
+			"environment": textMap("Environment variables for Ansible in every run, below the run's own."),
 		})),
-		Blocks: retyped[schema.Block](blocks{"ssh": sshBlock(forProvider)}),
+		Blocks: convertSchema[schema.Block](blocks{"ssh": sshBlock(forProvider)}),
 	}
 }
 
@@ -88,19 +102,24 @@ func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureReq
 		return
 	}
 	dataDir := filepath.Join(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"), "ansible")
-	r.DataDir, r.LogDir, r.Ansible.BinDir = r.Abs(dataDir), cmp.Or(r.LogDir, dataDir), r.Abs(r.Ansible.BinDir)
+	r.DataDir, r.LogDir = r.Abs(dataDir), cmp.Or(r.LogDir, dataDir)
 	if strings.HasPrefix(r.LogDir, "~") { // Any other stays as written, so that log_file is the same in every checkout.
 		r.LogDir = r.Abs(r.LogDir)
 	}
-	r.Stop = p.engine.Stop
-	*p.engine.Runner = r
-	p.engine.settled, p.engine.binDirUnknown = !reader.Unknown, config.Get("ansible_bin_dir").IsUnknown()
-	ansible.Sweep()
+	r.Launcher = launch.Local{BinDir: r.Abs(config.Get("ansible_bin_dir").String()), CacheDir: filepath.Join(r.DataDir, "checked")}
+	r.Stop = p.engine.runner.Stop
+	*p.engine.runner = r
+	p.engine.strict = config.Get("strict").True()
+	p.engine.unknownSettings = slices.DeleteFunc(config.UnknownPlaces("ssh", "bastion", "controller"), func(place string) bool {
+		return slices.Contains(harmlessWhileUnknown, place)
+	})
+	p.engine.launcherUnknown = config.Get("ansible_bin_dir").IsUnknown()
+	launch.Sweep()
 }
 
 func decodeProvider(n tfvalue.Node) runner.Runner {
+	n.Get("ansible_bin_dir").String(notBlank)
 	r := runner.Runner{
-		Ansible:        ansible.Installation{BinDir: n.Get("ansible_bin_dir").String(notBlank)},
 		LogDir:         n.Get("log_dir").String(notBlank),
 		StockTransport: n.Get("transport").OneOf("auto", "stock") == "stock",
 		SSH:            decodeSSH(n.Get("ssh")),
@@ -115,7 +134,7 @@ func decodeProvider(n tfvalue.Node) runner.Runner {
 }
 
 func (p *ansibleProvider) compat() compat.Engine {
-	return compat.Engine{Runner: p.engine.Runner, Explain: explain}
+	return compat.Engine{Runner: p.engine.runner, CheckAnsible: checkAnsible, Diagnostics: runDiagnostics}
 }
 
 func (p *ansibleProvider) Resources(context.Context) []func() resource.Resource {

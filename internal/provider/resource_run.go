@@ -14,6 +14,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
 var _ interface {
@@ -66,10 +67,11 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	record, outcome := r.Apply(ctx, converge.Record{}, converge.Spec{}, config.during("create"))
-	setState(ctx, &resp.State, req.Plan.Raw, joined(recordAttributes(record), map[string]any{"id": newID()}))
+	last := converge.Record{PendingHandlers: r.handover.Creating(config.spec)}
+	record, outcome := r.converger().Apply(ctx, last, converge.Spec{}, config.during("create"), converge.Findings{})
+	setState(ctx, &resp.State, req.Plan.Raw, joined(recordAttributes(record), map[string]any{"id": newID(), "planned_run": nil}))
 	resp.Diagnostics.Append(saveMemory(ctx, resp.Private, record.Memory)...)
-	resp.Diagnostics.Append(explainOutcome(ctx, outcome, config.continueOnFailure, stuckOnRemoval)...)
+	resp.Diagnostics.Append(outcomeDiagnostics(outcome, config.continueOnFailure, stuckOnRemoval)...)
 }
 
 func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -79,14 +81,18 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 		return
 	}
 	r.refreshed.Store(prior.id(), true)
-	record.ChangedFiles, record.Drift = r.ChangedFiles(record, prior.Spec), nil
-	// When a run is due anyway, check mode would only report its changes as drift.
-	if prior.detectDrift && r.settled && len(converge.Reasons(record, prior.Inputs(), record.ChangedFiles)) == 0 {
-		result := r.Rehearse(ctx, record, prior.during("read"), nil, false)
-		record.Drift = result.Changes
-		resp.Diagnostics.Append(explain(ctx, result.Warnings, result.Failure, true, "This was the check for drift, which may have missed some.")...)
+	found := r.find(record, prior.spec)
+	record.ChangedFiles, record.Drift = nil, nil
+	for _, change := range found.Files {
+		record.ChangedFiles = append(record.ChangedFiles, change.Path)
 	}
-	setState(ctx, &resp.State, req.State.Raw, findings(record.ChangedFiles, record.Drift))
+	// When a run is due anyway, check mode would only report its changes as drift.
+	if prior.spec.DetectDrift && r.settingsKnown() && len(converge.Reasons(record, prior.spec.Digests(), found)) == 0 {
+		result := r.converger().DetectDrift(ctx, record, prior.during("read"))
+		record.Drift = result.Changes
+		resp.Diagnostics.Append(runDiagnostics(result, true, "This was the check for drift, which may have missed some.")...)
+	}
+	setState(ctx, &resp.State, req.State.Raw, refreshAttributes(record.ChangedFiles, record.Drift))
 }
 
 func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -97,15 +103,15 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 		return
 	}
 	r.forgetPromises(prior)
-	if !config.detectDrift {
+	if !config.spec.DetectDrift {
 		record.Drift = nil
 	}
 
 	var outcome converge.Outcome
 	if config.root.Get("status").IsUnknown() {
-		record, outcome = r.Apply(ctx, record, prior.Spec, config.during("update"))
+		record, outcome = r.converger().Apply(ctx, record, prior.spec, config.during("update"), r.find(record, config.spec))
 		setState(ctx, &resp.State, req.Plan.Raw, recordAttributes(record))
-	} else if record, outcome = r.Keep(ctx, record, config.during("update")); outcome.Failure == nil {
+	} else if record, outcome = r.converger().Keep(ctx, record, config.during("update")); outcome.Failure == nil {
 		resp.State.Raw = req.Plan.Raw
 	} else {
 		// With the state as it was, the next apply tries the adoption again.
@@ -113,7 +119,7 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 		return
 	}
 	resp.Diagnostics.Append(saveMemory(ctx, resp.Private, record.Memory)...)
-	resp.Diagnostics.Append(explainOutcome(ctx, outcome, config.continueOnFailure, stuckOnRemoval)...)
+	resp.Diagnostics.Append(outcomeDiagnostics(outcome, config.continueOnFailure, stuckOnRemoval)...)
 }
 
 func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -123,7 +129,16 @@ func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 		return
 	}
 	r.forgetPromises(prior)
-	resp.Diagnostics.Append(explainOutcome(ctx, r.Destroy(ctx, record, prior.during("delete")), false, stuckOnDestroy)...)
+	memory, outcome := r.converger().Destroy(ctx, record, prior.during("delete"))
+	resp.Diagnostics.Append(outcomeDiagnostics(outcome, false, stuckOnDestroy)...)
+	switch {
+	case outcome.Failure != nil:
+		resp.Diagnostics.Append(saveMemory(ctx, resp.Private, memory)...)
+	case !r.handover.Deleted(prior.spec, record.PendingHandlers):
+		resp.Diagnostics.AddWarning("Pending handlers were not handed over",
+			"These handlers were notified and did not run. Under create_before_destroy, the replacement ran before it could learn of them:\n\n"+
+				runner.DescribeHandlers(record.PendingHandlers)+"\n\nUnless the replacement notified them too, run them by other means.")
+	}
 }
 
 // MoveState adopts the hosts that a provisioner or an ansible_playbook has configured.
@@ -132,10 +147,14 @@ func (r *runResource) MoveState(context.Context) []resource.StateMover {
 		// By the type's name alone: OpenTofu shortens the provider's address.
 		switch req.SourceTypeName {
 		case "null_resource", "terraform_data", "ansible_playbook":
-			setState(ctx, &resp.TargetState, tftypes.Value{}, joined(recordAttributes(converge.Adopted(time.Now())),
+			setState(ctx, &resp.TargetState, tftypes.Value{}, joined(recordAttributes(converge.Adopt(time.Now())),
 				map[string]any{"id": newID(), "host": []any{}, "group": []any{}}))
 		}
 	}}}
 }
 
 func (c *runConfig) id() string { return c.root.Get("id").String() }
+
+func (r *runResource) find(record converge.Record, spec converge.Spec) converge.Findings {
+	return converge.Findings{Files: r.converger().NotIgnored(r.converger().ChangedFiles(record, spec), spec)}
+}

@@ -3,16 +3,15 @@ package provider
 import (
 	"context"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
 )
 
 const (
@@ -27,34 +26,42 @@ type privateState interface {
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
-// summaryAttributes returns the attributes of runResults.
-func summaryAttributes(s runner.Summary) map[string]any {
-	results, failures, keys := map[string]any{}, []any{}, map[string]string{}
-	for name, host := range s.Hosts {
-		results[name] = map[string]any{
-			"status": string(host.Status), "ok": host.OK, "changed": host.Changed, "skipped": host.Skipped,
-			"failed": host.Failed, "unreachable": host.Unreachable, "rescued": host.Rescued, "ignored": host.Ignored,
-		}
-	}
-	for _, failure := range s.Failures {
+// resultAttributes returns the attributes of runResults.
+func resultAttributes(r converge.Results) map[string]any {
+	failures := []any{}
+	for _, failure := range r.Failures {
 		failures = append(failures, map[string]any{"host": failure.Host, "task": failure.Task, "message": failure.Message})
 	}
-	for name, pin := range s.Pins {
-		if pin.Key != "" {
-			keys[name] = pin.Key
+	return joined(outputAttributes(r.Outputs), map[string]any{
+		"status": string(r.Status), "summary": orNull(r.Summary),
+		"started_at": timestamp(r.StartedAt), "finished_at": timestamp(r.FinishedAt),
+		"ansible_version": orNull(r.AnsibleVersion), "log_file": orNull(r.LogFile),
+		"results": hostResultsAttribute(r.Hosts), "changed_tasks": r.ChangedTasks, "failures": failures, "host_keys": r.HostKeys,
+	})
+}
+
+func hostResultsAttribute(hosts map[string]converge.HostResult) map[string]any {
+	results := map[string]any{}
+	for name, host := range hosts {
+		c := host.Counts
+		results[name] = map[string]any{
+			"status": string(host.Status), "ok": c.OK, "changed": c.Changed, "skipped": c.Skipped,
+			"failed": c.Failed, "unreachable": c.Unreachable, "rescued": c.Rescued, "ignored": c.Ignored,
 		}
 	}
-	outputs, hostOutputs := splitOutputs(s.Outputs, false)
-	sensitiveOutputs, sensitiveHostOutputs := splitOutputs(s.Outputs, true)
+	return results
+}
+
+func outputAttributes(all runner.Outputs) map[string]any {
+	outputs, hostOutputs := splitOutputs(all, false)
+	sensitiveOutputs, sensitiveHostOutputs := splitOutputs(all, true)
 	return map[string]any{
-		"status": string(s.Status), "started_at": timestamp(s.StartedAt), "finished_at": timestamp(s.FinishedAt),
-		"ansible_version": orNull(s.AnsibleVersion), "log_file": orNull(s.LogFile),
-		"results": results, "changed_tasks": s.ChangedTasks, "failures": failures, "host_keys": keys,
-		"outputs": outputs, "host_outputs": hostOutputs, "sensitive_outputs": sensitiveOutputs, "sensitive_host_outputs": sensitiveHostOutputs,
+		"outputs": outputs, "host_outputs": hostOutputs,
+		"sensitive_outputs": sensitiveOutputs, "sensitive_host_outputs": sensitiveHostOutputs,
 	}
 }
 
-func splitOutputs(all report.Outputs, sensitive bool) (run map[string]any, hosts map[string]map[string]any) {
+func splitOutputs(all runner.Outputs, sensitive bool) (run map[string]any, hosts map[string]map[string]any) {
 	hosts = map[string]map[string]any{}
 	for host, outputs := range all {
 		for name, output := range outputs {
@@ -72,13 +79,45 @@ func splitOutputs(all report.Outputs, sensitive bool) (run map[string]any, hosts
 	return run, hosts
 }
 
-// recordAttributes returns the attributes of runResults and resourceResults, but for the id.
+// recordAttributes returns the attributes of runResults and resourceResults, but for id and planned_run.
 func recordAttributes(r converge.Record) map[string]any {
-	return joined(summaryAttributes(r.Summary), findings(r.ChangedFiles, r.Drift), map[string]any{"succeeded_at": timestamp(r.SucceededAt)})
+	return joined(resultAttributes(r.Results), refreshAttributes(r.ChangedFiles, r.Drift), map[string]any{
+		"succeeded_at":          timestamp(r.SucceededAt),
+		"pending_handlers":      runner.HandlerNames(r.PendingHandlers),
+		"handler_notifications": notificationsAttribute(r.PendingHandlers),
+	})
 }
 
-// findings returns the attributes that refresh fills.
-func findings(changedFiles []string, drift map[string][]string) map[string]any {
+// notificationsAttribute has one entry for all the hosts on which a task notified a handler.
+func notificationsAttribute(notifications []job.Notification) []any {
+	entries, byKey := []any{}, map[string]map[string]any{}
+	for _, n := range notifications {
+		key := strings.Join([]string{n.Play, n.Handler, n.Task}, "/")
+		if byKey[key] == nil {
+			byKey[key] = map[string]any{"handler": n.Name, "key": key, "hosts": []string{}}
+			entries = append(entries, byKey[key])
+		}
+		byKey[key]["hosts"] = append(byKey[key]["hosts"].([]string), n.Host)
+	}
+	return entries
+}
+
+func loadNotifications(entries tfvalue.Node) []job.Notification {
+	var notifications []job.Notification
+	for _, entry := range entries.Items() {
+		n := job.Notification{Name: entry.Get("handler").String()}
+		var rest string
+		n.Play, rest, _ = strings.Cut(entry.Get("key").String(), "/")
+		n.Handler, n.Task, _ = strings.Cut(rest, "/")
+		for _, n.Host = range entry.Get("hosts").Strings() {
+			notifications = append(notifications, n)
+		}
+	}
+	return notifications
+}
+
+// refreshAttributes returns the attributes that refresh fills.
+func refreshAttributes(changedFiles []string, drift map[string][]string) map[string]any {
 	return map[string]any{"changed_files": changedFiles[:min(len(changedFiles), maxChangedFiles)], "drift": drift}
 }
 
@@ -102,27 +141,28 @@ func loadRecord(ctx context.Context, state tfvalue.Node, private privateState) (
 		t, _ := time.Parse(time.RFC3339, state.Get(name).String()) // Null is the zero time.
 		return t
 	}
-	record := converge.Record{
-		Summary: runner.Summary{
-			Status: runner.Status(state.Get("status").String()), StartedAt: moment("started_at"), FinishedAt: moment("finished_at"),
-			AnsibleVersion: state.Get("ansible_version").String(), LogFile: state.Get("log_file").String(),
-			ChangedTasks: state.Get("changed_tasks").Strings(), Outputs: loadOutputs(state),
-			Hosts: map[string]runner.HostResult{}, Pins: map[string]sshaccess.Pin{},
-		},
-		SucceededAt: moment("succeeded_at"), ChangedFiles: state.Get("changed_files").Strings(), Drift: map[string][]string{},
+	results := converge.Results{
+		Status: converge.Status(state.Get("status").String()), Summary: state.Get("summary").String(),
+		StartedAt: moment("started_at"), FinishedAt: moment("finished_at"),
+		AnsibleVersion: state.Get("ansible_version").String(), LogFile: state.Get("log_file").String(),
+		ChangedTasks: state.Get("changed_tasks").Strings(), Outputs: loadOutputs(state),
+		Hosts: map[string]converge.HostResult{}, HostKeys: state.Get("host_keys").StringMap(),
 	}
 	for name, host := range state.Get("results").Entries() {
 		count := func(name string) int { return host.Get(name).Int(0, math.MaxInt) }
-		record.Hosts[name] = runner.HostResult{Status: runner.Status(host.Get("status").String()), Counts: ansible.Counts{
+		results.Hosts[name] = converge.HostResult{Status: converge.Status(host.Get("status").String()), Counts: job.Counts{
 			OK: count("ok"), Changed: count("changed"), Skipped: count("skipped"), Failed: count("failed"),
 			Unreachable: count("unreachable"), Rescued: count("rescued"), Ignored: count("ignored"),
 		}}
 	}
 	for _, f := range state.Get("failures").Items() {
-		record.Failures = append(record.Failures, report.TaskFailure{Host: f.Get("host").String(), Task: f.Get("task").String(), Message: f.Get("message").String()})
+		results.Failures = append(results.Failures, converge.Failure{
+			Host: f.Get("host").String(), Task: f.Get("task").String(), Message: f.Get("message").String(),
+		})
 	}
-	for name, key := range state.Get("host_keys").StringMap() {
-		record.Pins[name] = sshaccess.Pin{Key: key}
+	record := converge.Record{
+		Results: results, SucceededAt: moment("succeeded_at"), PendingHandlers: loadNotifications(state.Get("handler_notifications")),
+		ChangedFiles: state.Get("changed_files").Strings(), Drift: map[string][]string{},
 	}
 	for name, tasks := range state.Get("drift").Entries() {
 		record.Drift[name] = tasks.Strings()
@@ -136,14 +176,14 @@ func loadRecord(ctx context.Context, state tfvalue.Node, private privateState) (
 	return record, diags
 }
 
-func loadOutputs(state tfvalue.Node) report.Outputs {
-	outputs := report.Outputs{}
+func loadOutputs(state tfvalue.Node) runner.Outputs {
+	outputs := runner.Outputs{}
 	load := func(host string, values tfvalue.Node, sensitive bool) {
 		for name, value := range values.Entries() {
 			if outputs[host] == nil {
-				outputs[host] = map[string]report.Output{}
+				outputs[host] = map[string]runner.Output{}
 			}
-			outputs[host][name] = report.Output{Value: value.Value, Sensitive: sensitive}
+			outputs[host][name] = runner.Output{Value: value.Value, Sensitive: sensitive}
 		}
 	}
 	for prefix, sensitive := range map[string]bool{"": false, "sensitive_": true} {

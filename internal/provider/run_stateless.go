@@ -1,38 +1,52 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
-// runOnce is the run of an action, a data source or an ephemeral resource. It returns the configuration with the results.
-// Only an action has progress of its own, and only an action is not in check mode by default.
-func (e *engine) runOnce(ctx context.Context, raw tfsdk.Config, operation string, progress func(string)) (tftypes.Value, diag.Diagnostics) {
+// statelessRun is how the runs of an action, a data source and an ephemeral resource differ.
+type statelessRun struct {
+	// operation names the limit in the timeouts block.
+	operation      string
+	checkByDefault bool
+	progress       func(line string)
+}
+
+// runOnce does a run that keeps no state. It returns the configuration with the results.
+func (e *engine) runOnce(ctx context.Context, raw tfsdk.Config, kind statelessRun) (tftypes.Value, diag.Diagnostics) {
 	config, diags := decodeRun(tfvalue.Decode(raw.Raw))
-	if !diags.HasError() {
-		diags.Append(e.checkCredentials(config)...)
+	spec := config.during(kind.operation).Run
+	if diags.Append(e.requireKnownSettings()...); !diags.HasError() {
+		diags.Append(append(e.checkCredentials(config), checkAnsible(ctx, e.runner, spec)...)...)
 	}
 	if diags.HasError() {
 		return raw.Raw, diags
 	}
-	spec := config.during(operation).Spec
-	if err := e.Check(ctx, spec); err != nil {
-		diags.AddError("Ansible is not usable", tfvalue.Sentence(err))
-		return raw.Raw, diags
+	spec.Purpose, spec.Progress, spec.TerraformRun.Event = job.Apply, kind.progress, runner.EventInvoke
+	spec.Options.Check = *cmp.Or(config.checkMode, &kind.checkByDefault)
+	if spec.Options.Check {
+		spec.TerraformRun.Event = runner.EventCheck
 	}
-	if spec.Progress, spec.Check = progress, progress == nil; config.checkMode != nil {
-		spec.Check = *config.checkMode
+	result := e.runner.Run(ctx, spec)
+	diags.Append(runDiagnostics(result, config.continueOnFailure, "")...)
+	return tfvalue.With(raw.Schema.Type().TerraformType(ctx), raw.Raw, resultAttributes(converge.ResultsOf(result))), diags
+}
+
+// withUnknownResults returns the value of a run that is deferred.
+func withUnknownResults(ctx context.Context, raw tfsdk.Config) tftypes.Value {
+	results := map[string]any{}
+	for name := range runResults() {
+		results[name] = tfvalue.Unknown{}
 	}
-	if spec.Occasion.Event = runner.Invoke; spec.Check {
-		spec.Occasion.Event = runner.Check
-	}
-	result := e.Run(ctx, spec)
-	diags.Append(explain(ctx, result.Warnings, result.Failure, config.continueOnFailure, "")...)
-	return tfvalue.With(raw.Schema.Type().TerraformType(ctx), raw.Raw, summaryAttributes(result.Summary)), diags
+	return tfvalue.With(raw.Schema.Type().TerraformType(ctx), raw.Raw, results)
 }

@@ -8,13 +8,13 @@ import (
 )
 
 // Every schema is declared with the resource package's types. The other packages' Attribute and Block are the
-// same interfaces under other names, so retyped is all that it takes to derive theirs.
+// same interfaces under other names, so convertSchema is all that it takes to derive theirs.
 type (
 	attributes = map[string]schema.Attribute
 	blocks     = map[string]schema.Block
 )
 
-func retyped[To, From any](from map[string]From) map[string]To {
+func convertSchema[To, From any](from map[string]From) map[string]To {
 	to := make(map[string]To, len(from))
 	for name, value := range from {
 		to[name] = any(value).(To)

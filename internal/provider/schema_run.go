@@ -54,9 +54,11 @@ func runInputs() attributes {
 		"diff_mode":                flag("Whether the log shows the changes made to files."),
 		"force_handlers":           flag("Whether notified handlers run even on a host that has failed."),
 		"on_failure":               text("`\"fail\"` (the default) makes a failed run an error, and `\"continue\"` makes it a warning."),
-		"retries":                  number("How many more times to run a playbook that failed on a host. Defaults to 0."),
-		"retry_delay":              text("How long to wait before each retry. Defaults to `\"10s\"`."),
-		"allow_no_hosts":           flag("Whether a run in which no host comes to any task succeeds. Defaults to `false`, which catches a misspelt group."),
+		"on_unreachable": text("`\"fail\"` (the default) makes a host that cannot be reached an error. With `\"continue\"` it is a warning, if all the other hosts " +
+			"finished and there was at least one; the next plan then runs the playbook again. A refused host key is always an error."),
+		"retries":        number("How many more times to run a playbook that failed on a host. Defaults to 0."),
+		"retry_delay":    text("How long to wait before each retry. Defaults to `\"10s\"`."),
+		"allow_no_hosts": flag("Whether a run in which no host comes to any task succeeds. Defaults to `false`, which catches a misspelt group."),
 	}
 }
 
@@ -90,9 +92,13 @@ func rerunInputs() attributes {
 		"watch":                  texts("Paths or globs (`**` too) of more files whose changes rerun the playbook."),
 		"ignore_files":           texts("Paths or globs (`**` too) of files whose changes do not rerun the playbook."),
 		"ignore_vars":            texts("Names of host, group, extra and secret variables whose changes do not rerun the playbook. The next run gets their newest values."),
-		"rerun_hosts":            text("`\"all\"` (the default) reruns on every host. With `\"changed\"`, a change that is confined to some hosts runs on those alone."),
-		"detect_drift":           flag("Whether each refresh runs the playbook in check mode, and plans a run if a task would change something."),
-		"preview":                flag("Whether a plan that reruns the playbook first runs it in check mode, and shows the changes as a warning."),
+		"rerun_hosts": text("`\"all\"` (the default) reruns on every host. With `\"changed\"`, a change that is confined to some hosts runs on those alone. " +
+			"With `\"affected\"`, a changed file also reruns only the hosts that depend on it."),
+		"stable_outputs": flag("Whether the plan of a rerun keeps the outputs known, so that it does not plan to change what uses them. " +
+			"If the run gives other values, the apply keeps the planned ones and warns, and the next plan brings the new ones."),
+		"record_results": text("`\"all\"` (the default) keeps every host in `results`. With `\"failed\"`, it holds only the hosts that did not succeed, which keeps plans short."),
+		"detect_drift":   flag("Whether each refresh runs the playbook in check mode, and plans a run if a task would change something."),
+		"preview":        flag("Whether a plan that reruns the playbook first runs it in check mode, and shows the changes as a warning."),
 	}
 }
 
@@ -130,6 +136,7 @@ func runResults() attributes {
 	}
 	return attributes{
 		"status":          computedText("How the last run ended: `ok`, `changed`, `failed` or `interrupted`. After a move from another type, it is `adopted` until the first run."),
+		"summary":         computedText("One line on the last run, such as `40 hosts: 3 changed, 37 ok, in 42s`."),
 		"started_at":      computedText("When the run started, in RFC 3339 form."),
 		"finished_at":     computedText("When the run ended, in RFC 3339 form."),
 		"ansible_version": computedText("The version of ansible-core that ran."),
@@ -162,7 +169,17 @@ func runResults() attributes {
 
 func resourceResults() attributes {
 	return attributes{
-		"id":            computedText("An identifier that stays the same for the resource's life."),
+		"id":          computedText("An identifier that stays the same for the resource's life."),
+		"planned_run": computedText("Why the playbook will run, on which hosts, and whether `on_host_removed` will. It starts with the run's number, so it shows in every plan that reruns."),
+		"pending_handlers": computedMap(types.ListType{ElemType: types.StringType},
+			"The handlers that were notified and have not run, by host. The next run on a host runs them."),
+		"handler_notifications": schema.ListNestedAttribute{
+			Computed: true, MarkdownDescription: "Where each of the `pending_handlers` was notified, so that the next run can find the place again.",
+			NestedObject: schema.NestedAttributeObject{Attributes: attributes{
+				"handler": computedText("The handler's name."), "hosts": computedTexts("The hosts that it is pending on."),
+				"key": computedText("A key for the play, the handler and the task that notified it. Its form may change."),
+			}},
+		},
 		"succeeded_at":  computedText("When a run last succeeded, in RFC 3339 form. While it is null, `on_destroy` does not run."),
 		"changed_files": computedTexts("The first 100 files that changed since the last run. Refresh fills it and a run empties it, so that a plan shows why it reruns."),
 		"drift": computedMap(types.ListType{ElemType: types.StringType},

@@ -10,17 +10,22 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
 // Serve answers Terraform until it is done. When stop ends, so does every run.
-func Serve(stop context.Context, version string) error {
-	return tf6server.Serve("registry.terraform.io/terraformprovideransible/ansible", func() tfprotov6.ProviderServer { return newServer(stop, version) })
+// With debug, it waits for a Terraform that is started by hand, and prints what that needs to find it.
+func Serve(stop context.Context, version string, debug bool) error {
+	var options []tf6server.ServeOpt
+	if debug {
+		options = append(options, tf6server.WithManagedDebug())
+	}
+	return tf6server.Serve("registry.terraform.io/terraformprovideransible/ansible",
+		func() tfprotov6.ProviderServer { return newServer(stop, version) }, options...)
 }
 
 func newServer(stop context.Context, version string) tfprotov6.ProviderServer {
-	p := &ansibleProvider{version: version, engine: &engine{Converger: converge.Converger{Runner: &runner.Runner{Stop: stop}}}}
+	p := &ansibleProvider{version: version, engine: &engine{runner: &runner.Runner{Stop: stop}}}
 	s := &server{withActions: providerserver.NewProtocol6(p)().(withActions)}
 	s.bulky = bulkSchemas(&runResource{}, newInventoryResource())
 	s.stopping, s.stop = context.WithCancel(stop)

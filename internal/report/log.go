@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 const keptLogs = 20
@@ -71,33 +71,37 @@ func (l *Log) write(text string) {
 	l.err = cmp.Or(l.err, err)
 }
 
-func (l *Log) event(e ansible.Event) {
+func (l *Log) event(e job.Event) {
 	switch e.Kind {
-	case ansible.Started:
+	case job.Started:
 		l.write(fmt.Sprintf("ansible-core %s, configuration file: %s", e.Version, cmp.Or(e.Path, "none")))
-	case ansible.Play:
+	case job.Play:
 		l.write(fmt.Sprintf("PLAY %s (%s)", e.Name, Count(len(e.Hosts), "host")))
-	case ansible.Task:
+	case job.Task:
 		l.write(fmt.Sprintf("%s: started: %s", e.Host, taskAt(e.Name, e.Path)))
-	case ansible.Result:
+	case job.Result:
 		l.entry(fmt.Sprintf("%s: %s: %s", e.Host, e.Status, e.Name), e.Message, e.Detail)
-	case ansible.Note, ansible.Diff:
+	case job.Note, job.Diff:
 		if e.Host == "" {
 			l.write(e.Message)
 		} else {
 			l.entry(fmt.Sprintf("%s: %s", e.Host, e.Name), e.Message, e.Detail)
 		}
-	case ansible.Wait:
+	case job.Wait:
 		if e.Message != "" {
 			l.write(fmt.Sprintf("%s: waiting for %s", e.Host, e.Message))
 		}
-	case ansible.Recap:
+	case job.Recap:
 		for _, host := range slices.Sorted(maps.Keys(e.Totals)) {
 			c := e.Totals[host]
 			l.write(fmt.Sprintf("RECAP %s: ok=%d changed=%d unreachable=%d failed=%d skipped=%d rescued=%d ignored=%d",
 				host, c.OK, c.Changed, c.Unreachable, c.Failed, c.Skipped, c.Rescued, c.Ignored))
 		}
-	case ansible.Text, ansible.Error:
+	case job.Notified:
+		for _, handler := range e.Handlers {
+			l.write(fmt.Sprintf("%s: notified: %s", handler.Host, handler.Name))
+		}
+	case job.Text, job.Error:
 		if strings.TrimSpace(e.Message) != "" {
 			l.write(e.Message)
 		}

@@ -1,4 +1,4 @@
-// Package report turns a run's events into what people see: the log, progress lines, results and failure text.
+// Package report turns a run's events into what people see: the log, progress lines and failure text.
 // All of it has passed through one Masker.
 package report
 
@@ -12,7 +12,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 // Masked stands in for a secret.
@@ -168,7 +168,7 @@ func (m *Masker) Clean(text string) string {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	// Colour codes go first, or dropping one could join the halves of a secret.
-	pieces := strings.Split(colourCode.ReplaceAllString(text, ""), ansible.CutMark)
+	pieces := strings.Split(colourCode.ReplaceAllString(text, ""), job.CutMark)
 	for i, piece := range pieces {
 		marks, overhang := m.hidden(piece), min(m.longest, 2*chunkLength)
 		start, end := 0, len(piece)
@@ -190,4 +190,11 @@ func (m *Masker) Clean(text string) string {
 		pieces[i] = shown.String()
 	}
 	return printable(strings.Join(pieces, " [...] "))
+}
+
+// MayHold tells whether a secret is in a text, or could be in a part that was cut from it.
+func (m *Masker) MayHold(text string) bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.hidden(text) != nil || m.longest > 0 && strings.Contains(text, job.CutMark)
 }

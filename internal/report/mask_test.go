@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 func TestMain(m *testing.M) {
@@ -46,7 +46,7 @@ func TestClean_noPartOfASecretSurvivesEscapingWrappingOrACut(t *testing.T) {
 		escaped, _ := json.Marshal(secret)
 		at := rapid.IntRange(1, 3).Draw(t, "at")
 		form := rapid.SampledFrom([]string{
-			secret, string(escaped), secret[:at] + "\n  " + secret[at:], secret[:at] + ansible.CutMark, ansible.CutMark + secret[len(secret)-at:],
+			secret, string(escaped), secret[:at] + "\n  " + secret[at:], secret[:at] + job.CutMark, job.CutMark + secret[len(secret)-at:],
 		}).Draw(t, "form")
 		padding := rapid.StringMatching(`[a-y ]{0,20}`)
 		if got := m.Clean(padding.Draw(t, "before") + form + padding.Draw(t, "after")); strings.Contains(got, "Z") {
@@ -68,7 +68,7 @@ func TestClean_hidesWhatACutLeavesOfAVeryLongSecret(t *testing.T) {
 	secret := rapid.StringOfN(rapid.RuneFrom([]rune("ABCDEFGH")), 50_000, 50_000, -1).Example(1)
 	var m Masker
 	m.Add(secret)
-	if got := m.Clean("a " + secret[:20_001] + ansible.CutMark + secret[30_003:] + " b"); got != "a ******** [...] ******** b" {
+	if got := m.Clean("a " + secret[:20_001] + job.CutMark + secret[30_003:] + " b"); got != "a ******** [...] ******** b" {
 		t.Errorf("got %.200q", got)
 	}
 }

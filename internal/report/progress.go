@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 const (
@@ -34,41 +34,42 @@ type openTask struct {
 	shown    int
 }
 
-func (p *progress) event(e ansible.Event) {
+func (p *progress) event(e job.Event) {
 	switch e.Kind {
-	case ansible.Play:
+	case job.Play:
 		p.flush()
 		if len(e.Hosts) > 0 {
 			p.print(fmt.Sprintf("PLAY %s (%s)", oneLine(e.Name), List(e.Hosts, 4)))
 		}
-	case ansible.Task:
+	case job.Task:
 		p.task(e).running[e.Host] = true
-	case ansible.Result:
+	case job.Result:
 		task := p.task(e)
 		delete(task.running, e.Host)
 		task.statuses[e.Status]++
-		if e.Status == "failed" || e.Status == "unreachable" {
+		if e.Status == job.TaskFailed || e.Status == job.TaskUnreachable {
 			p.detail(task, e.Host+" "+e.Status, strings.SplitN(e.Message, "\n", 2)[0])
 		} else if e.Action == "debug" && e.Detail != "" {
 			p.detail(task, e.Host, e.Detail)
 		}
-	case ansible.Note:
+	case job.Note:
 		if e.Host == "" {
 			p.flush()
 			p.print(e.Message)
 		}
-	case ansible.Wait:
-		if p.waiting[e.Host] = e.Message; e.Message == "" {
+	case job.Wait:
+		p.waiting[e.Host] = e.Message
+		if e.Message == "" {
 			delete(p.waiting, e.Host)
 		}
-	case ansible.Recap:
+	case job.Recap:
 		p.flush()
 	}
 }
 
 // task returns the event's task. A new one shows that those with nothing running are over:
 // with fewer forks than hosts, their last result would not.
-func (p *progress) task(e ansible.Event) *openTask {
+func (p *progress) task(e job.Event) *openTask {
 	if i := slices.IndexFunc(p.open, func(t *openTask) bool { return t.id == e.ID }); i >= 0 {
 		return p.open[i]
 	}
@@ -79,7 +80,8 @@ func (p *progress) task(e ansible.Event) *openTask {
 }
 
 func (p *progress) detail(task *openTask, who, text string) {
-	if task.shown++; task.shown <= mostLines {
+	task.shown++
+	if task.shown <= mostLines {
 		p.print(fmt.Sprintf("  %s: %s: %s", task.name, who, oneLine(text)))
 	}
 }
@@ -114,7 +116,8 @@ func (p *progress) remind() {
 		busy, causes := map[string][]string{}, map[string]string{}
 		for _, host := range slices.Sorted(maps.Keys(task.running)) {
 			what, cause, _ := strings.Cut(p.waiting[host], ": ")
-			if busy[what] = append(busy[what], host); cause != "" {
+			busy[what] = append(busy[what], host)
+			if cause != "" {
 				causes[what] = ": " + oneLine(cause)
 			}
 		}

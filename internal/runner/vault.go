@@ -4,20 +4,23 @@ import (
 	"context"
 	"errors"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 // ViewVault returns the content of a vaulted file. id may be empty.
 func (r *Runner) ViewVault(ctx context.Context, file, id, passwordFile string) (content string, err error) {
-	workspace, err := ansible.NewWorkspace()
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, workspace.Close()) }()
-	session := ansible.Session{Installation: r.Ansible, Workspace: workspace, Dir: r.Root, Env: r.environment(Spec{}, r.Locate(Spec{}))}
-	password := "--vault-password-file=" + r.Abs(passwordFile)
-	if id != "" {
-		password = "--vault-id=" + id + "@" + r.Abs(passwordFile)
-	}
-	return session.Output(ctx, "ansible-vault", "decrypt", "--output=-", password, r.Abs(file))
+	ctx, cancel := r.bound(ctx, 0)
+	defer cancel()
+	j := r.baseJob(Spec{Purpose: job.Decrypt, VaultPasswordFile: passwordFile})
+	j.Vault = job.Vault{File: r.Abs(file), ID: id}
+	var failure error
+	err = r.control(ctx, &j, new(keyring), func(string) {}, func(e job.Event) {
+		if e.Kind == job.Output {
+			content, _ = e.Value.(string)
+		}
+		if e.Ending.Error != "" {
+			failure = errors.New(e.Ending.Error)
+		}
+	})
+	return content, errors.Join(err, failure)
 }

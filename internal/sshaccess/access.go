@@ -1,3 +1,5 @@
+// Package sshaccess decides how OpenSSH reaches each host of a run: keys, passwords, host keys and the bastion.
+// It waits for a host at first use, and serves an agent for the keys that the provider signs with.
 package sshaccess
 
 import (
@@ -6,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -14,13 +15,14 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
 )
 
 // Config is what one run's access depends on. Its functions are called from several goroutines.
 type Config struct {
-	Settings
-	Hosts map[string]Host
-	Pins  map[string]Pin
+	job.SSH
 	// NoWait gives each host one attempt.
 	NoWait bool
 	// Dir is a private folder with a short path that needs no quoting.
@@ -35,6 +37,9 @@ type Config struct {
 	// Secret reveals a password that came from the user's own variables.
 	Secret         func(password string)
 	HostKeyRefused func()
+	// LoggedIn reports a login, with the pin of a declared host.
+	LoggedIn func(host string, pin *job.Pin)
+	Sign     func(job.SignRequest) (job.SignReply, error)
 }
 
 // Access answers the connection plugin's questions during one run.
@@ -47,10 +52,11 @@ type Access struct {
 	knownHostsFile string
 	// passwords holds an answer by token, and latest a *route by host.
 	passwords, latest sync.Map
+	// tried holds, by host, the *route that was last awaited.
+	tried sync.Map
 
 	mu         sync.Mutex
-	learnt     map[string]Pin
-	identities memo[Login, []string]
+	identities memo[job.Key, []string]
 	hops       memo[string, hop]
 	trusts     memo[string, *trust]
 	routes     memo[string, *route]
@@ -60,9 +66,9 @@ type Access struct {
 
 // Start checks the shared keys and begins to answer on Socket.
 func Start(ctx context.Context, config Config) (*Access, error) {
-	a := &Access{Config: config, learnt: map[string]Pin{}}
+	a := &Access{Config: config}
 	a.ctx, a.cancel = context.WithCancel(ctx)
-	_, err := a.identity(a.Login)
+	_, err := a.identity(a.Key)
 	if err = cmp.Or(err, a.installHelpers(), a.saveKnownHosts(), a.listen(a.Socket(), a.serve)); err != nil {
 		a.Close()
 		return nil, err
@@ -73,11 +79,10 @@ func Start(ctx context.Context, config Config) (*Access, error) {
 // Socket is where the connection plugin asks.
 func (a *Access) Socket() string { return filepath.Join(a.Dir, "access") }
 
-// Close ends every wait, stops the agents, and returns the pins of the declared hosts that were reached.
-func (a *Access) Close() map[string]Pin {
+// Close ends every wait, and stops the agents.
+func (a *Access) Close() {
 	a.cancel()
 	a.serving.Wait()
-	return maps.Clone(a.learnt)
 }
 
 func (a *Access) saveKnownHosts() error {
@@ -85,7 +90,7 @@ func (a *Access) saveKnownHosts() error {
 		return nil
 	}
 	a.knownHostsFile = a.newPath("known")
-	return os.WriteFile(a.knownHostsFile, []byte(tidy(a.KnownHosts)), 0o600)
+	return os.WriteFile(a.knownHostsFile, []byte(sshkeys.Tidy(a.KnownHosts)), 0o600)
 }
 
 func (a *Access) listen(socket string, serve func(net.Conn)) error {

@@ -2,25 +2,28 @@ package sshaccess
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"net"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
 )
 
-// keyAgent serves one key from memory, in front of the user's own agent.
+// keyAgent serves one key of the provider's, in front of the user's own agent.
 // ssh forwards the agent that it logs in with, so the user's keys must stay within its reach.
 type keyAgent struct {
 	// ExtendedAgent is the user's agent, or an empty one.
 	agent.ExtendedAgent
-	key ssh.Signer
+	key  ssh.PublicKey
+	sign func(job.SignRequest) (job.SignReply, error)
 }
 
-func serveAgent(conn net.Conn, key ssh.Signer, userSocket string) {
-	served := keyAgent{agent.NewKeyring().(agent.ExtendedAgent), key}
-	if upstream, err := net.Dial("unix", userSocket); err == nil {
+func (a *Access) serveAgent(conn net.Conn, key ssh.PublicKey) {
+	served := keyAgent{agent.NewKeyring().(agent.ExtendedAgent), key, a.Sign}
+	if upstream, err := net.Dial("unix", a.Env["SSH_AUTH_SOCK"]); err == nil {
 		defer upstream.Close()
 		served.ExtendedAgent = agent.NewClient(upstream)
 	}
@@ -28,7 +31,7 @@ func serveAgent(conn net.Conn, key ssh.Signer, userSocket string) {
 }
 
 func (a keyAgent) List() ([]*agent.Key, error) {
-	public := a.key.PublicKey()
+	public := a.key
 	others, _ := a.ExtendedAgent.List() // A broken agent of the user's must not hide our key.
 	return append([]*agent.Key{{Format: public.Type(), Blob: public.Marshal(), Comment: "terraform"}}, others...), nil
 }
@@ -38,15 +41,19 @@ func (a keyAgent) Sign(key ssh.PublicKey, data []byte) (*ssh.Signature, error) {
 }
 
 func (a keyAgent) SignWithFlags(key ssh.PublicKey, data []byte, flags agent.SignatureFlags) (*ssh.Signature, error) {
-	if !bytes.Equal(key.Marshal(), a.key.PublicKey().Marshal()) {
+	if !bytes.Equal(key.Marshal(), a.key.Marshal()) {
 		return a.ExtendedAgent.SignWithFlags(key, data, flags)
 	}
 	algorithm := map[agent.SignatureFlags]string{
 		agent.SignatureFlagRsaSha256: ssh.KeyAlgoRSASHA256, agent.SignatureFlagRsaSha512: ssh.KeyAlgoRSASHA512,
 	}[flags]
-	signer, ok := a.key.(ssh.AlgorithmSigner)
-	if !ok {
-		return nil, errors.New("the key cannot sign with the requested algorithm")
+	reply, err := a.sign(job.SignRequest{Public: sshkeys.PublicText(key), Algorithm: algorithm, Data: data})
+	if err != nil {
+		return nil, err
 	}
-	return signer.SignWithAlgorithm(rand.Reader, data, algorithm)
+	if reply.Error != "" {
+		return nil, errors.New(reply.Error)
+	}
+	signature := new(ssh.Signature)
+	return signature, ssh.Unmarshal(reply.Signature, signature)
 }

@@ -19,7 +19,7 @@ var proxyPattern = regexp.MustCompile(`(?i:proxycommand|proxyjump)|(^|\s)-J`)
 
 func (a *Access) bastion(ctx context.Context, program string) (hop, error) {
 	return once(a, &a.hops, program, func() (hop, error) {
-		login := a.Bastion.over(a.Login)
+		login := a.Bastion.Login
 		command := []string{program}
 		if login.User != "" {
 			command = append(command, "-l", login.User)
@@ -32,7 +32,7 @@ func (a *Access) bastion(ctx context.Context, program string) (hop, error) {
 			return hop{}, err
 		}
 		trust, trustErr := a.newTrust("", nil, a.Bastion.HostKey, effective)
-		identity, err := a.identity(login)
+		identity, err := a.identity(login.Key)
 		if err = cmp.Or(trustErr, err); err != nil {
 			return hop{}, err
 		}

@@ -54,6 +54,11 @@ func (a *Access) password(p prompted) string {
 	return ""
 }
 
+// Helper returns what this program does when it is started under a name, or nil if the name is not one of ours.
+func Helper(name string) func(args []string) error {
+	return map[string]func([]string) error{AskpassName: Askpass, ShimName: Shim}[name]
+}
+
 // Askpass prints the password that ssh prompts for in args[1].
 func Askpass(args []string) error {
 	var password string

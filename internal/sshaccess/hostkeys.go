@@ -11,15 +11,10 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
-)
 
-// Pin says that a declared host was reached before, and with which key. Its JSON is part of the state format.
-type Pin struct {
-	// Machine digests the address, port and instance ID. Empty means any.
-	Machine string `json:"machine,omitempty"`
-	// Key is empty when the host was not checked against a key of its own.
-	Key string `json:"key,omitempty"`
-}
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
+)
 
 // alias stands for the host in a known_hosts file that has no other.
 const alias = "terraform-host"
@@ -51,9 +46,9 @@ type trust struct {
 }
 
 // newTrust decides how to check a machine. host is nil unless it is declared.
-func (a *Access) newTrust(name string, host *Host, hostKey string, effective effectiveConfig) (*trust, error) {
+func (a *Access) newTrust(name string, host *job.Host, hostKey string, effective effectiveConfig) (*trust, error) {
 	t := &trust{file: a.newPath("known")}
-	var pin Pin
+	var pin job.Pin
 	if host != nil {
 		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", effective.hostname, effective.port, host.InstanceID))
 		t.machine = fmt.Sprintf("%x", digest[:12])
@@ -84,11 +79,11 @@ func (a *Access) newTrust(name string, host *Host, hostKey string, effective eff
 		return nil, err
 	case listed != nil:
 		return check(givenKnownHosts, "yes", listed...)
-	case checking == Off:
+	case checking == job.Off:
 		return check(unchecked, "no", "UserKnownHostsFile=/dev/null", "GlobalKnownHostsFile=/dev/null")
 	case pin.Key != "":
 		return expect(pinnedKey, pin.Key)
-	case checking == Strict:
+	case checking == job.Strict:
 		return check(userKnownHosts, "yes")
 	case host != nil:
 		return check(firstContact, "accept-new", own...)
@@ -101,12 +96,12 @@ func (a *Access) newTrust(name string, host *Host, hostKey string, effective eff
 }
 
 func (t *trust) expect(keys string) (err error) {
-	if t.expected, err = ParseHostKeys(keys); err != nil {
+	if t.expected, err = sshkeys.ParseHostKeys(keys); err != nil {
 		return fmt.Errorf("the host key cannot be used: %w", err)
 	}
 	var lines []byte
 	for _, key := range t.expected {
-		lines = fmt.Appendln(lines, alias, publicKeyText(key))
+		lines = fmt.Appendln(lines, alias, sshkeys.PublicText(key))
 	}
 	return os.WriteFile(t.file, lines, 0o600)
 }
@@ -115,7 +110,7 @@ func (t *trust) expect(keys string) (err error) {
 // It returns the options under which ssh finds them, or none. ssh-keygen does the looking, because
 // no library matches wildcards as ssh does, and a line that was missed would mean trust at first contact.
 func (a *Access) listed(t *trust, name string, effective effectiveConfig) ([]string, error) {
-	if a.knownHostsFile == "" || a.Checking == Off {
+	if a.knownHostsFile == "" || a.Checking == job.Off {
 		return nil, nil
 	}
 	withPort := knownhosts.Normalize(net.JoinHostPort(effective.hostname, effective.port))
@@ -163,12 +158,12 @@ func (t *trust) isNew() bool {
 	return !t.met && (t.machine != "" || t.source == unchecked || t.learnt() != nil)
 }
 
-func (t *trust) pin() Pin {
-	pin := Pin{Machine: t.machine}
+func (t *trust) pin() job.Pin {
+	pin := job.Pin{Machine: t.machine}
 	if t.source == givenKey || t.source == pinnedKey {
-		pin.Key = publicKeyText(t.expected[0])
+		pin.Key = sshkeys.PublicText(t.expected[0])
 	} else if key := t.learnt(); key != nil {
-		pin.Key = publicKeyText(key)
+		pin.Key = sshkeys.PublicText(key)
 	}
 	return pin
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 // attemptTimeout ends a login that hangs where ssh has no timeout of its own.
@@ -83,7 +85,7 @@ func collect(file *os.File) string {
 // effectiveConfig is what ssh makes of a command line together with its configuration files.
 type effectiveConfig struct {
 	hostname, port, user string
-	checking             Checking
+	checking             job.Checking
 	knownHostsFiles      []string
 }
 
@@ -93,7 +95,7 @@ var fileSeparator = regexp.MustCompile(` ([/~])`)
 func (a *Access) effective(ctx context.Context, command []string, address string) (effectiveConfig, error) {
 	// An option that ssh refuses fails the login too, and is reported from there.
 	result, err := a.ssh(ctx, slices.Concat(command, []string{"-G", address}), nil)
-	config := effectiveConfig{hostname: address, port: "22", checking: AcceptNew}
+	config := effectiveConfig{hostname: address, port: "22", checking: job.AcceptNew}
 	for line := range strings.Lines(result.stdout) {
 		switch name, value, _ := strings.Cut(strings.TrimSpace(line), " "); {
 		case name == "hostname":
@@ -103,9 +105,9 @@ func (a *Access) effective(ctx context.Context, command []string, address string
 		case name == "user":
 			config.user = value
 		case name == "stricthostkeychecking" && value == "true":
-			config.checking = Strict
+			config.checking = job.Strict
 		case name == "stricthostkeychecking" && value == "false":
-			config.checking = Off
+			config.checking = job.Off
 		case name == "userknownhostsfile" && value != "none":
 			config.knownHostsFiles = strings.Split(fileSeparator.ReplaceAllString(value, "\n$1"), "\n")
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 // request is the connection plugin's question: how do I reach this host?
@@ -50,6 +52,8 @@ type route struct {
 	ready      bool
 	// gaveUp keeps a second task from waiting all over again.
 	gaveUp bool
+	// rejected says that the machine answered, and did not let us in.
+	rejected bool
 }
 
 // keepAlive ends a connection to a frozen or cut-off host after a minute.
@@ -78,7 +82,7 @@ func (a *Access) route(ctx context.Context, r request) (*route, error) {
 		if err != nil {
 			return nil, err
 		}
-		identity, err := a.identity(a.loginFor(host, r))
+		identity, err := a.identity(a.keyFor(host, r))
 		if err != nil {
 			return nil, err
 		}
@@ -99,14 +103,14 @@ func (a *Access) route(ctx context.Context, r request) (*route, error) {
 	})
 }
 
-func (a *Access) loginFor(host Host, r request) Login {
+func (a *Access) keyFor(host job.Host, r request) job.Key {
 	switch {
-	case host.PrivateKey != "":
-		return Login{PrivateKey: host.PrivateKey, Passphrase: a.Passphrase, Certificate: a.Certificate}
+	case host.Key.Public != "":
+		return host.Key
 	case r.OwnKey:
-		return Login{}
+		return job.Key{}
 	}
-	return a.Login
+	return a.Key
 }
 
 func (a *Access) addPassword(rt *route) {

@@ -15,20 +15,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestOver(t *testing.T) {
-	defaults := Settings{
-		Login:   Login{User: "shared", Port: 2222, PrivateKey: "shared key", Certificate: "shared certificate"},
-		Bastion: Bastion{Address: "one", HostKey: "key of one", Login: Login{User: "jump"}},
-	}
-	got := Settings{Login: Login{User: "own", PrivateKeyFile: "own"}, Bastion: Bastion{Address: "two"}}.Over(defaults)
-	if want := (Settings{Login: Login{User: "own", Port: 2222, PrivateKeyFile: "own"}, Bastion: Bastion{Address: "two"}}); got != want {
-		t.Errorf("got %+v", got)
-	}
-	if got := (Settings{Bastion: Bastion{Login: Login{User: "own"}}}).Over(defaults).Bastion; got.User != "own" || got.HostKey != "key of one" {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestDiagnose(t *testing.T) {
 	for stderr, want := range map[string]trouble{
 		"ssh: connect to host a port 22: Connection refused\r\n":                     notUp,

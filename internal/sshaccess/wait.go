@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 const (
@@ -25,12 +27,13 @@ func (a *Access) await(ctx context.Context, rt *route, task string) error {
 	if rt.ready {
 		return nil
 	}
+	a.tried.Store(rt.request.Host, rt)
 	rt.trust.Lock()
 	defer rt.trust.Unlock()
 
 	// All hosts of a task share one clock, so that those queued behind dead ones do not start it again.
 	started, _ := once(a, &a.clocks, task, func() (time.Time, error) { return time.Now(), nil })
-	deadline := started.Add(a.waitTimeout())
+	deadline := started.Add(a.WaitTimeout)
 	if a.NoWait || rt.gaveUp {
 		deadline = started
 	}
@@ -41,7 +44,7 @@ func (a *Access) await(ctx context.Context, rt *route, task string) error {
 }
 
 func (a *Access) poll(ctx context.Context, rt *route, started, deadline time.Time) error {
-	cloudInit := !rt.trust.met && !a.NoWait && !rt.request.Windows && (a.WaitForCloudInit == nil || *a.WaitForCloudInit)
+	cloudInit := !rt.trust.met && !a.NoWait && !rt.request.Windows && a.WaitForCloudInit
 	for upSince, booting := started, false; ; {
 		result, err := a.probe(ctx, rt, cloudInit)
 		if err != nil {
@@ -56,7 +59,7 @@ func (a *Access) poll(ctx context.Context, rt *route, started, deadline time.Tim
 			}
 			if now.After(deadline) {
 				a.Warn("Playbook started before cloud-init was done", fmt.Sprintf("cloud-init was still running on %s after %v. "+
-					"Raise ssh.wait_timeout to wait longer.", rt.request.Host, a.waitTimeout()))
+					"Raise ssh.wait_timeout to wait longer.", rt.request.Host, a.WaitTimeout))
 				return nil
 			}
 			a.Waiting(rt.request.Host, "cloud-init")
@@ -129,6 +132,7 @@ func (a *Access) gaveUp(rt *route, kind trouble, cause string, waited time.Durat
 		after = fmt.Sprintf(" after %v", waited.Round(time.Second))
 	}
 	if kind == rejected {
+		rt.rejected = true
 		return fmt.Errorf("the login to %s was rejected%s: %s\nCheck the user, and its key or password.", rt.target, after, cause)
 	}
 	if a.NoWait {
@@ -140,9 +144,30 @@ func (a *Access) gaveUp(rt *route, kind trouble, cause string, waited time.Durat
 // met records a login, and pins a declared host's key.
 func (a *Access) met(rt *route) {
 	rt.trust.met = true
+	var pin *job.Pin
 	if rt.trust.machine != "" {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.learnt[rt.request.Host] = rt.trust.pin()
+		pin = new(rt.trust.pin())
 	}
+	a.LoggedIn(rt.request.Host, pin)
+}
+
+// StillThere tells how it is known that a host which a task could not use is not gone, or returns "".
+func (a *Access) StillThere(host string) string {
+	stored, tried := a.tried.Load(host)
+	if !tried {
+		return ""
+	}
+	rt := stored.(*route)
+	rt.Lock()
+	defer rt.Unlock()
+	if rt.rejected {
+		return "it rejected the login"
+	}
+	if !rt.ready {
+		return ""
+	}
+	if result, err := a.probe(a.ctx, rt, false); err == nil && result.loggedIn {
+		return "it answers again"
+	}
+	return ""
 }

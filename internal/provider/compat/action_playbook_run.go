@@ -2,7 +2,6 @@ package compat
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"slices"
@@ -99,83 +98,63 @@ func (a *playbookRunAction) ValidateConfig(_ context.Context, req action.Validat
 func (a *playbookRunAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
 	reader := new(tfvalue.Reader)
 	n := reader.Root(tfvalue.Decode(req.Config.Raw))
-	spec, quiet := decodePlaybookRun(n), n.Get("quiet").True()
+	r, quiet := decodePlaybookRun(n), n.Get("quiet").True()
 	if resp.Diagnostics.Append(reader.Diagnostics...); resp.Diagnostics.HasError() {
 		return
 	}
-	spec.Progress = func(line string) {
+	r.spec.Progress = func(line string) {
 		if !quiet {
 			resp.SendProgress(action.InvokeProgressEvent{Message: line})
 		}
 	}
-	_, diags := a.run(ctx, spec, false, "")
+	_, diags := a.start(ctx, r, false, "")
 	resp.Diagnostics.Append(diags...)
 }
 
-func decodePlaybookRun(n tfvalue.Node) runner.Spec {
-	spec := decodeShared(n)
-	spec.Occasion.Event = runner.Invoke
+func decodePlaybookRun(n tfvalue.Node) run {
+	r := decodeShared(n)
+	spec := &r.spec
+	spec.TerraformRun.Event = runner.EventInvoke
 	if playbooks := n.Get("playbooks").Strings(oneLine); len(playbooks) > 0 {
-		spec.Playbook.Path, spec.LaterPlaybooks = playbooks[0], playbooks[1:]
+		spec.Playbook.Path, r.laterPlaybooks = playbooks[0], playbooks[1:]
 	} else if tfvalue.Known(n.Get("playbooks").Value) {
 		n.Get("playbooks").Fail("Invalid value", errors.New("the list is empty; name at least one playbook"))
 	}
-	spec.BaseVars, spec.ExtraVars, spec.VarFiles = spec.ExtraVars, nil, n.Get("extra_vars_files").Strings()
-	spec.SkipTags, spec.Forks = n.Get("skip_tags").Strings(), n.Get("forks").Int(0, 10000)
-	spec.Become, spec.BecomeUser, spec.BecomeMethod = turnedOn(n.Get("become")), n.Get("become_user").String(), n.Get("become_method").String()
+	r.lowVars, spec.ExtraVars, spec.VarFiles = spec.ExtraVars, nil, n.Get("extra_vars_files").Strings()
+	spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, options("--skip-tags", strings.Join(n.Get("skip_tags").Strings(), ","))...)
+	spec.Options.Forks = n.Get("forks").Int(0, 10000)
+	spec.Options.Become = turnedOn(n.Get("become"))
+	spec.Options.BecomeUser, spec.Options.BecomeMethod = n.Get("become_user").String(), n.Get("become_method").String()
 	if user := n.Get("user"); user.Value != "" {
 		spec.SSH.User = user.String(inventory.CheckUser)
 	}
 
 	for _, text := range passedOn {
-		spec.ExtraArgs = append(spec.ExtraArgs, options(text.option, n.Get(text.attribute).String())...)
+		spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, options(text.option, n.Get(text.attribute).String())...)
 	}
 	vaultIDs := n.Get("vault_ids").Strings()
-	spec.ExtraArgs = slices.Concat(spec.ExtraArgs, options("--vault-id", vaultIDs...), options("--module-path", n.Get("module_paths").Strings()...))
+	spec.Options.ExtraArgs = slices.Concat(spec.Options.ExtraArgs, options("--vault-id", vaultIDs...), options("--module-path", n.Get("module_paths").Strings()...))
 	if seconds := n.Get("timeout").Int(0, 1<<30); seconds > 0 {
-		spec.ExtraArgs = append(spec.ExtraArgs, "--timeout="+strconv.Itoa(seconds))
+		spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, "--timeout="+strconv.Itoa(seconds))
 	}
 	if n.Get("flush_cache").True() {
-		spec.ExtraArgs = append(spec.ExtraArgs, "--flush-cache")
+		spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, "--flush-cache")
 	}
 
 	spec.VaultPasswordFile = n.Get("vault_password_file").String()
-	spec.PasswordFiles = []string{n.Get("connection_password_file").String(), n.Get("become_password_file").String()}
-	for _, id := range vaultIDs {
-		spec.PasswordFiles = append(spec.PasswordFiles, id[strings.Index(id, "@")+1:])
-	}
-	decodeInventories(n, &spec)
-	return spec
+	decodeInventories(n, spec)
+	return r
 }
 
 func decodeInventories(n tfvalue.Node, spec *runner.Spec) {
 	sources := n.Get("inventory_files").Strings()
 	for _, source := range sources {
 		if _, err := os.Stat(source); err != nil && strings.Contains(source, ",") {
-			spec.ExtraArgs = append(spec.ExtraArgs, "--inventory="+source)
+			spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, "--inventory="+source)
 		} else {
 			spec.InventoryFiles = append(spec.InventoryFiles, source)
 		}
 	}
 	spec.InventoryTexts = n.Get("inventories").Strings()
 	spec.UseConfiguredInventory = len(sources)+len(spec.InventoryTexts) == 0
-	for _, text := range spec.InventoryTexts {
-		var decoded any
-		if json.Unmarshal([]byte(text), &decoded) == nil {
-			spec.Secrets = append(spec.Secrets, credentials(decoded)...)
-		}
-	}
-}
-
-// credentials finds the passwords in a decoded inventory.
-func credentials(value any) []string {
-	var found []string
-	object, _ := value.(map[string]any)
-	for name, entry := range object {
-		if text, isText := entry.(string); isText && inventory.IsCredential(name) {
-			found = append(found, text)
-		}
-		found = append(found, credentials(entry)...)
-	}
-	return found
 }

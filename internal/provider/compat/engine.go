@@ -5,16 +5,16 @@ package compat
 import (
 	"cmp"
 	"context"
-	"os/exec"
-	"path/filepath"
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
@@ -27,49 +27,93 @@ const (
 type Engine struct {
 	// Runner is filled in when the provider is configured.
 	Runner *runner.Runner
-	// Explain words a run's warnings and failure as the provider's own types do.
-	Explain func(ctx context.Context, warnings []report.Warning, failure *report.Failure, excused bool, next string) diag.Diagnostics
+	// CheckAnsible and Diagnostics word errors as the provider's own types do.
+	CheckAnsible func(context.Context, *runner.Runner, runner.Spec) diag.Diagnostics
+	Diagnostics  func(result runner.Result, excused bool, next string) diag.Diagnostics
 }
 
-// run runs a spec, unless Ansible is not usable. An excused failure is a warning; next says what follows one.
-func (e Engine) run(ctx context.Context, spec runner.Spec, excused bool, next string) (runner.Result, diag.Diagnostics) {
-	r := *e.Runner
-	// A program in a virtual environment has its siblings there, and perhaps nowhere else.
-	if dir := filepath.Dir(r.Abs(spec.Program)); strings.Contains(spec.Program, "/") {
-		if _, err := exec.LookPath(filepath.Join(dir, "ansible-config")); err == nil {
-			r.Ansible.BinDir = dir
-		}
+// run is a run of one of the types, which can ask for a few things that ansible_run cannot.
+type run struct {
+	spec runner.Spec
+	// program replaces ansible-playbook.
+	program string
+	// laterPlaybooks run after the spec's, in the same process.
+	laterPlaybooks []string
+	// lowVars are extra variables over which the spec's VarFiles take precedence.
+	lowVars inventory.Vars
+	// nativeOutput keeps Ansible's own output, for Result.Stdout.
+	nativeOutput bool
+}
+
+// start does a run, unless Ansible is not usable. An excused failure is a warning; next says what follows one.
+func (e Engine) start(ctx context.Context, r run, excused bool, next string) (runner.Result, diag.Diagnostics) {
+	own := *e.Runner
+	own.Launcher = completing{own.Launcher, func(j *job.Job) error { return r.complete(e.Runner, j) }}
+	// As at a shell in Terraform's directory, the variable takes precedence over the ansible.cfg that is there.
+	if config := cmp.Or(own.Environment["ANSIBLE_CONFIG"], launch.Inherited()["ANSIBLE_CONFIG"]); config != "" {
+		r.spec.Environment = job.Env{"ANSIBLE_CONFIG": config}
 	}
-	// As at a shell in Terraform's folder, the variable beats the ansible.cfg that is there.
-	if config := cmp.Or(r.Environment["ANSIBLE_CONFIG"], ansible.Inherited()["ANSIBLE_CONFIG"]); config != "" {
-		spec.Environment = ansible.Env{"ANSIBLE_CONFIG": config}
+	// These are masked like any secret that is known from elsewhere.
+	r.spec.Earlier.Secrets = own.Secrets(runner.Spec{ExtraVars: r.lowVars})
+	if diags := e.CheckAnsible(ctx, &own, r.spec); diags.HasError() {
+		return runner.Result{}, diags
 	}
-	if err := r.Check(ctx, spec); err != nil {
-		return runner.Result{}, diag.Diagnostics{diag.NewErrorDiagnostic("Ansible is not usable", tfvalue.Sentence(err))}
+	result := own.Run(ctx, r.spec)
+	return result, e.Diagnostics(result, excused, next)
+}
+
+// complete adds to a job what a runner.Spec has no place for.
+func (r run) complete(paths *runner.Runner, j *job.Job) error {
+	j.Playbooks, j.NativeOutput = append(j.Playbooks, paths.AbsAll(r.laterPlaybooks)...), r.nativeOutput
+	if strings.Contains(r.program, "/") {
+		j.Program = paths.Abs(r.program)
+	} else if r.program != defaultProgram {
+		j.Program = r.program
 	}
-	result := r.Run(ctx, spec)
-	return result, e.Explain(ctx, result.Warnings, result.Failure, excused, next)
+	values, err := r.lowVars.Render()
+	above := slices.IndexFunc(j.Vars, func(vars job.Vars) bool { return vars.Name != "provider" })
+	j.Vars = slices.Insert(j.Vars, max(above, 0), job.Vars{Name: "low", Values: values})
+	return err
+}
+
+// completing is a launcher that completes each job before it passes it on.
+type completing struct {
+	next     launch.Launcher
+	complete func(*job.Job) error
+}
+
+func (c completing) Check(ctx context.Context, j job.Job) error {
+	if err := c.complete(&j); err != nil {
+		return err
+	}
+	return c.next.Check(ctx, j)
+}
+
+func (c completing) Start(ctx context.Context, j *job.Job, report func(string)) (io.ReadWriteCloser, error) {
+	if err := c.complete(j); err != nil {
+		return nil, err
+	}
+	return c.next.Start(ctx, j, report)
 }
 
 // decodeShared reads what the resource and the action have in common. In both, a value that is empty, zero or
 // false is not set, and leaves the matter to ansible.cfg.
-func decodeShared(n tfvalue.Node) runner.Spec {
+func decodeShared(n tfvalue.Node) run {
 	spec := runner.Spec{
-		Program: n.Get("ansible_playbook_binary").String(), WorkingDir: ".", AllowNoHosts: true, ExtraVars: inventory.Vars{},
-		Options: ansible.Options{
-			Tags: n.Get("tags").Strings(), Check: n.Get("check_mode").True(),
-			Diff: turnedOn(n.Get("diff_mode")), ForceHandlers: turnedOn(n.Get("force_handlers")),
+		Purpose: job.Apply, WorkingDir: ".", AllowNoHosts: true, ExtraVars: inventory.Vars{},
+		Options: job.Options{
+			Check: n.Get("check_mode").True(), Diff: turnedOn(n.Get("diff_mode")), ForceHandlers: turnedOn(n.Get("force_handlers")),
+			// As arguments, the tags add to those in ansible.cfg, as they do in the other provider.
+			ExtraArgs: options("--tags", strings.Join(n.Get("tags").Strings(), ",")),
 		},
 	}
 	if verbosity := n.Get("verbosity").Int(0, 100); verbosity > 0 {
-		spec.Verbosity = new(min(verbosity, maxVerbosity))
+		spec.Options.Verbosity = new(min(verbosity, maxVerbosity))
 	}
 	for name, value := range n.Get("extra_vars").StringMap() {
-		if spec.ExtraVars[name] = inventory.Jinja(value); inventory.IsCredential(name) {
-			spec.Secrets = append(spec.Secrets, value)
-		}
+		spec.ExtraVars[name] = inventory.Jinja(value)
 	}
-	return spec
+	return run{spec: spec, program: n.Get("ansible_playbook_binary").String()}
 }
 
 func turnedOn(n tfvalue.Node) *bool {

@@ -92,7 +92,7 @@ func arguments(object tftypes.Value) map[string]any {
 }
 
 func (r *playbookResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	resp.Diagnostics.Append(r.apply(ctx, runner.Create, req.Plan, &resp.State)...)
+	resp.Diagnostics.Append(r.apply(ctx, runner.EventCreate, req.Plan, &resp.State)...)
 }
 
 // Read forgets a replayable resource, so that every plan creates it.
@@ -107,7 +107,7 @@ func (r *playbookResource) Update(ctx context.Context, req resource.UpdateReques
 		return
 	}
 	var failed []byte
-	if resp.Diagnostics.Append(r.apply(ctx, runner.Update, req.Plan, &resp.State)...); resp.Diagnostics.HasError() {
+	if resp.Diagnostics.Append(r.apply(ctx, runner.EventUpdate, req.Plan, &resp.State)...); resp.Diagnostics.HasError() {
 		failed = []byte("true")
 	}
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, failedKey, failed)...)
@@ -119,13 +119,14 @@ func (r *playbookResource) Delete(context.Context, resource.DeleteRequest, *reso
 // apply runs the playbook, and saves the plan with the results, also after a failure.
 func (r *playbookResource) apply(ctx context.Context, event runner.Event, plan tfsdk.Plan, state *tfsdk.State) diag.Diagnostics {
 	n := tfvalue.Read(tfvalue.Decode(plan.Raw))
-	spec := decodePlaybook(n)
-	spec.Occasion.Event = event
+	decoded := decodePlaybook(n)
+	decoded.spec.TerraformRun.Event = event
+	spec := decoded.spec
 	excused, next := n.Get("ignore_playbook_failure").True(), "The next apply runs the playbook again."
 	if excused {
 		next = "ignore_playbook_failure is set."
 	}
-	result, diags := r.run(ctx, spec, excused, next)
+	result, diags := r.start(ctx, decoded, excused, next)
 	results := map[string]any{
 		"ansible_playbook_stdout": result.Stdout, "ansible_playbook_stderr": result.Stderr,
 		"args": ansible.Command{
@@ -139,13 +140,14 @@ func (r *playbookResource) apply(ctx context.Context, event runner.Event, plan t
 	return diags
 }
 
-func decodePlaybook(n tfvalue.Node) runner.Spec {
-	spec, host := decodeShared(n), n.Get("name").String(oneLine)
-	spec.Playbook.Path, spec.NativeOutput = n.Get("playbook").String(oneLine), true
+func decodePlaybook(n tfvalue.Node) run {
+	r, host := decodeShared(n), n.Get("name").String(oneLine)
+	spec := &r.spec
+	spec.Playbook.Path, r.nativeOutput = n.Get("playbook").String(oneLine), true
 	// Resources often share a playbook, so the host tells their logs apart. What follows a space may be a password.
 	address, _, _ := strings.Cut(strings.TrimSpace(host), " ")
 	spec.Name = spec.Label() + "-" + address
-	spec.BaseVars = inventory.Vars{"hostname": inventory.Jinja(address)}
+	r.lowVars = inventory.Vars{"hostname": inventory.Jinja(address)}
 
 	// As text, the host is checked against the user's known_hosts. A declared one would have a pin that nothing resets.
 	groups := n.Get("groups").Strings(oneLine)
@@ -157,7 +159,7 @@ func decodePlaybook(n tfvalue.Node) runner.Spec {
 		text.WriteString("[" + group + "]\n" + host + "\n")
 	}
 	spec.InventoryTexts = []string{text.String()}
-	spec.ExtraArgs = options("--limit", strings.Join(n.Get("limit").Strings(), ","))
+	spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, options("--limit", strings.Join(n.Get("limit").Strings(), ","))...)
 
 	vaulted := n.Get("vault_files").Strings()
 	spec.VarFiles = append(n.Get("var_files").Strings(), vaulted...)
@@ -166,12 +168,12 @@ func decodePlaybook(n tfvalue.Node) runner.Spec {
 	case id == "":
 		spec.VaultPasswordFile = file
 	default:
-		spec.ExtraArgs, spec.PasswordFiles = append(spec.ExtraArgs, "--vault-id="+id+"@"+file), []string{file}
+		spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, "--vault-id="+id+"@"+file)
 	}
 	if limit := n.Get("timeouts").Get("create").Duration(); limit != nil {
 		spec.Timeout = *limit
 	}
-	return spec
+	return r
 }
 
 func oneLine(text string) error {

@@ -26,7 +26,7 @@ const (
 // Reader collects what is found while a configuration is read.
 type Reader struct {
 	Diagnostics diag.Diagnostics
-	// Unknown says that a value was unknown, other than under a Quiet node.
+	// Unknown says that a value was unknown, other than under a NoRerun node.
 	Unknown bool
 	bytes   int
 }
@@ -37,8 +37,8 @@ type Node struct {
 	reader *Reader
 	parent *Node
 	// step leads here from the parent: an attribute's name, a key or an index.
-	step  any
-	quiet bool
+	step    any
+	noRerun bool
 	// dynamic says that the schema ends at this node or above it.
 	dynamic bool
 }
@@ -51,9 +51,9 @@ func (r *Reader) Root(value any) Node { return Node{Value: value, reader: r} }
 // Read is Root for a caller that wants no diagnostics.
 func Read(value any) Node { return new(Reader).Root(value) }
 
-// Quiet makes unknown values at and under the node not count.
-func (n Node) Quiet() Node {
-	n.quiet = true
+// NoRerun says that the node reruns nothing, so that an unknown value at or under it does not count.
+func (n Node) NoRerun() Node {
+	n.noRerun = true
 	return n
 }
 
@@ -64,7 +64,7 @@ func (n Node) Dynamic() Node {
 }
 
 func (n Node) child(step, value any) Node {
-	return Node{Value: value, reader: n.reader, parent: &n, step: step, quiet: n.quiet, dynamic: n.dynamic}
+	return Node{Value: value, reader: n.reader, parent: &n, step: step, noRerun: n.noRerun, dynamic: n.dynamic}
 }
 
 // Get returns an attribute. One that the schema lacks is null.
@@ -138,7 +138,7 @@ func Sentence(err error) string {
 func get[T any](n Node, shape string) (T, bool) {
 	value, ok := n.Value.(T)
 	if n.IsUnknown() {
-		n.reader.Unknown = n.reader.Unknown || !n.quiet
+		n.reader.Unknown = n.reader.Unknown || !n.noRerun
 	} else if !ok && n.IsSet() {
 		n.WrongShape(shape)
 	}
@@ -270,7 +270,7 @@ func (n Node) StringMap(checks ...func(string) error) map[string]string {
 
 // Any returns a value of any shape that is within the limits.
 func (n Node) Any() any {
-	if !n.quiet && !n.reader.Unknown && !Known(n.Value) {
+	if !n.noRerun && !n.reader.Unknown && !Known(n.Value) {
 		n.reader.Unknown = true
 	}
 	before := n.reader.bytes
@@ -306,4 +306,21 @@ func (r *Reader) measure(value any, depth int) (err error) {
 		}
 	}
 	return err
+}
+
+// UnknownPlaces lists the attributes and blocks under a node that hold something unknown.
+// It goes into an object only if that is a block, since the keys of a free-form value may be secret.
+func (n Node) UnknownPlaces(blocks ...string) []string {
+	var places []string
+	attributes, _ := n.Value.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		switch child := n.Get(name); {
+		case Known(child.Value):
+		case slices.Contains(blocks, name) && !child.IsUnknown():
+			places = append(places, child.UnknownPlaces(blocks...)...)
+		default:
+			places = append(places, child.Place())
+		}
+	}
+	return places
 }

@@ -2,14 +2,31 @@
 
 from __future__ import annotations
 
+import functools
 import os
+from collections.abc import Callable
 from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 
-from terraform_ansible import connection, describe, outputs, reads
+from terraform_ansible import connection, describe, handlers, outputs, reads, schedule
+from terraform_ansible.internals import callbacks, plays, unreachable, unsupported
 from terraform_ansible.run import MANIFEST, abort, emit
-from terraform_ansible.schedule import current
+
+_MOST_FAILED_ITEMS = 100
+
+
+def _ends_the_run_on_error(method: Callable[..., None]) -> Callable[..., None]:
+    """Ansible makes an exception in a callback a warning, and the run would go on without its event."""
+
+    @functools.wraps(method)
+    def guarded(*args: Any, **kwargs: Any) -> None:
+        try:
+            method(*args, **kwargs)
+        except Exception as error:
+            unsupported(f"its callback {method.__name__} failed with {type(error).__name__}: {error}")
+
+    return guarded
 
 
 class CallbackModule(CallbackBase):
@@ -20,64 +37,96 @@ class CallbackModule(CallbackBase):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.wants_implicit_tasks = True
+        # By host: its counts at its last result, and what the items of the loop that it is in have done.
         self._counts: dict[str, dict[str, int]] = {}
+        self._failed_items: dict[str, list[str]] = {}
+        self._changed_items: set[str] = set()
 
+    @_ends_the_run_on_error
     def v2_playbook_on_start(self, playbook: Any) -> None:
-        current.last_play = next(reversed(playbook.get_plays()), None)
-        emit("inventory", hosts=current.hosts(), groups=current.groups())
+        schedule.current.start_playbook(playbook)
 
+    @_ends_the_run_on_error
     def v2_playbook_on_play_start(self, play: Any) -> None:
-        self._stop_if_told()
-        patterns = play.hosts if isinstance(play.hosts, list) else [play.hosts]
-        emit("play", name=play.get_name().strip(), hosts=current.batch(play), pattern=",".join(map(str, patterns)))
+        _stop_if_told()
+        connection.start_batch()
+        schedule.current.start_batch(play)
 
+    @_ends_the_run_on_error
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
-        self._stop_if_told()
+        _stop_if_told()
 
+    @_ends_the_run_on_error
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
-        self._stop_if_told()
+        _stop_if_told()
 
+    @_ends_the_run_on_error
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         connection.prepare_worker(host, task)
-        emit("task", host=host.name, **_identity(task))
+        reads.task_started(host, task)
+        emit("task", host=host.name, **describe.task(task))
 
+    @_ends_the_run_on_error
     def v2_runner_on_ok(self, result: Any) -> None:
-        host, task, data = _parts(result)
+        _, task, data = callbacks.parts(result)
         items = [data, *(item for item in data.get("results") or [] if isinstance(item, dict))]
-        outputs.flush(task, hidden=any("censored" in item for item in items))
-        for item in items:
-            reads.note_result(host, task, item)
+        outputs.flush(task, hidden=any(callbacks.is_no_log(task, item) for item in items))
         self._report(result, "changed" if data.get("changed") else "ok")
-        if _action(task) == "pause" and task.args.get("seconds") is None and task.args.get("minutes") is None:
+        if describe.action(task) == "pause" and task.args.get("seconds") is None and task.args.get("minutes") is None:
             abort(
                 f'the task "{task.get_name()}" ({task.get_path()}) pauses for an answer, and nobody can give one; '
                 "give it seconds or minutes, or pass the value in extra_vars and skip the task"
             )
 
+    @_ends_the_run_on_error
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
-        self._report(result, "ignored" if ignore_errors else "rescued" if self._rose(result, "rescued") else "failed")
+        self._report(result, "ignored" if ignore_errors else "rescued" if self._added_to(result, "rescued") else "failed")
 
+    @_ends_the_run_on_error
     def v2_runner_on_unreachable(self, result: Any) -> None:
-        self._report(result, "unreachable" if self._rose(result, "unreachable") else "ignored")
+        host, task, _ = callbacks.parts(result)
+        unreachable.note(host.name, task)
+        is_ignored = not self._added_to(result, "unreachable")
+        user_ignores_it = is_ignored and callbacks.uuid(task) not in unreachable.forgiving
+        unreached = "" if user_ignores_it else str(task.delegate_to or host.name)
+        self._report(result, "ignored" if is_ignored else "unreachable", unreached=unreached)
 
+    @_ends_the_run_on_error
     def v2_runner_on_skipped(self, result: Any) -> None:
         self._report(result, "skipped")
 
+    @_ends_the_run_on_error
     def v2_runner_item_on_ok(self, result: Any) -> None:
-        host, task, data = _parts(result)
+        host, task, data = callbacks.parts(result)
+        if data.get("changed"):
+            self._changed_items.add(host.name)
         if shown := self._shown(task, data):
-            emit("note", host=host.name, detail=shown, **_identity(task))
+            emit("note", host=host.name, detail=shown, **describe.task(task))
 
+    @_ends_the_run_on_error
+    def v2_runner_item_on_failed(self, result: Any) -> None:
+        """From ansible-core 2.21, the loop's own result no longer says which items failed."""
+        host, _, data = callbacks.parts(result)
+        causes = self._failed_items.setdefault(host.name, [])
+        if len(causes) < _MOST_FAILED_ITEMS:
+            causes.append(describe.item_cause(data))
+
+    @_ends_the_run_on_error
     def v2_runner_retry(self, result: Any) -> None:
-        host, task, data = _parts(result)
-        emit("note", host=host.name, message=f"attempt {data.get('attempts', '?')} failed, retrying", **_identity(task))
+        host, task, data = callbacks.parts(result)
+        emit("note", host=host.name, message=f"attempt {data.get('attempts', '?')} failed, retrying", **describe.task(task))
 
+    @_ends_the_run_on_error
     def v2_on_file_diff(self, result: Any) -> None:
-        host, task, data = _parts(result)
+        host, task, data = callbacks.parts(result)
         for item in data.get("results") or [data]:
             if isinstance(item, dict) and item.get("diff") and item.get("changed"):
-                emit("diff", host=host.name, detail=describe.cut(self._get_diff(item["diff"])), **_identity(task))
+                sides = describe.diff_sides(item["diff"])
+                detail = describe.cut(callbacks.unified_diff(self, item["diff"]))
+                emit("diff", host=host.name, detail=detail, texts=sides, **describe.task(task))
 
+    @_ends_the_run_on_error
     def v2_playbook_on_vars_prompt(
         self, varname: str, private: bool = True, prompt: Any = None, encrypt: Any = None, confirm: bool = False,
         salt_size: Any = None, salt: Any = None, default: Any = None, unsafe: Any = None,
@@ -85,54 +134,44 @@ class CallbackModule(CallbackBase):
         if default is None:
             abort(f'vars_prompt asks for "{varname}", and nobody can answer; set it in extra_vars or secret_vars')
 
+    @_ends_the_run_on_error
     def v2_playbook_on_stats(self, stats: Any) -> None:
-        emit("recap", hosts=current.finished(), totals={host: current.counts(host) for host in stats.processed})
+        outputs.check_none_missed(stats.custom)
+        schedule.current.end_playbook(stats)
 
-    def _stop_if_told(self) -> None:
-        """The provider stops a run between tasks when a host's key has changed."""
-        if os.path.lexists(MANIFEST["stop_file"]):
-            raise SystemExit(1)
-
-    def _rose(self, result: Any, count: str) -> bool:
-        host = _parts(result)[0].name
-        return current.counts(host)[count] > self._counts.get(host, {}).get(count, 0)
+    def _added_to(self, result: Any, count: str) -> bool:
+        """Tell whether the result has added to one of its host's counts in the recap."""
+        host = callbacks.parts(result)[0].name
+        return plays.current.counts(host)[count] > self._counts.get(host, {}).get(count, 0)
 
     def _shown(self, task: Any, data: dict[str, Any]) -> str:
         """Return the result of a task that succeeded, if Ansible would print it."""
-        if _action(task) == "set_stats":  # Its result repeats the outputs, which may be sensitive.
+        if describe.action(task) == "set_stats":  # Its result repeats the outputs, which may be sensitive.
             return ""
-        wanted = self._display.verbosity or data.get("_ansible_verbose_always")
-        if not wanted or data.get("_ansible_verbose_override") or "results" in data and task.loop:
-            return ""
-        shown = dict(data)
-        self._clean_results(shown, task.action)
-        return describe.detail(shown)
+        printed = callbacks.printed(self, task, data)
+        return "" if printed is None else describe.detail(printed)
 
-    def _report(self, result: Any, status: str) -> None:
-        host, task, data = _parts(result)
+    def _report(self, result: Any, status: str, unreached: str = "") -> None:
+        host, task, data = callbacks.parts(result)
+        failed_items, changed_items = self._failed_items.pop(host.name, []), host.name in self._changed_items
+        self._changed_items.discard(host.name)
+        reads.task_ended(host, task, data)
         if not MANIFEST["native_output"]:
-            self._handle_warnings(data)
+            callbacks.print_warnings(self, data)
         if status in ("ok", "changed", "skipped"):
             message, detail = "", "" if status == "skipped" else self._shown(task, data)
         else:
-            message, detail = describe.cause(data), describe.detail(data)
+            message, detail = describe.cause(data, failed_items), describe.detail(data)
             detail = "" if detail.strip() == message.strip() else detail
-        counts = self._counts[host.name] = current.counts(host.name)
+        handlers.pending.ended(host, task, status not in ("failed", "unreachable"), changed_items)
+        counts = self._counts[host.name] = plays.current.counts(host.name)
         emit(
-            "result", host=host.name, status=status, message=message, detail=detail, counts=counts,
-            action=_action(task), **_identity(task),
+            "result", host=host.name, status=status, message=message, detail=detail, counts=counts, unreached=unreached,
+            action=describe.action(task), **describe.task(task),
         )  # fmt: skip
 
 
-def _parts(result: Any) -> tuple[Any, Any, dict[str, Any]]:
-    if hasattr(result, "result"):  # ansible-core 2.19 made these public.
-        return result.host, result.task, result.result
-    return result._host, result._task, result._result
-
-
-def _action(task: Any) -> str:
-    return str(task.action).removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
-
-
-def _identity(task: Any) -> dict[str, str]:
-    return {"id": task._uuid, "name": describe.cut(task.get_name().strip(), 16384), "path": task.get_path() or ""}
+def _stop_if_told() -> None:
+    """The controller stops a run between tasks when a host's key has changed."""
+    if os.path.lexists(MANIFEST["stop_file"]):
+        raise SystemExit(1)

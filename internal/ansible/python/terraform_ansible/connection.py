@@ -107,6 +107,10 @@ def _starts_own_ssh(action: Any) -> bool:
     return str(action).rpartition(".")[2] == "synchronize"
 
 
+def start_batch() -> None:
+    """A play, or a batch of a serial one, starts."""
+
+
 def prepare_worker(host: Any, task: Any) -> None:
     """Set the environment of the worker that Ansible is about to fork.
 

@@ -1,11 +1,12 @@
-"""Turns a task's result into text for people."""
+"""Turns a task and its result into text for people."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .internals import callbacks
 from .outputs import plain
 from .run import MANIFEST
 
@@ -22,13 +23,34 @@ def cut(text: str, limit: int = _TOTAL_LIMIT) -> str:
     return text[: limit // 2] + str(MANIFEST["cut_mark"]) + text[-limit // 2 :]
 
 
-def cause(result: Mapping[str, Any]) -> str:
-    """Say why a task failed."""
+def task(task: Any) -> dict[str, str]:
+    """Return the fields by which an event names a task."""
+    return {"id": callbacks.uuid(task), "name": cut(task.get_name().strip(), 16384), "path": task.get_path() or ""}
+
+
+def action(task: Any) -> str:
+    return str(task.action).removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
+
+
+def diff_sides(diff: Any) -> list[str]:
+    """Return all the text on both sides of a diff, for the provider to look for secrets in."""
+    diff = plain(diff)
+    if isinstance(diff, (dict, list)):
+        return [text for part in (diff.values() if isinstance(diff, dict) else diff) for text in diff_sides(part)]
+    return [cut(str(diff))]
+
+
+def item_cause(item: Mapping[str, Any]) -> str:
+    """Say why an item of a loop failed."""
+    return _label(item) + cause(item)
+
+
+def cause(result: Mapping[str, Any], failed_items: Sequence[str] = ()) -> str:
+    """Say why a task failed. failed_items holds the causes for the items of its loop."""
     if "censored" in result:
         return "no_log hides the cause"
-    items = [item for item in result.get("results") or [] if isinstance(item, Mapping)]
-    if failed := [item for item in items if item.get("failed") or item.get("unreachable")]:
-        return cut("\n".join(_label(item) + cause(item) for item in failed))
+    if failed_items:
+        return cut("\n".join(failed_items))
 
     message, errors, output = (_text(result, *keys) for keys in (["msg"], ["stderr", "module_stderr"], ["stdout"]))
     message = message.removeprefix("Task failed: ")
@@ -48,7 +70,7 @@ def cause(result: Mapping[str, Any]) -> str:
 
 def detail(result: Mapping[str, Any]) -> str:
     """Return the whole result, for the log."""
-    shown = {key: value for key, value in result.items() if key not in _REPEATED and not str(key).startswith("_ansible")}
+    shown = {key: value for key, value in result.items() if key not in _REPEATED and not callbacks.is_private_key(str(key))}
     if list(shown) == ["msg"] and isinstance(shown["msg"], str):
         return cut(shown["msg"])
     text = json.dumps(_cut_fields(plain(shown)), indent=2, ensure_ascii=False) if shown else ""
@@ -80,5 +102,5 @@ def _without_noise(text: str) -> list[str]:
 
 
 def _label(item: Mapping[str, Any]) -> str:
-    label = item.get("_ansible_item_label", item.get(item.get("ansible_loop_var", "item")))
+    label = callbacks.item_label(item)
     return "" if "censored" in item or label is None else f"item {cut(json.dumps(plain(label), ensure_ascii=False), 16384)}: "

@@ -6,48 +6,44 @@ The task's result is no use either, since no_log censors it.
 
 from __future__ import annotations
 
-import contextlib
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
-from ansible.executor.stats import AggregateStats
 from ansible.module_utils.common.text.converters import to_text
 
-from .internals import around
+from .internals import stats, unsupported
 from .run import MANIFEST, abort, emit
 
 # Ansible stores a task's values just before it reports the task to callbacks.
-_pending: list[tuple[str, Any, str | None, bool]] = []
-_storing = False
+_stored: list[tuple[str, Any, str | None, bool]] = []
+_reported_names: set[str] = set()
 
 
 def install() -> None:
-    around(AggregateStats, "set_custom_stats")(lambda store, *args: _note(False, store, *args))
-    around(AggregateStats, "update_custom_stats")(lambda store, *args: _note(True, store, *args))
+    stats.install(store)
 
 
-def _note(aggregate: bool, store: Callable[..., Any], stats: Any, name: str, value: Any, host: Any = None) -> None:
-    global _storing
-    if _storing:  # One of the two methods calls the other.
-        store(stats, name, value, host)
-        return
-    _pending.append((name, plain(value), host, aggregate))
-    _storing = True
-    with contextlib.suppress(TypeError):  # Ansible would crash on adding two values that do not add.
-        store(stats, name, value, host)
-    _storing = False
+def store(name: str, value: Any, host: str | None, aggregate: bool) -> None:
+    _stored.append((str(name), plain(value), host, aggregate))
 
 
 def flush(task: Any, hidden: bool) -> None:
     """Report the values that the task has just set."""
-    for name, value, host, aggregate in _pending:
+    for name, value, host, aggregate in _stored:
         if len(json.dumps(value)) > MANIFEST["max_output_bytes"]:
             abort(f"the output {name!r} is over the limit of {MANIFEST['max_output_bytes'] >> 20} MB; fetch it to a file")
         asked = aggregate and "aggregate" in task.args
-        emit("output", name=str(name), value=value, host=host or "", aggregate=asked, hidden=hidden)
-    _pending.clear()
+        emit("output", name=name, value=value, host=host or "", aggregate=asked, hidden=hidden)
+        _reported_names.add(name)
+    _stored.clear()
+
+
+def check_none_missed(totals: Mapping[str, Mapping[str, Any]]) -> None:
+    """Compare the names that were reported with those in Ansible's totals, which are by host."""
+    if missed := {str(name) for values in totals.values() for name in values} - _reported_names:
+        unsupported(f"set_stats set {min(missed)!r} without our seeing it")
 
 
 def plain(value: Any) -> Any:

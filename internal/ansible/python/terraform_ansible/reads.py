@@ -88,7 +88,17 @@ def noted(kind: str) -> list[str]:
     return [path for noted_kind, path in _noted if noted_kind == kind]
 
 
-def note_result(host: Any, task: Any, result: Mapping[str, Any]) -> None:
+def task_started(host: Any, task: Any) -> None:
+    """Ansible is about to fork for a task."""
+
+
+def task_ended(host: Any, task: Any, result: Mapping[str, Any]) -> None:
+    for item in (result, *(result.get("results") or [])):
+        if isinstance(item, Mapping):
+            _note_result(host, task, item)
+
+
+def _note_result(host: Any, task: Any, result: Mapping[str, Any]) -> None:
     """Note what a task did to the controller's files through a process of its own."""
     action = str(task.action).rpartition(".")[2]
     arguments = (result.get("invocation") or {}).get("module_args") or {}

@@ -5,104 +5,131 @@ Ansible's recap cannot tell the latter: a host with no failure may have been cut
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from ansible.cli import CLI
-from ansible.errors import AnsibleError
-from ansible.executor.task_queue_manager import TaskQueueManager
-from ansible.inventory.manager import InventoryManager
+from ansible import constants
 
-from .internals import around
-from .run import MANIFEST
+from . import describe, handlers
+from .internals import plays, selection, unreachable, unsupported
+from .internals.callbacks import uuid
+from .run import MANIFEST, abort, emit
+
+
+class Progress:
+    """Follows the hosts through one playbook. A host has finished only if it was seen to get through each of its plays."""
+
+    def __init__(self, play_ids: Iterable[str], hosts: Iterable[str]) -> None:
+        self._not_started = set(play_ids)
+        self._hosts = dict.fromkeys(hosts)
+        # By play, the hosts that have not got through it yet.
+        self._owed: dict[str, set[str]] = {}
+
+    def start_play(self, play: str, hosts: Collection[str]) -> None:
+        """A serial play starts once for each batch, always with all of its hosts."""
+        self._not_started.discard(play)
+        self._hosts.update(dict.fromkeys(hosts))
+        self._owed.setdefault(play, set(hosts))
+
+    def settle(self, play: str, hosts: Collection[str]) -> None:
+        """The hosts have nothing more to do in the play."""
+        self._owed[play].difference_update(hosts)
+
+    def owing(self, play: str) -> set[str]:
+        return set(self._owed[play])
+
+    def finished(self, failed: Collection[str]) -> list[str]:
+        if self._not_started:
+            return []
+        unfinished = set(failed).union(*self._owed.values())
+        return [host for host in self._hosts if host not in unfinished]
+
+
+def selector(skip: Collection[str], only: Collection[str], loaded: Collection[str]) -> Callable[[Any, Any], bool]:
+    """Return the test of whether a host is in the run. loaded names the hosts that the inventory starts with."""
+    # A host that add_host makes belongs to the hosts that made it, so it is never skipped.
+    skipped, chosen = frozenset(skip) & frozenset(loaded), frozenset(only)
+
+    def is_selected(host: Any, pattern: Any) -> bool:
+        if host.name in unreachable.gone:
+            return False
+        # A play on localhost runs even when the inventory lists it, which makes it no longer implicit.
+        if host.name in constants.LOCALHOST and (host.implicit or pattern in (host.name, [host.name])):
+            return True
+        return host.name in chosen if chosen else host.name not in skipped
+
+    return is_selected
 
 
 class Schedule:
+    """Takes what the callback and internals.plays see, and tells the provider and the pending handlers."""
+
     def __init__(self) -> None:
-        self.queue: Any = None
-        self.last_play: Any = None
-        self.all_cut_short = False
-        self.cut_short: set[str] = set()
-        self.through_last_play: set[str] = set()
-        self.gone: set[str] = set()
+        self._progress = Progress((), ())
+        self._only = frozenset(MANIFEST.get("only_hosts") or ())
 
-    def counts(self, host: str) -> dict[str, int]:
-        counts = dict(self.queue._stats.summarize(host))
-        counts["failed"] = counts.pop("failures")
-        return counts
+    def start_playbook(self, playbook: Any) -> None:
+        hosts = _matching("all")
+        self._progress = Progress(map(uuid, playbook.get_plays()), hosts)
+        handlers.pending.start_playbook(playbook.get_plays())
+        emit("playbook", hosts=hosts, groups=sorted(plays.current.inventory.groups))
 
-    def lost(self) -> set[str]:
-        return {*self.queue._failed_hosts, *self.queue._unreachable_hosts, *self.gone}
+    def start_batch(self, play: Any) -> None:
+        if MANIFEST["clear_tags"] and (set(play.only_tags) != {"all"} or play.skip_tags):
+            unsupported("the tags cannot be cleared for a teardown")
+        self._progress.start_play(uuid(play), _matching(play.hosts))
+        failed = _failed()
+        batch = [host.name for host in plays.current.inventory.get_hosts(play.hosts) if host.name not in failed]
+        handlers.pending.start_batch(play, batch)
+        patterns = play.hosts if isinstance(play.hosts, list) else [play.hosts]
+        emit("play", name=play.get_name().strip(), hosts=batch, pattern=",".join(map(str, patterns)))
 
-    def hosts(self) -> list[str]:
-        return [host.name for host in self.queue._inventory.get_hosts("all", ignore_restrictions=True)]
+    def queued(self, host: Any, task: Any, variables: dict[str, Any]) -> None:
+        if self._only and host.name not in self._only and host.name not in constants.LOCALHOST:
+            unsupported(f"the playbook was about to run on {host.name}, which is not one of the hosts that it is for")
+        emit("queued", host=host.name, **describe.task(task))
+        handlers.pending.queued(host.name, task, variables)
 
-    def groups(self) -> list[str]:
-        return sorted(self.queue._inventory.groups)
+    def dropped(self, host: Any, task: Any) -> None:
+        abort(
+            f'Ansible started no worker for the task "{task.get_name()}" ({task.get_path()}) on {host.name}. '
+            "The machine that it runs on may be short of open files, processes or memory: lower forks, or raise `ulimit -n`."
+        )
 
-    def batch(self, play: Any) -> list[str]:
-        """The hosts that the play is about to run on."""
-        lost = self.lost()
-        return [host.name for host in self.queue._inventory.get_hosts(play.hosts) if host.name not in lost]
+    def meta(self, host: Any, task: Any) -> None:
+        handlers.pending.meta(host, task)
 
-    def finished(self) -> list[str]:
-        if self.all_cut_short:
-            return []
-        unfinished = self.lost() | self.cut_short
-        return [host for host in dict.fromkeys([*self.hosts(), *self.queue._stats.processed]) if host not in unfinished]
+    def batch_ended(self, play: Any, complete: set[str], play_ended: bool) -> None:
+        owing, failed = self._progress.owing(uuid(play)), _failed()
+        # meta: refresh_inventory can take a host out of the play.
+        excused = owing if play_ended else owing.difference(_matching(play.hosts))
+        self._progress.settle(uuid(play), complete | failed | excused)
+        handlers.pending.end_batch((complete | excused) - failed)
+
+    def end_playbook(self, stats: Any) -> None:
+        finished = self._progress.finished(_failed())
+        # After a run on all hosts, one that the inventory lacks will not come back.
+        known = plays.current.inventory.hosts if finished and not MANIFEST["skip_hosts"] else None
+        handlers.pending.end_playbook(finished, known)
+        emit("recap", hosts=finished, totals={host: plays.current.counts(host) for host in stats.processed})
+
+
+def _matching(pattern: Any) -> list[str]:
+    return [host.name for host in plays.current.inventory.get_hosts(pattern, ignore_restrictions=True)]
+
+
+def _failed() -> set[str]:
+    return plays.current.failed() | unreachable.gone
 
 
 current = Schedule()
 
 
 def install() -> None:
-    around(TaskQueueManager, "load_callbacks")(_capture_queue)
-    around(TaskQueueManager, "run")(_run_batch)
-    around(CLI, "get_host_list")(_allow_no_hosts)
-    if MANIFEST["skip_hosts"] or MANIFEST["only_hosts"] or MANIFEST["lenient"]:
-        _select_hosts(frozenset(MANIFEST["skip_hosts"] or ()), frozenset(MANIFEST["only_hosts"] or ()))
-
-
-def _capture_queue(load_callbacks: Callable[[Any], None], queue: Any) -> None:
-    current.queue = queue
-    load_callbacks(queue)
-
-
-def _run_batch(run: Callable[..., int], queue: Any, play: Any) -> int:
-    batch = current.batch(play)
-    result = run(queue, play=play)
-    if MANIFEST["lenient"]:
-        # Out of Ansible's sight, they cannot end the playbook: a later play may deregister them.
-        current.gone.update(queue._unreachable_hosts)
-        queue._unreachable_hosts.clear()
-    # These are the two cases in which Ansible gives up the rest of the playbook.
-    if result & queue.RUN_FAILED_BREAK_PLAY or (batch and set(batch) <= {*queue._failed_hosts, *queue._unreachable_hosts}):
-        current.all_cut_short |= play is not current.last_play
-        hosts = {host.name for host in queue._inventory.get_hosts(play.hosts, ignore_restrictions=True)}
-        current.cut_short |= hosts - current.through_last_play
-    elif play is current.last_play:
-        current.through_last_play.update(batch)
-    return result
-
-
-def _allow_no_hosts(get_host_list: Callable[..., Any], *args: Any) -> Any:
-    """The provider judges a limit that matches nothing, as it does a play that matches nothing."""
-    try:
-        return get_host_list(*args)
-    except AnsibleError as error:
-        if "no hosts to target" not in str(error):
-            raise
-        return []
-
-
-def _select_hosts(skip: frozenset[str], only: frozenset[str]) -> None:
-    """By exact name. --limit takes patterns, so it would take a host for the group of the same name."""
-
-    def selected(host: Any) -> bool:
-        return host.name not in current.gone and bool(host.implicit or (host.name in only if only else host.name not in skip))
-
-    @around(InventoryManager, "get_hosts")
-    def _(get: Callable[..., Any], manager: Any, pattern: Any = "all", ignore_limits: bool = False, **more: Any) -> Any:
-        hosts = get(manager, pattern, ignore_limits, **more)
-        # A play on localhost runs even when the inventory lists it, which makes it no longer implicit.
-        return hosts if ignore_limits or pattern in ("localhost", ["localhost"]) else [host for host in hosts if selected(host)]
+    plays.install(current)
+    handlers.install()
+    if MANIFEST["pass_unreachable"]:
+        unreachable.install(whatever_the_play_says=MANIFEST["skip_unreachable"])
+    skip, only = MANIFEST["skip_hosts"] or (), MANIFEST["only_hosts"] or ()
+    is_narrowed = skip or only or MANIFEST["pass_unreachable"]
+    selection.install(lambda inventory: selector(skip, only, inventory.hosts) if is_narrowed else None)

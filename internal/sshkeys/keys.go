@@ -1,4 +1,5 @@
-package sshaccess
+// Package sshkeys reads SSH keys, certificates and known_hosts text, as users save or paste them.
+package sshkeys
 
 import (
 	"bytes"
@@ -15,7 +16,7 @@ var ErrPassphraseMissing = errors.New("the key is encrypted; set passphrase too"
 
 // ParsePrivateKey reads a key in OpenSSH's format or in PEM. Its errors never quote the text.
 func ParsePrivateKey(text, passphrase string) (ssh.Signer, error) {
-	text = tidy(text)
+	text = Tidy(text)
 	signer, err := ssh.ParsePrivateKey([]byte(text))
 	if missing := new(ssh.PassphraseMissingError); errors.As(err, &missing) {
 		if passphrase == "" {
@@ -48,7 +49,7 @@ func ParsePrivateKey(text, passphrase string) (ssh.Signer, error) {
 
 // ParseCertificate reads a user certificate, as `ssh-keygen -s` writes it.
 func ParseCertificate(text string) (*ssh.Certificate, error) {
-	key, _, _, _, _ := ssh.ParseAuthorizedKey([]byte(tidy(text))) // Without a key there is no certificate.
+	key, _, _, _, _ := ssh.ParseAuthorizedKey([]byte(Tidy(text))) // Without a key there is no certificate.
 	certificate, ok := key.(*ssh.Certificate)
 	if !ok {
 		return nil, errors.New("this is not an OpenSSH certificate; give the content of the -cert.pub file")
@@ -64,7 +65,7 @@ func Certifies(certificate *ssh.Certificate, key ssh.Signer) bool {
 // ParseHostKeys reads one or more public keys, from a .pub file or from the output of ssh-keyscan.
 func ParseHostKeys(text string) ([]ssh.PublicKey, error) {
 	var keys []ssh.PublicKey
-	for rest := []byte(tidy(text)); ; {
+	for rest := []byte(Tidy(text)); ; {
 		key, _, _, next, err := ssh.ParseAuthorizedKey(rest)
 		if err != nil {
 			break
@@ -79,7 +80,7 @@ func ParseHostKeys(text string) ([]ssh.PublicKey, error) {
 
 // CheckKnownHosts refuses text that is not in the format of a known_hosts file.
 func CheckKnownHosts(text string) error {
-	for i, line := range strings.Split(tidy(text), "\n") {
+	for i, line := range strings.Split(Tidy(text), "\n") {
 		if line == "" || line[0] == '#' {
 			continue
 		}
@@ -90,8 +91,8 @@ func CheckKnownHosts(text string) error {
 	return nil
 }
 
-// tidy undoes what editors and heredocs do to a key: a byte order mark, CRLF, indentation, no final newline.
-func tidy(text string) string {
+// Tidy undoes what editors and heredocs do to a key: a byte order mark, CRLF, indentation, no final newline.
+func Tidy(text string) string {
 	lines := strings.Split(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
@@ -99,6 +100,7 @@ func tidy(text string) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-func publicKeyText(key ssh.PublicKey) string {
+// PublicText returns a public key as "ssh-ed25519 AAAA...".
+func PublicText(key ssh.PublicKey) string {
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
 }

@@ -1,4 +1,4 @@
-package report
+package runner
 
 import (
 	"encoding/json"
@@ -6,7 +6,8 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 )
 
 // Output is a value from set_stats: nil, a bool, a json.Number, a string, a []any or a map[string]any.
@@ -18,7 +19,8 @@ type Output struct {
 // Outputs holds outputs by host and name. The run's own are under the empty host name.
 type Outputs map[string]map[string]Output
 
-func (o *Outputs) set(e ansible.Event, masker *Masker) {
+// set takes an Output event. A value that holds one of the masker's secrets is sensitive.
+func (o *Outputs) set(e job.Event, masker *report.Masker) {
 	o.put(e.Host, e.Name, Output{e.Value, e.Hidden || masker.Holds(e.Name) || holdsSecret(e.Value, masker)}, e.Aggregate)
 }
 
@@ -81,7 +83,7 @@ func sum(a, b json.Number) json.Number {
 	return json.Number(x.FloatString(decimals))
 }
 
-func holdsSecret(value any, masker *Masker) bool {
+func holdsSecret(value any, masker *report.Masker) bool {
 	switch value := value.(type) {
 	case string:
 		return masker.Holds(value)

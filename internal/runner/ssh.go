@@ -1,20 +1,11 @@
-// Package sshaccess decides how OpenSSH reaches each host of a run: keys, passwords, host keys and the bastion.
-// It waits for a host at first use, and serves private keys from memory.
-package sshaccess
+package runner
 
 import (
 	"cmp"
+	"fmt"
 	"time"
-)
 
-// Checking is how an unknown host key is treated.
-type Checking string
-
-// The values of Checking. Without one, the user's own setting holds, or else AcceptNew.
-const (
-	AcceptNew Checking = "accept-new"
-	Strict    Checking = "strict"
-	Off       Checking = "off"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 const defaultWaitTimeout = 5 * time.Minute
@@ -36,29 +27,19 @@ type Bastion struct {
 	HostKey string
 }
 
-// Settings apply to every host of a run. A zero field is not set.
-type Settings struct {
+// SSH is an ssh block. A zero field is not set.
+type SSH struct {
 	Login
 	Password         string
-	Checking         Checking
+	Checking         job.Checking
 	KnownHosts       string
 	WaitTimeout      *time.Duration
 	WaitForCloudInit *bool
 	Bastion          Bastion
 }
 
-// Host is a declared host. A zero field is not set.
-type Host struct {
-	Address    string
-	Port       int
-	User       string
-	InstanceID string
-	PrivateKey string
-	HostKey    string
-}
-
 // Over fills what the settings leave unset from defaults.
-func (s Settings) Over(defaults Settings) Settings {
+func (s SSH) Over(defaults SSH) SSH {
 	bastion := s.Bastion
 	// Another bastion's port and keys would be wrong for this one.
 	if bastion.Address == "" || defaults.Bastion.Address == "" || bastion.Address == defaults.Bastion.Address {
@@ -68,7 +49,7 @@ func (s Settings) Over(defaults Settings) Settings {
 			HostKey: cmp.Or(bastion.HostKey, defaults.Bastion.HostKey),
 		}
 	}
-	return Settings{
+	return SSH{
 		Login:            s.over(defaults.Login),
 		Password:         cmp.Or(s.Password, defaults.Password),
 		Checking:         cmp.Or(s.Checking, defaults.Checking),
@@ -94,13 +75,43 @@ func (l Login) over(defaults Login) Login {
 func (l Login) HasKey() bool { return l.PrivateKey != "" || l.PrivateKeyFile != "" }
 
 // Secrets lists the values that must never be shown.
-func (s Settings) Secrets() []string {
+func (s SSH) Secrets() []string {
 	return []string{s.PrivateKey, s.Passphrase, s.Password, s.Bastion.PrivateKey, s.Bastion.Passphrase}
 }
 
-func (s Settings) waitTimeout() time.Duration {
-	if s.WaitTimeout == nil {
-		return defaultWaitTimeout
+// ssh returns the run's SSH settings for a job. Their private keys stay here, in the keyring.
+func (r *run) ssh() (job.SSH, error) {
+	s := r.spec.SSH.Over(r.runner.SSH)
+	login := func(l Login) (job.Login, error) {
+		l.PrivateKeyFile = r.runner.Abs(l.PrivateKeyFile)
+		key, err := r.keys.add(l)
+		return job.Login{User: l.User, Port: l.Port, Key: key}, err
 	}
-	return *s.WaitTimeout
+	settings := job.SSH{
+		Password: s.Password, Checking: s.Checking, KnownHosts: s.KnownHosts, Hosts: map[string]job.Host{}, Pins: r.pins,
+		WaitTimeout: *cmp.Or(s.WaitTimeout, new(defaultWaitTimeout)), WaitForCloudInit: *cmp.Or(s.WaitForCloudInit, new(true)),
+		Bastion: job.Bastion{Address: s.Bastion.Address, HostKey: s.Bastion.HostKey},
+	}
+	var err error
+	if settings.Login, err = login(s.Login); err != nil {
+		return settings, err
+	}
+	if s.Bastion.Address != "" {
+		if settings.Bastion.Login, err = login(s.Bastion.over(s.Login)); err != nil {
+			return settings, fmt.Errorf("the bastion cannot be used: %w", err)
+		}
+		settings.Bastion.Port = s.Bastion.Port
+	}
+	for _, host := range r.spec.Inventory.Hosts {
+		own := Login{User: host.User, Port: host.Port}
+		if host.PrivateKey != "" {
+			own.PrivateKey, own.Passphrase, own.Certificate = host.PrivateKey, s.Passphrase, s.Certificate
+		}
+		declared := job.Host{Address: host.Address, InstanceID: host.InstanceID, HostKey: host.HostKey}
+		if declared.Login, err = login(own); err != nil {
+			return settings, fmt.Errorf("%s: %w", host.Name, err)
+		}
+		settings.Hosts[host.Name] = declared
+	}
+	return settings, nil
 }

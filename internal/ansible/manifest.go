@@ -1,0 +1,44 @@
+package ansible
+
+import "github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+
+// Manifest tells the Python plugins about an attempt. They read it as MANIFEST, in run.py.
+type Manifest struct {
+	// RootDir is Terraform's directory, and RunDir the workspace.
+	RootDir string `json:"root_dir"`
+	RunDir  string `json:"run_dir"`
+	// Inventory is the file of declared hosts, which must be the command's first inventory.
+	Inventory     string `json:"inventory"`
+	InventoryText bool   `json:"inventory_text"`
+	// InlinePlaybook is a temporary file that is to behave as one in PlaybookDirs[0].
+	InlinePlaybook  string   `json:"inline_playbook"`
+	PlaybookDirs    []string `json:"playbook_dirs"`
+	RequirementsDir string   `json:"requirements_dir"`
+	// NativeOutput keeps the user's stdout callback.
+	NativeOutput bool `json:"native_output"`
+	// DefaultForks applies unless the user's configuration sets the forks. Zero means that an argument does.
+	DefaultForks int `json:"default_forks"`
+	// ClearTags drops the tags and the task to start at, wherever they are set.
+	ClearTags bool `json:"clear_tags"`
+
+	// SkipHosts and OnlyHosts are those of job.Inventory.
+	SkipHosts []string `json:"skip_hosts"`
+	OnlyHosts []string `json:"only_hosts"`
+	// PassUnreachable keeps unreachable hosts from ending the playbook for the others.
+	// SkipUnreachable does so even under any_errors_fatal, and when they are only delegated to.
+	PassUnreachable bool               `json:"pass_unreachable"`
+	SkipUnreachable bool               `json:"skip_unreachable"`
+	PendingHandlers []job.Notification `json:"pending_handlers"`
+
+	// SecretsSocket takes the values that Ansible decrypts.
+	SecretsSocket string `json:"secrets_socket"`
+	// BrokerSocket turns the fast transport on.
+	BrokerSocket string `json:"broker_socket"`
+	SSHManifest
+	FilesManifest
+
+	// Playbook sets the rest. RestoreEnv holds the user's values of the variables that start our plugins.
+	RestoreEnv     map[string]*string `json:"restore_env"`
+	CutMark        string             `json:"cut_mark"`
+	MaxOutputBytes int                `json:"max_output_bytes"`
+}

@@ -1,0 +1,71 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+)
+
+var errAborted = errors.New("the provider's plugins ended the run")
+
+// runPlaybook starts what ansible-playbook talks to, and then runs it.
+func (a *attempt) runPlaybook(ctx context.Context) (err error) {
+	command, manifest, err := a.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	if manifest.RequirementsDir, err = a.installRequirements(ctx); err != nil {
+		return requirementsError{err}
+	}
+	sockets := a.programs.Workspace.Path("s")
+	if err := os.Mkdir(sockets, 0o700); err != nil {
+		return err
+	}
+
+	finishFiles, err := a.observeFiles(ctx, &manifest.FilesManifest)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(finishFiles(), err) }()
+
+	stopSecrets, err := a.serveSecrets(ctx, sockets, &manifest)
+	if err != nil {
+		return err
+	}
+	defer stopSecrets()
+
+	access, err := a.startSSH(ctx, sockets, &manifest.SSHManifest)
+	if err != nil {
+		return err
+	}
+	defer access.Close()
+
+	if !a.job.StockTransport {
+		stopBroker, err := a.startBroker(sockets, &manifest)
+		if err != nil {
+			return err
+		}
+		defer stopBroker()
+	}
+
+	unreached := map[string]bool{}
+	err = a.programs.Playbook(ctx, command, manifest, func(event job.Event) {
+		event.Path = a.named(event.Path)
+		switch {
+		case event.Kind == job.Error:
+			event.Message = a.named(event.Message)
+			// Ansible cannot be made to exit from every thread, and it would wait for its workers.
+			defer a.stop(errAborted)
+		case event.Unreached != "":
+			unreached[event.Unreached] = true
+		}
+		a.send(event)
+	})
+	if a.job.Purpose.Policy().SkipsUnreachable && ctx.Err() == nil {
+		a.reportNotGone(access, unreached)
+	}
+	return err
+}

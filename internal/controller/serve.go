@@ -1,0 +1,120 @@
+// Package controller does one attempt at a run, on the machine where Ansible is: the workspace, Galaxy, Ansible, ssh
+// and the broker. It is a process of its own, so that it can stop Ansible and clean up even when the provider is killed.
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+)
+
+var errStopped = errors.New("the provider stopped the run")
+
+// Serve takes one job from the stream, runs it, and sends its events.
+// The end of the stream or of the context stops the job. Serve returns once it has cleaned up and the stream has ended.
+func Serve(ctx context.Context, stream *job.Stream) error {
+	channel, err := stream.Accept()
+	if err != nil {
+		return err
+	}
+	a := &attempt{stream: stream, channel: channel, names: map[string]string{}}
+	if err := channel.Receive(&a.job); err != nil {
+		return err
+	}
+	ctx, a.stop = context.WithCancelCause(ctx)
+	defer a.stop(nil)
+	closed := make(chan struct{})
+	go func() {
+		for channel.Receive(&job.Stop{}) == nil {
+			a.stop(errStopped)
+		}
+		a.stop(errStopped)
+		close(closed)
+	}()
+
+	a.send(job.Event{Kind: job.End, Ending: a.ending(a.run(ctx))})
+	// A container's engine may drop the last output of a process that exits first.
+	<-closed
+	return nil
+}
+
+// attempt is a job in progress.
+type attempt struct {
+	job      job.Job
+	stream   *job.Stream
+	channel  *job.Channel
+	stop     context.CancelCauseFunc
+	programs ansible.Programs
+	// names holds, by path, what users know each file in the workspace as.
+	names map[string]string
+}
+
+func (a *attempt) send(event job.Event) {
+	if a.channel.SendEvent(event) != nil {
+		a.stop(errStopped)
+	}
+}
+
+func (a *attempt) warn(summary, detail string) {
+	a.send(job.Event{Kind: job.Warning, Name: summary, Message: detail})
+}
+
+func (a *attempt) run(ctx context.Context) error {
+	workspace, err := ansible.NewWorkspace()
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err := workspace.Close(); err != nil {
+			a.warn("The run's temporary directory could not be removed",
+				fmt.Sprintf("%v. It may hold secrets: remove it yourself.", err))
+		}
+	}()
+	a.programs = ansible.Programs{
+		Installation: ansible.InstallationOf(a.job), Workspace: workspace, Dir: a.job.WorkingDir, Env: a.environment(),
+	}
+	if a.job.Purpose == job.Decrypt {
+		return a.decrypt(ctx)
+	}
+	return a.runPlaybook(ctx)
+}
+
+func (a *attempt) environment() job.Env {
+	env := job.ParseEnv(os.Environ()).With(a.job.Env, job.Env{"PWD": a.job.WorkingDir})
+	// Named outright, the file also applies in a world-writable directory, as under WSL.
+	if env["ANSIBLE_CONFIG"] == "" && a.job.DefaultConfig != "" {
+		env["ANSIBLE_CONFIG"] = a.job.DefaultConfig
+	}
+	return env
+}
+
+type requirementsError struct{ error }
+
+func (e requirementsError) Unwrap() error { return e.error }
+
+func (a *attempt) ending(err error) job.Ending {
+	if err == nil {
+		return job.Ending{}
+	}
+	exit, exited := errors.AsType[*ansible.ExitError](err)
+	_, inRequirements := errors.AsType[requirementsError](err)
+	return job.Ending{
+		Error:          a.named(err.Error()),
+		InRequirements: inRequirements,
+		Signaled:       exited && exit.Signaled() || errors.Is(err, errSignaled),
+		HostsFailed:    exited && exit.HostsFailed(),
+	}
+}
+
+// named replaces the paths of generated files with the attributes that they come from.
+func (a *attempt) named(text string) string {
+	for path, name := range a.names {
+		text = strings.ReplaceAll(text, path, name)
+	}
+	return text
+}

@@ -1,0 +1,53 @@
+package controller
+
+import (
+	"context"
+	"os"
+	"sync"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
+)
+
+// startSSH starts answering the connection plugin's questions, on sockets in dir.
+func (a *attempt) startSSH(ctx context.Context, dir string, manifest *ansible.SSHManifest) (*sshaccess.Access, error) {
+	policy, stopFile := a.job.Purpose.Policy(), a.programs.Workspace.Path("stop")
+	access, err := sshaccess.Start(ctx, sshaccess.Config{
+		SSH: a.job.SSH, NoWait: !policy.WaitsForHosts, Dir: dir, WorkingDir: a.job.WorkingDir, Env: a.programs.Env,
+		Warn:     a.warn,
+		Waiting:  func(host, what string) { a.send(job.Event{Kind: job.Wait, Host: host, Message: what}) },
+		Secret:   func(password string) { a.send(job.Event{Kind: job.Secret, Texts: []string{password}}) },
+		LoggedIn: func(host string, pin *job.Pin) { a.send(job.Event{Kind: job.LoggedIn, Host: host, Pin: pin}) },
+		HostKeyRefused: func() {
+			a.send(job.Event{Kind: job.KeyRefused})
+			if policy.StopsOnRefusedKey {
+				_ = os.WriteFile(stopFile, nil, 0o600) // Without it, the other hosts go on, and the run still fails.
+			}
+		},
+		Sign: func(request job.SignRequest) (reply job.SignReply, err error) {
+			err = a.stream.Ask(job.SignChannel, request, &reply)
+			return reply, err
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	*manifest = ansible.SSHManifest{
+		StopFile: stopFile, AccessSocket: access.Socket(), SSHShimDir: access.ShimDir(), SSHShimHostEnv: sshaccess.ShimHostEnv,
+	}
+	return access, nil
+}
+
+// reportNotGone names those of the hosts that tasks could not reach which are there all the same.
+func (a *attempt) reportNotGone(access *sshaccess.Access, unreached map[string]bool) {
+	var probes sync.WaitGroup
+	for host := range unreached {
+		probes.Go(func() {
+			if evidence := access.StillThere(host); evidence != "" {
+				a.send(job.Event{Kind: job.NotGone, Host: host, Message: evidence})
+			}
+		})
+	}
+	probes.Wait()
+}

@@ -1,0 +1,136 @@
+package converge
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+)
+
+// Cause is a kind of Reason, in the words of planned_run and the log.
+type Cause string
+
+// The causes.
+const (
+	FirstRun     Cause = "first run"
+	Requested    Cause = "TF_ANSIBLE_RERUN names it"
+	InputChanged Cause = "changed input"
+	FileChanged  Cause = "changed file"
+	HostRemoved  Cause = "removed host"
+	Reordered    Cause = "the order of the hosts changed"
+	HostAdded    Cause = "added host"
+	HostChanged  Cause = "changed host"
+	Drifted      Cause = "drifted host"
+	Unfinished   Cause = "unfinished host"
+	LastFailed   Cause = "the last run did not succeed"
+)
+
+// Reason is one thing that calls for a run.
+type Reason struct {
+	Cause Cause
+	// Subject is the input, the file or the host, if there is one.
+	Subject string
+	// Hosts are those that need the run. Nil means all.
+	Hosts []string
+}
+
+// Findings is what is known beyond state and configuration.
+type Findings struct {
+	Files []fingerprint.Change
+	// Requested says that TF_ANSIBLE_RERUN names the run.
+	Requested bool
+}
+
+// Reasons lists why the playbook must run again; none means it must not.
+func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
+	var reasons []Reason
+	if found.Requested {
+		reasons = append(reasons, Reason{Cause: Requested})
+	}
+	switch last.Phase() {
+	case New, Tainted:
+		return []Reason{{Cause: FirstRun}}
+	case Adopted:
+		return reasons
+	}
+	forAll := func(cause Cause, subject string) { reasons = append(reasons, Reason{cause, subject, nil}) }
+	forHost := func(cause Cause, name string) { reasons = append(reasons, Reason{cause, name, []string{name}}) }
+
+	memory := last.Memory
+	for _, input := range now.Differing(memory.Shared, now.Shared) {
+		forAll(InputChanged, input)
+	}
+	for _, change := range found.Files {
+		reasons = append(reasons, Reason{FileChanged, change.Path, change.Hosts})
+	}
+	known, kept := memory.hosts(), []string{}
+	for _, host := range memory.Hosts {
+		if _, declared := now.Hosts[host.Name]; declared {
+			kept = append(kept, host.Name)
+		} else {
+			forAll(HostRemoved, host.Name)
+		}
+	}
+	stayed := slices.DeleteFunc(slices.Clone(now.Order), func(name string) bool { return known[name].Name == "" })
+	if !slices.Equal(kept, stayed) {
+		forAll(Reordered, "")
+	}
+	for _, name := range now.Order {
+		switch host := known[name]; {
+		case !host.Known:
+			forHost(HostAdded, name)
+		case len(now.Differing(host.Inputs, now.Hosts[name])) > 0:
+			forHost(HostChanged, name)
+		case !host.Current:
+			forHost(Unfinished, name)
+		}
+	}
+	for _, name := range memory.Due {
+		forHost(Unfinished, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(last.Drift)) {
+		forHost(Drifted, name)
+	}
+	if last.Results.Status.Failed() {
+		// The hosts that it left unfinished are named above. If there are none, nothing says which hosts are sound.
+		failed := Reason{Cause: LastFailed}
+		if len(memory.Due) > 0 || slices.ContainsFunc(memory.Hosts, func(host HostMemory) bool { return !host.Current }) {
+			failed.Hosts = []string{}
+		}
+		reasons = append(reasons, failed)
+	}
+	return reasons
+}
+
+func subjects(reasons []Reason, cause Cause) []string {
+	var found []string
+	for _, reason := range reasons {
+		if reason.Cause == cause {
+			found = append(found, reason.Subject)
+		}
+	}
+	return found
+}
+
+// Describe puts reasons in a line, however many there are.
+func Describe(reasons []Reason) string {
+	var parts []string
+	seen := map[Cause]bool{}
+	for _, reason := range reasons {
+		if seen[reason.Cause] {
+			continue
+		}
+		seen[reason.Cause] = true
+		names := subjects(reasons, reason.Cause)
+		for i, name := range names {
+			// Terraform hides the names in secret_vars along with the values.
+			if reason.Cause == InputChanged && strings.HasPrefix(name, "secret_vars:") {
+				names[i] = "secret_vars"
+			}
+		}
+		parts = append(parts, strings.TrimSpace(string(reason.Cause)+" "+report.List(slices.Compact(names), 6)))
+	}
+	return strings.Join(parts, "; ")
+}

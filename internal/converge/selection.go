@@ -1,0 +1,155 @@
+package converge
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+)
+
+// selection is why a run takes place, and which hosts it leaves out.
+type selection struct {
+	reasons []Reason
+	skip    map[string]bool
+}
+
+// selectHosts applies rerun_hosts. It starts from all hosts, and leaves out only those that are known to be configured.
+func selectHosts(last Record, reasons []Reason, mode RerunHosts) selection {
+	s := selection{reasons: reasons, skip: map[string]bool{}}
+	needsAll := func(r Reason) bool { return r.Hosts == nil || r.Cause == FileChanged && mode != AffectedHosts }
+	if mode != ChangedHosts && mode != AffectedHosts || len(reasons) == 0 || slices.ContainsFunc(reasons, needsAll) {
+		return s
+	}
+	for _, host := range last.Memory.Hosts {
+		s.skip[host.Name] = true
+	}
+	for _, name := range last.Memory.Others {
+		s.skip[name] = true
+	}
+	for _, reason := range reasons {
+		for _, name := range reason.Hosts {
+			delete(s.skip, name)
+		}
+	}
+	return s
+}
+
+// partial tells whether the run leaves out some hosts.
+func (s selection) partial() bool { return len(s.skip) > 0 }
+
+// runSpec returns the run of the main playbook.
+func (s selection) runSpec(last Record, spec Spec, now fingerprint.Set) runner.Spec {
+	run := spec.Run
+	run.Purpose, run.Reason = job.Apply, Describe(s.reasons)
+	run.Earlier.Pins = last.pins()
+	leaving := s.removed(last.Memory, now)
+	run.Earlier.PendingHandlers = slices.DeleteFunc(slices.Clone(last.PendingHandlers), func(n job.Notification) bool {
+		return slices.Contains(leaving, n.Host)
+	})
+	run.TerraformRun = runner.TerraformRun{
+		Event: runner.EventUpdate, AddedHosts: subjects(s.reasons, HostAdded),
+		ChangedHosts: subjects(s.reasons, HostChanged), RemovedHosts: leaving,
+	}
+	if last.SucceededAt.IsZero() {
+		run.TerraformRun.Event = runner.EventCreate
+	}
+	if len(subjects(s.reasons, FirstRun)) > 0 {
+		run.TerraformRun.AddedHosts = now.Order
+	}
+	if s.partial() {
+		run.SkipHosts = slices.Sorted(maps.Keys(s.skip))
+		// A new host that no play selects is no mistake.
+		run.AllowNoHosts = run.AllowNoHosts || !last.SucceededAt.IsZero()
+	}
+	return run
+}
+
+// remember returns what to keep of inputs and hosts once a run has ended, however it did.
+func (s selection) remember(last Memory, now fingerprint.Set, result runner.Result) Memory {
+	next := Memory{
+		Version: formatVersion, Runs: last.Runs, Shared: now.Shared, Departures: last.Departures, Pins: map[string]Pin{},
+	}
+	if s.partial() {
+		// The skipped hosts have not seen the newest values of ignored variables.
+		next.Shared = last.Shared
+	}
+	succeeded, known := result.Failure == nil, last.hosts()
+	for _, name := range now.Order {
+		host := known[name]
+		host.Name = name
+		if !s.skip[name] {
+			// After a success, a host that no play or limit selects has nothing left to do either.
+			host.Current = result.Finished[name] || succeeded && !result.Due[name]
+		}
+		if host.Current && !s.skip[name] {
+			host.Inputs, host.Known = now.Hosts[name], true
+		}
+		next.Hosts = append(next.Hosts, host)
+		if pin, ok := result.Pins[name]; ok {
+			next.Pins[name] = Pin(pin)
+		}
+	}
+	undeclared := func(hosts ...map[string]bool) []string {
+		var names []string
+		for _, set := range hosts {
+			for name := range set {
+				if _, declared := now.Hosts[name]; !declared {
+					names = append(names, name)
+				}
+			}
+		}
+		slices.Sort(names)
+		return slices.Compact(names)
+	}
+	next.Others = slices.DeleteFunc(undeclared(s.skip, result.Finished), job.IsLocalhost)
+	next.Due = undeclared(result.Due)
+	if !succeeded {
+		next.Removed = s.removed(last, now)
+	}
+	return next
+}
+
+// removed lists the hosts that the playbook has not yet been told are gone.
+func (s selection) removed(last Memory, now fingerprint.Set) []string {
+	return slices.DeleteFunc(slices.Concat(last.Removed, subjects(s.reasons, HostRemoved)), func(name string) bool {
+		_, back := now.Hosts[name]
+		return back
+	})
+}
+
+// results returns a run's results, with those of the hosts that it left out.
+func (s selection) results(last Record, spec Spec, now fingerprint.Set, result runner.Result) Results {
+	results := ResultsOf(result)
+	for name := range s.skip {
+		if earlier, ok := last.Results.Hosts[name]; ok {
+			results.Hosts[name] = earlier
+		} else {
+			delete(results.Hosts, name)
+		}
+	}
+	if spec.RecordFailedOnly {
+		results.Hosts = failedOnly(results)
+	}
+	if s.partial() || result.Failure != nil || len(result.Due) > 0 {
+		results.Outputs = results.Outputs.Over(last.Results.Outputs)
+		for _, name := range subjects(s.reasons, HostRemoved) {
+			delete(results.Outputs, name)
+		}
+	}
+	maps.DeleteFunc(results.HostKeys, func(name, _ string) bool {
+		_, declared := now.Hosts[name]
+		return !declared
+	})
+	return results
+}
+
+// failedOnly returns the results of the hosts that did not succeed. After a success, one that did not run had no need to.
+func failedOnly(results Results) map[string]HostResult {
+	hosts := maps.Clone(results.Hosts)
+	maps.DeleteFunc(hosts, func(_ string, host HostResult) bool {
+		return !host.Status.Failed() && (host.Status != Status(runner.NotRun) || !results.Status.Failed())
+	})
+	return hosts
+}

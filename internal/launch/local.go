@@ -1,0 +1,46 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+)
+
+// Local runs this program again as a controller, with the Ansible that is installed on this machine.
+type Local struct {
+	// BinDir holds the ansible-* programs. Empty means PATH.
+	BinDir string
+	// CacheDir remembers which programs passed Check.
+	CacheDir string
+}
+
+// Check makes sure that Ansible is there and new enough.
+func (l Local) Check(ctx context.Context, j job.Job) error {
+	j.BinDir = cmp.Or(j.BinDir, l.BinDir)
+	return ansible.InstallationOf(j).Check(ctx, j.WorkingDir, Inherited().With(j.Env), l.CacheDir)
+}
+
+// Start starts the controller.
+func (l Local) Start(_ context.Context, j *job.Job, _ func(string)) (io.ReadWriteCloser, error) {
+	j.BinDir = cmp.Or(j.BinDir, l.BinDir)
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(self)
+	cmd.Args, cmd.Env = []string{job.ControllerName}, Inherited().List()
+	return startProcess(cmd, func(failed bool) {
+		if failed {
+			ansible.Sweep()
+		}
+	})
+}
+
+// Sweep removes what controllers on this machine left behind when they were killed together with their providers.
+var Sweep = sync.OnceFunc(ansible.Sweep)

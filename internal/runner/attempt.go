@@ -1,0 +1,115 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+)
+
+// stopGrace is how long a controller has to send its last events once it is told to stop.
+const stopGrace = 8 * time.Second
+
+// attempt runs the playbook once, and returns the verdict.
+func (r *run) attempt(ctx context.Context) Result {
+	j, err := r.job()
+	if missing := r.runner.Missing(r.spec); len(missing) > 0 {
+		err = errors.Join(slices.Collect(maps.Values(missing))...)
+	}
+	t := newTally(r.pending, &r.secrets)
+	if err != nil {
+		t.notStarted = r.reporter.Clean(err.Error())
+	} else {
+		r.follow(ctx, &j, t)
+	}
+	maps.Copy(r.pins, t.pins)
+	r.pending, r.files = t.pendingHandlers(), append(r.files, t.files...)
+	return verdict(t, r.expectation(j), ctx.Err())
+}
+
+// follow has a controller run a job, and feeds its events to the reporter and the tally.
+func (r *run) follow(ctx context.Context, j *job.Job, t *tally) {
+	err := r.runner.control(ctx, j, &r.keys, r.reporter.Note, func(e job.Event) { t.add(r.reporter.Event(e)) })
+	if lost, ok := errors.AsType[lostError](err); ok {
+		t.lost = r.reporter.Clean(lost.Error())
+	} else if err != nil {
+		t.notStarted = r.reporter.Clean(err.Error())
+	}
+	r.reporter.Interrupted(t.runningTasks())
+}
+
+// lostError says that a controller's stream ended before its last event.
+type lostError struct{ error }
+
+// control starts a controller, sends it a job, and passes on its events up to the last one.
+// When the context ends, the controller is told to stop.
+func (r *Runner) control(ctx context.Context, j *job.Job, keys *keyring, progress func(string), take func(job.Event)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	conn, err := r.Launcher.Start(ctx, j, progress)
+	if err != nil {
+		return err
+	}
+	stream := job.ProviderSide(conn)
+	go answer(stream, keys)
+	err = exchange(ctx, stream, *j, take)
+	stream.Close()
+	if closeErr := conn.Close(); err != nil && closeErr != nil {
+		return lostError{closeErr}
+	} else if err != nil {
+		return lostError{fmt.Errorf("its stream was closed, or fell silent (%w)", err)}
+	}
+	return nil
+}
+
+func exchange(ctx context.Context, stream *job.Stream, j job.Job, take func(job.Event)) error {
+	done := make(chan struct{})
+	defer close(done)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-done:
+		case <-time.After(stopGrace):
+			stream.Close()
+		}
+	})()
+	channel, err := stream.Open(job.RunChannel)
+	if err != nil {
+		return err
+	}
+	if err := channel.Send(j); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = channel.Send(job.Stop{}) })() // A broken stream shows below.
+	for {
+		var event job.Event
+		if err := channel.Receive(&event); err != nil {
+			return err
+		}
+		take(event)
+		if event.Kind == job.End {
+			return nil
+		}
+	}
+}
+
+// answer serves the channels that the controller opens, until the stream ends.
+func answer(stream *job.Stream, keys *keyring) {
+	for {
+		channel, err := stream.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer channel.Close()
+			var request job.SignRequest
+			if channel.Name == job.SignChannel && channel.Receive(&request) == nil {
+				_ = channel.Send(keys.sign(request)) // Without the reply, the login fails.
+			}
+		}()
+	}
+}

@@ -1,0 +1,94 @@
+package runner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+)
+
+// hostsFailed explains the tasks that failed. cutShort lists the hosts on which Ansible stopped because of them.
+func (t *tally) hostsFailed(failures []report.TaskFailure, cutShort []string) *report.Failure {
+	failed := map[string]bool{}
+	for _, failure := range failures {
+		failed[failure.Host] = true
+	}
+	var sentences []string
+	finished := slices.DeleteFunc(slices.Clone(t.hosts), func(host string) bool { return !t.finished[host] || !t.touched[host] })
+	if len(finished) > 0 {
+		sentences = append(sentences, report.List(finished, 5)+" finished.")
+	}
+	if len(cutShort) > 0 {
+		sentences = append(sentences, "Ansible stopped before the end on "+report.List(cutShort, 5)+".")
+	}
+	return &report.Failure{
+		Summary: fmt.Sprintf("Playbook failed on %d of %s", len(failed), report.Count(max(len(t.counts), len(failed)), "host")),
+		Cause:   report.Describe(failures), Aftermath: strings.Join(sentences, " "),
+	}
+}
+
+// howFar says which tasks had failed, and which were running, when the attempt was cut off.
+func (t *tally) howFar() string {
+	running := t.runningTasks()
+	for i := range running {
+		running[i].Message = "it had not finished"
+	}
+	if len(running)+len(t.failures) == 0 {
+		return "No task was running."
+	}
+	return report.Describe(slices.Concat(t.failures, running))
+}
+
+// nothingRan explains a run in which no host came to a task.
+func (t *tally) nothingRan(want expectation) *report.Failure {
+	var lines []string
+	switch {
+	case len(t.unmatched) > 0:
+		lines = append(lines, "No host matches: "+report.List(t.unmatched, 10))
+	case want.tagged:
+		lines = append(lines, "No task is selected by tags and skip_tags.")
+	default:
+		lines = append(lines, "The plays have no tasks.")
+	}
+	if want.limit != nil {
+		lines = append(lines, "Limit:  "+report.List(want.limit, 10))
+	}
+	hosts := "none"
+	if len(t.hosts) > 0 {
+		hosts = report.List(t.hosts, 10)
+	}
+	lines = append(lines, "Groups: "+report.List(t.groups, 40), "Hosts:  "+hosts)
+	return &report.Failure{
+		Summary: "Playbook ran no task on any host", Cause: strings.Join(lines, "\n"),
+		Aftermath: "Set allow_no_hosts if that is intended.",
+	}
+}
+
+func (t *tally) goneHandlersWarning() []report.Warning {
+	if len(t.gone) == 0 {
+		return nil
+	}
+	return []report.Warning{{
+		Summary: "Pending handlers were dropped",
+		Detail: "These handlers were notified in an earlier run and did not run. The playbook no longer has them for these hosts:\n\n" +
+			DescribeHandlers(t.gone) + "\n\nIf what they did is still needed, do it by other means.",
+	}}
+}
+
+// DescribeHandlers lists handlers with their hosts, a line each.
+func DescribeHandlers(notifications []job.Notification) string {
+	hosts := map[string][]string{}
+	for host, names := range HandlerNames(notifications) {
+		for _, name := range names {
+			hosts[name] = append(hosts[name], host)
+		}
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		lines = append(lines, fmt.Sprintf("  %s: %s", name, report.List(slices.Sorted(slices.Values(hosts[name])), 10)))
+	}
+	return strings.Join(lines, "\n")
+}

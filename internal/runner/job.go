@@ -1,0 +1,81 @@
+package runner
+
+import (
+	"errors"
+	"maps"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+)
+
+// baseJob returns the part of a job that says where and with what Ansible starts.
+func (r *Runner) baseJob(spec Spec) job.Job {
+	paths := r.Paths(spec)
+	j := job.Job{
+		Purpose: spec.Purpose, Root: r.Root, WorkingDir: paths.WorkingDir, PlaybookDir: paths.PlaybookDir,
+		Env: r.Environment.With(spec.Environment), DefaultConfig: paths.Config,
+		VaultPasswords: map[string]string{}, VaultPasswordFile: r.Abs(spec.VaultPasswordFile),
+	}
+	// A file that the run chose takes precedence over the provider's ANSIBLE_CONFIG, and over an inherited one.
+	chosen := spec.WorkingDir != "" || spec.Environment["ANSIBLE_CONFIG"] != ""
+	if chosen && paths.Config != "" {
+		j.Env["ANSIBLE_CONFIG"] = paths.Config
+	} else if config := r.Environment["ANSIBLE_CONFIG"]; config != "" {
+		j.Env["ANSIBLE_CONFIG"] = r.Abs(config)
+	}
+	maps.Copy(j.VaultPasswords, r.VaultPasswords)
+	maps.Copy(j.VaultPasswords, spec.VaultPasswords)
+	return j
+}
+
+// job returns the job for the run's next attempt.
+func (r *run) job() (job.Job, error) {
+	spec, j := r.spec, r.runner.baseJob(r.spec)
+	if spec.Playbook.Path != "" {
+		j.Playbooks = []string{r.runner.Abs(spec.Playbook.Path)}
+	}
+	j.PlaybookContent, j.Options, j.StockTransport = spec.Playbook.Content, spec.Options, r.runner.StockTransport
+	j.RequirementsFile, j.GalaxyDir = r.runner.Abs(spec.RequirementsFile), r.runner.GalaxyDir()
+	j.ContinuePastUnreachable, j.PendingHandlers = spec.ContinuePastUnreachable, r.pending
+	j.Inventory = job.Inventory{
+		UseConfigured: spec.UseConfiguredInventory, Files: r.runner.AbsAll(spec.InventoryFiles), Texts: spec.InventoryTexts,
+		Limit: spec.Limit, SkipHosts: spec.SkipHosts, OnlyHosts: spec.OnlyHosts,
+	}
+	var inventoryErr, varsErr, sshErr error
+	j.Inventory.Declared, inventoryErr = spec.Inventory.Render()
+	j.Vars, varsErr = r.vars()
+	if spec.Purpose.Policy().RunsTasks {
+		j.SSH, sshErr = r.ssh()
+	}
+	return j, errors.Join(inventoryErr, varsErr, sshErr)
+}
+
+// vars returns the sources of extra variables. A later one takes precedence.
+func (r *run) vars() (sources []job.Vars, err error) {
+	add := func(name string, vars inventory.Vars) {
+		if len(vars) > 0 {
+			values, renderErr := vars.Render()
+			sources, err = append(sources, job.Vars{Name: name, Values: values}), errors.Join(err, renderErr)
+		}
+	}
+	list := func(names []string) []any {
+		items := []any{}
+		for _, name := range names {
+			items = append(items, name)
+		}
+		return items
+	}
+	add("provider", r.runner.SecretVars)
+	for _, file := range r.runner.AbsAll(r.spec.VarFiles) {
+		sources = append(sources, job.Vars{File: file})
+	}
+	add("extra_vars", r.spec.ExtraVars)
+	add("secret_vars", r.spec.SecretVars)
+	add("secret_vars_wo", r.spec.WriteOnlyVars)
+	about := r.spec.TerraformRun
+	add("terraform_run", inventory.Vars{"terraform_run": map[string]any{
+		"event": string(about.Event), "added_hosts": list(about.AddedHosts),
+		"changed_hosts": list(about.ChangedHosts), "removed_hosts": list(about.RemovedHosts),
+	}})
+	return sources, err
+}

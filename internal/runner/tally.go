@@ -1,0 +1,156 @@
+package runner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+)
+
+// The caps keep state small. The log has everything.
+const (
+	maxChangedTasks = 200
+	maxFailures     = 30
+	maxMessageBytes = 1000
+	maxMessageLines = 12
+	maxNameBytes    = 200
+	maxDiffBytes    = 24 << 10
+	maxStdoutBytes  = 32 << 10
+)
+
+// tally adds up the events of one controller.
+type tally struct {
+	// notStarted says why there was no controller, and lost why its stream ended before its last event.
+	notStarted, lost string
+	ending           job.Ending
+	// abort is why our plugins ended the run, if they did.
+	abort string
+	evidence
+
+	version string
+	// hosts are all that the run could have touched at its start, and groups those of its inventory.
+	hosts, groups []string
+	// unmatched holds the host patterns of the plays that had no hosts.
+	unmatched []string
+	counts    map[string]job.Counts
+	// finished holds the hosts that were in the last playbook to its end.
+	finished map[string]bool
+	// ranTask says that some host came to a task other than the gathering of facts.
+	ranTask  bool
+	failures []report.TaskFailure
+	// skippedDelegates are the tasks that were passed over because the host that they are delegated to is unreachable.
+	skippedDelegates []report.TaskFailure
+
+	keyRefused bool
+	// notGone says, by host, why a host that could not be reached is known to be there.
+	notGone map[string]string
+	pins    map[string]job.Pin
+	handlers
+
+	changedTasks   []string
+	changes        map[string][]string
+	changeCount    int
+	diffs          string
+	outputs        Outputs
+	secrets        *report.Masker
+	stdout, stderr string
+	files          []job.FileUse
+}
+
+// newTally starts with the handlers that are pending. An output that holds one of the secrets is sensitive.
+func newTally(pending []job.Notification, secrets *report.Masker) *tally {
+	return &tally{
+		evidence: newEvidence(), handlers: newHandlers(pending), secrets: secrets, counts: map[string]job.Counts{},
+		finished: map[string]bool{}, notGone: map[string]string{}, pins: map[string]job.Pin{}, changes: map[string][]string{},
+	}
+}
+
+func (t *tally) add(e job.Event) {
+	if e.Kind != job.Output {
+		e.Name = report.Shorten(e.Name, maxNameBytes, 2)
+	}
+	t.evidence.add(e)
+	t.handlers.add(e)
+	switch e.Kind {
+	case job.Started:
+		t.version = e.Version
+	case job.Playbook:
+		t.hosts, t.groups, t.finished = e.Hosts, e.Groups, map[string]bool{}
+	case job.Play:
+		if len(e.Hosts) == 0 && !slices.Contains(t.unmatched, e.Pattern) {
+			t.unmatched = append(t.unmatched, e.Pattern)
+		}
+	case job.Result:
+		t.addResult(e)
+	case job.Diff:
+		if len(t.diffs) < maxDiffBytes {
+			diff := report.Shorten(strings.TrimRight(e.Detail, "\n"), 4000, 60)
+			t.diffs += fmt.Sprintf("%s: %s\n%s\n", e.Host, e.Name, report.Indent(diff, 2))
+		}
+	case job.Output:
+		t.outputs.set(e, t.secrets)
+	case job.Secret:
+		t.secrets.Add(e.Texts...)
+	case job.Recap:
+		maps.Copy(t.counts, e.Totals)
+		for _, host := range e.Hosts {
+			t.finished[host] = true
+		}
+	case job.Error:
+		if t.abort == "" {
+			t.abort = e.Message
+		}
+	case job.Text:
+		if stream := map[string]*string{"stdout": &t.stdout, "stderr": &t.stderr}[e.Stream]; stream != nil {
+			*stream = keepEnds(*stream, e.Message)
+		}
+	case job.LoggedIn:
+		if e.Pin != nil {
+			t.pins[e.Host] = *e.Pin
+		}
+	case job.KeyRefused:
+		t.keyRefused = true
+	case job.NotGone:
+		t.notGone[e.Host] = e.Message
+	case job.Files:
+		t.files = append(t.files, e.Files...)
+	case job.End:
+		t.ending = e.Ending
+	}
+}
+
+func keepEnds(text, line string) string {
+	text += line + "\n"
+	if len(text) > maxStdoutBytes {
+		return report.Shorten(text, maxStdoutBytes*3/4, maxStdoutBytes)
+	}
+	return text
+}
+
+func (t *tally) addResult(e job.Event) {
+	t.counts[e.Host] = e.Counts
+	t.ranTask = t.ranTask || e.Action != "gather_facts"
+	failure := report.TaskFailure{
+		Host: e.Host, Task: e.Name, Path: e.Path, Unreachable: e.Status != job.TaskFailed,
+		Message: report.Shorten(e.Message, maxMessageBytes, maxMessageLines),
+	}
+	switch {
+	case e.Status == job.TaskChanged:
+		if len(t.changedTasks) < maxChangedTasks && !slices.Contains(t.changedTasks, e.Name) {
+			t.changedTasks = append(t.changedTasks, e.Name)
+		}
+		// Past the cap, each host still gets one task, since drift names the hosts that are to be repaired.
+		t.changeCount++
+		if t.changeCount <= maxChangedTasks || t.changes[e.Host] == nil {
+			t.changes[e.Host] = append(t.changes[e.Host], e.Name)
+		}
+	case e.Status == job.TaskFailed || e.Status == job.TaskUnreachable:
+		t.failures = append(t.failures, failure)
+	case e.Unreached != "":
+		failure.Host = e.Unreached
+		t.skippedDelegates = append(t.skippedDelegates, failure)
+	}
+}
