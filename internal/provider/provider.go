@@ -101,6 +101,9 @@ func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureReq
 		resp.Diagnostics.AddError("Cannot find Terraform's folder", tfvalue.Sentence(err))
 		return
 	}
+	if err := r.CheckReplayDir(); err != nil {
+		resp.Diagnostics.AddError("Invalid TF_ANSIBLE_REPLAY", tfvalue.Sentence(err))
+	}
 	dataDir := filepath.Join(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"), "ansible")
 	r.DataDir, r.LogDir = r.Abs(dataDir), cmp.Or(r.LogDir, dataDir)
 	if strings.HasPrefix(r.LogDir, "~") { // Any other stays as written, so that log_file is the same in every checkout.

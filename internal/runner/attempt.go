@@ -33,7 +33,10 @@ func (r *run) attempt(ctx context.Context) Result {
 
 // follow has a controller run a job, and feeds its events to the reporter and the tally.
 func (r *run) follow(ctx context.Context, j *job.Job, t *tally) {
-	err := r.runner.control(ctx, j, &r.keys, r.reporter.Note, func(e job.Event) { t.add(r.reporter.Event(e)) })
+	err := r.runner.control(ctx, j, &r.keys, r.reporter.Note, func(e job.Event) {
+		r.startReplay(j)
+		t.add(r.reporter.Event(e))
+	})
 	if lost, ok := errors.AsType[lostError](err); ok {
 		t.lost = r.reporter.Clean(lost.Error())
 	} else if err != nil {

@@ -24,6 +24,7 @@ type run struct {
 	spec     Spec
 	reporter *report.Reporter
 	keys     keyring
+	replay   replayState
 	// secrets makes an output sensitive. Unlike the reporter's masker, it lacks the values that Ansible decrypted:
 	// an output must not move to another attribute because of what a vaulted file holds.
 	secrets report.Masker
@@ -63,6 +64,7 @@ func (r *Runner) Run(ctx context.Context, spec Spec) Result {
 		current.reporter.Logf("%s\n%s", result.Failure.Summary, report.Indent(result.Failure.Cause, 4))
 		result.Failure.LogFile = log.Path
 	}
+	current.finishReplay(&result)
 	result.Warnings = current.reporter.Close(result.lastLine())
 	return result
 }

@@ -1,0 +1,85 @@
+package replay
+
+import (
+	"cmp"
+	"net"
+	"strconv"
+	"strings"
+
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
+)
+
+// addKnownHosts lists each host's key under its address, which is all that plain ssh knows of a host.
+// Where the port is set outside Terraform the entry has none, and ssh accepts its key on any port.
+func (r *replay) addKnownHosts() {
+	var lines []string
+	add := func(address, port, keys string) {
+		parsed, _ := sshkeys.ParseHostKeys(keys) // A host that was never reached has none.
+		for _, key := range parsed {
+			lines = append(lines, knownhosts.Line([]string{net.JoinHostPort(strings.ToLower(address), port)}, key))
+		}
+	}
+	for _, host := range r.Declared.Hosts {
+		address := cmp.Or(host.Address, literal(host.Vars["ansible_host"]), host.Name)
+		port := cmp.Or(portText(host.Port), literal(host.Vars["ansible_port"]), portText(r.SSH.Port), "22")
+		add(address, port, cmp.Or(host.HostKey, r.SSH.Pins[host.Name].Key))
+	}
+	add(r.SSH.Bastion.Address, cmp.Or(portText(r.SSH.Bastion.Port), "22"), r.SSH.Bastion.HostKey)
+	r.add("ssh/known_hosts", strings.Join(append(lines, r.SSH.KnownHosts, ""), "\n"))
+	if certificate := r.SSH.Key.Certificate; certificate != "" {
+		r.add("ssh/certificate", sshkeys.Tidy(certificate))
+	}
+}
+
+func portText(port int) string {
+	if port == 0 {
+		return ""
+	}
+	return strconv.Itoa(port)
+}
+
+// literal returns a variable's value if it is one word or a number.
+func literal(value any) string {
+	if texts := inventory.Texts(value); len(texts) == 1 && inventory.CheckAddress(texts[0]) == nil {
+		return texts[0]
+	}
+	return ""
+}
+
+// SSHOptions take precedence over Ansible's and the user's, for the hosts and for the bastion.
+func (r *replay) SSHOptions() []string {
+	options := []string{"UpdateHostKeys=no"}
+	if r.SSH.Key.Certificate != "" {
+		options = append(options, "CertificateFile="+sshPath(r.path("ssh/certificate")))
+	}
+	// ssh adds a new key to the first file, so the user's own is only read.
+	options = append(options, "UserKnownHostsFile="+sshPath(r.path("ssh/known_hosts"))+" ~/.ssh/known_hosts")
+	strictness := map[job.Checking]string{job.Strict: "yes", job.AcceptNew: "accept-new", job.Off: "no"}[r.SSH.Checking]
+	if strictness != "" {
+		options = append(options, "StrictHostKeyChecking="+strictness)
+	}
+	return options
+}
+
+// BastionArgs are ssh's arguments for logging in to the bastion.
+func (r *replay) BastionArgs() (args []string) {
+	if user := r.SSH.Bastion.User; user != "" {
+		args = append(args, "-l", user)
+	}
+	if port := r.SSH.Bastion.Port; port != 0 {
+		args = append(args, "-p", portText(port))
+	}
+	if r.BastionKeyFile != "" {
+		args = append(args, "-o", "IdentityFile="+sshPath(r.BastionKeyFile))
+	}
+	return args
+}
+
+// sshPath makes a path one literal value of an ssh option.
+func sshPath(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%").Replace(path) + `"`
+}
