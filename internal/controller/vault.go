@@ -2,19 +2,33 @@ package controller
 
 import (
 	"context"
+	"errors"
+	"unicode/utf8"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// decrypt sends the content of a vault as the job's one output.
+// decrypt sends the plaintext of a vault as the job's one output. The plaintext reaches no file.
 func (a *attempt) decrypt(ctx context.Context) error {
-	password := "--vault-password-file=" + a.job.VaultPasswordFile
-	if a.job.Vault.ID != "" {
-		password = "--vault-id=" + a.job.Vault.ID + "@" + a.job.VaultPasswordFile
+	vault, passwordFile := a.job.Vault, a.job.VaultPasswordFile
+	if passwordFile == "" {
+		passwordFile = a.write("vault/password", "vault_password", []byte(vault.Password))
 	}
-	content, err := a.programs.Output(ctx, "ansible-vault", "decrypt", "--output=-", password, a.job.Vault.File)
-	if err == nil {
-		a.send(job.Event{Kind: job.Output, Value: content})
+	password := "--vault-password-file=" + passwordFile
+	if vault.ID != "" {
+		password = "--vault-id=" + vault.ID + "@" + passwordFile
 	}
-	return err
+	file := a.write("vault/content", "the vault", []byte(vault.Content))
+	if err := a.programs.Workspace.Err(); err != nil {
+		return err
+	}
+	plaintext, err := a.programs.Output(ctx, "ansible-vault", "decrypt", "--output=-", password, file)
+	if err != nil {
+		return err
+	}
+	if !utf8.ValidString(plaintext) {
+		return errors.New("the vault holds binary data, and a Terraform string must be UTF-8; encrypt it in Base64")
+	}
+	a.send(job.Event{Kind: job.Output, Value: plaintext})
+	return nil
 }

@@ -76,9 +76,9 @@ type Vars struct {
 	Values json.RawMessage `json:",omitempty"`
 }
 
-// Vault is a vaulted file, and the vault ID that the job's password is for.
+// Vault is a vault's text. Its Password is set unless the job has a VaultPasswordFile, and ID is what either is for.
 type Vault struct {
-	File, ID string
+	Content, ID, Password string
 }
 
 // Notification says that a task notified a handler on a host.

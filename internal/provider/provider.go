@@ -66,7 +66,7 @@ func (p *ansibleProvider) Metadata(_ context.Context, _ provider.MetadataRequest
 func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs Ansible playbooks as Terraform resources. Nothing in the provider block reruns a playbook.",
-		Attributes: convertSchema[schema.Attribute](joined(secretInputs(forProvider), attributes{
+		Attributes: convertSchema[schema.Attribute](joined(secretInputs(forProvider), ansibleVersionAttributes(), attributes{
 			"ansible_bin_dir": text("The folder that holds `ansible-playbook`. Defaults to a search of `PATH`."),
 			"log_dir":         text("The folder for logs. Defaults to `ansible` in Terraform's data folder, which is `.terraform/ansible`."),
 			"progress":        text("`\"auto\"` (the default) shows progress lines when there is a terminal, and `\"off\"` never does."),
@@ -110,18 +110,22 @@ func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureReq
 		r.LogDir = r.Abs(r.LogDir)
 	}
 	r.Launcher = launch.Local{BinDir: r.Abs(config.Get("ansible_bin_dir").String()), CacheDir: filepath.Join(r.DataDir, "checked")}
+	if wanted := decodeAnsibleVersion(tfvalue.Read(config.Value)); wanted.Version != "" {
+		r.Launcher = launch.Managed{Requirements: wanted}
+	}
 	r.Stop = p.engine.runner.Stop
 	*p.engine.runner = r
 	p.engine.strict = config.Get("strict").True()
 	p.engine.unknownSettings = slices.DeleteFunc(config.UnknownPlaces("ssh", "bastion", "controller"), func(place string) bool {
 		return slices.Contains(harmlessWhileUnknown, place)
 	})
-	p.engine.launcherUnknown = config.Get("ansible_bin_dir").IsUnknown()
+	p.engine.launcherUnknown = config.Get("ansible_bin_dir").IsUnknown() || config.Get("ansible_version").IsUnknown()
 	launch.Sweep()
 }
 
 func decodeProvider(n tfvalue.Node) runner.Runner {
 	n.Get("ansible_bin_dir").String(notBlank)
+	decodeAnsibleVersion(n)
 	r := runner.Runner{
 		LogDir:         n.Get("log_dir").String(notBlank),
 		StockTransport: n.Get("transport").OneOf("auto", "stock") == "stock",
@@ -151,6 +155,8 @@ func (p *ansibleProvider) Resources(context.Context) []func() resource.Resource 
 func (p *ansibleProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return &runDataSource{p.engine} },
+		func() datasource.DataSource { return &vaultDataSource{vaultFile, p.engine} },
+		func() datasource.DataSource { return &vaultDataSource{vaultString, p.engine} },
 		compat.Inventory,
 	}
 }
@@ -158,6 +164,8 @@ func (p *ansibleProvider) DataSources(context.Context) []func() datasource.DataS
 func (p *ansibleProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
 	return []func() ephemeral.EphemeralResource{
 		func() ephemeral.EphemeralResource { return &runEphemeral{p.engine} },
+		func() ephemeral.EphemeralResource { return &vaultEphemeral{vaultFile, p.engine} },
+		func() ephemeral.EphemeralResource { return &vaultEphemeral{vaultString, p.engine} },
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
 var _ resource.Resource = (*vaultResource)(nil)
@@ -72,13 +73,11 @@ func (r *vaultResource) apply(ctx context.Context, plan tfsdk.Plan, state *tfsdk
 func (r *vaultResource) view(ctx context.Context, object tftypes.Value, state *tfsdk.State) error {
 	n := tfvalue.Read(tfvalue.Decode(object))
 	file, id, passwordFile := n.Get("vault_file").String(), n.Get("vault_id").String(), n.Get("vault_password_file").String()
-	content, err := r.Runner.ViewVault(ctx, file, id, passwordFile)
+	content, err := r.Runner.Decrypt(ctx, runner.Vault{File: file, ID: id, PasswordFile: passwordFile})
 	if err != nil {
 		return err
 	}
-	// As `ansible-vault view` prints it.
-	content = strings.TrimSuffix(content, "\n") + "\n"
-	results := map[string]any{"yaml": content, "args": []string{"view", "--vault-password-file", passwordFile, file}}
+	results := map[string]any{"yaml": AsViewed(content), "args": []string{"view", "--vault-password-file", passwordFile, file}}
 	if id != "" {
 		results["args"] = []string{"view", "--vault-id", id + "@" + passwordFile, file}
 	}
@@ -88,3 +87,6 @@ func (r *vaultResource) view(ctx context.Context, object tftypes.Value, state *t
 	state.Raw = tfvalue.With(object.Type(), object, results)
 	return nil
 }
+
+// AsViewed returns a plaintext as `ansible-vault view` prints it, which is what the other provider's yaml holds.
+func AsViewed(plaintext string) string { return strings.TrimSuffix(plaintext, "\n") + "\n" }

@@ -1,0 +1,12 @@
+ephemeral "ansible_vault" "secrets" {
+  vault_file          = "${path.module}/vault.yml"
+  vault_password_file = "${path.module}/vault_pass.txt"
+}
+
+resource "ansible_run" "site" {
+  playbook  = "${path.module}/site.yml"
+  inventory = ansible_host.web
+
+  secret_vars_wo         = yamldecode(ephemeral.ansible_vault.secrets.yaml)
+  secret_vars_wo_version = 1
+}

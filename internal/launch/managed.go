@@ -1,0 +1,30 @@
+package launch
+
+import (
+	"context"
+	"io"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/uv"
+)
+
+// Managed is Local with an Ansible that the provider installs, for ansible_version.
+type Managed struct{ uv.Requirements }
+
+// Check makes sure that there is a place to install into. Whether uv can install shows only when it tries.
+func (Managed) Check(_ context.Context, j job.Job) error {
+	_, err := uv.CacheDir(Inherited().With(j.Env))
+	return err
+}
+
+// Start installs Ansible unless it is there, and starts the controller.
+func (m Managed) Start(ctx context.Context, j *job.Job, report func(string)) (io.ReadWriteCloser, error) {
+	env := Inherited().With(j.Env)
+	binDir, err := uv.Installer{Dir: j.Root, Env: env, Report: report}.Install(ctx, m.Requirements)
+	if err != nil {
+		return nil, err
+	}
+	// Inventory scripts, password scripts and local commands then find this Python, which may be the only one.
+	j.Env = j.Env.With(job.Env{"PATH": binDir + ":" + env["PATH"]})
+	return Local{BinDir: binDir}.Start(ctx, j, report)
+}
