@@ -53,6 +53,8 @@ type Job struct {
 	// NativeOutput keeps the user's stdout callback.
 	NativeOutput bool
 
+	Transfer Transfer
+
 	// Vault is what the purpose Decrypt decrypts.
 	Vault Vault
 }

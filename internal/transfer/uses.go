@@ -1,0 +1,126 @@
+package transfer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+)
+
+// Uses is what a controller's uses of files mean on Terraform's machine.
+type Uses struct {
+	// Ours leaves out the uses of the image's own files.
+	Ours []job.FileUse
+	// Warning names the files that the run wrote where nothing is brought back from.
+	Warning string
+	// Err names a file that Ansible looked for, and that is here but was not sent. The run then differs from a local one.
+	Err error
+}
+
+// Sort sorts out a controller's uses of files. home is the home directory in the container.
+func (s *Selection) Sort(uses []job.FileUse, home string) Uses {
+	var sorted Uses
+	var lost []string
+	for _, use := range uses {
+		path := filepath.Clean(use.Path)
+		mounted, aboveMount := withinAny(path, s.Mounts), s.leadsToMount(path) && !slices.Contains(essentialDirs, path)
+		if !mounted && (s.isSystemPath(path) || isDotfile(path, home)) {
+			continue
+		}
+		if mounted || missing(use) {
+			sorted.Ours = append(sorted.Ours, use)
+		}
+		switch {
+		case use.Use == job.UseWritten:
+			if !mounted && !missing(use) && exists(filepath.Dir(path)) {
+				lost = append(lost, s.shown(path)+": "+outsideProject)
+			}
+		case sorted.Err != nil:
+		case missing(use):
+			sorted.Err = s.checkMissing(path)
+		case use.Use == job.UseListed && (mounted || aboveMount):
+			sorted.Err = s.checkListed(resolved(path))
+		}
+	}
+	sorted.Warning = firstLines(lost)
+	return sorted
+}
+
+func (s *Selection) checkMissing(path string) error {
+	switch why := s.whyWithheld(path); {
+	case !exists(path), why == isBytecode, why == isConfigLog:
+	case s.inFactCache(path), s.inGalaxyCache(path):
+	case s.wasLeftOut(path), s.wasLeftOut(resolved(path)):
+		return fmt.Errorf("Ansible looked for %s: %w", s.shown(path), s.notSent(path))
+	}
+	return nil
+}
+
+// checkListed fails for a directory whose listing lacked a file, which a copy or a pattern would then silently miss.
+func (s *Selection) checkListed(dir string) error {
+	entries, _ := os.ReadDir(dir) // What cannot be listed here lacked nothing.
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		why := cmp.Or(s.whyWithheld(path), s.forbidden(path))
+		// Keys are often kept beside the playbook, and Python lists that directory for its own reasons.
+		matters := why == "" || why == isLoginKey && !slices.Contains(s.project, dir)
+		if matters && s.wasLeftOut(path) && !s.leadsToSent(path) {
+			return fmt.Errorf("Ansible listed the directory of %s: %w", s.shown(path), s.notSent(path))
+		}
+	}
+	return nil
+}
+
+// wasLeftOut tells whether a path was not sent for another reason than that it did not exist then.
+func (s *Selection) wasLeftOut(path string) bool {
+	for ; path != "/" && s.withheld[path] == ""; path = filepath.Dir(path) {
+		if s.sent[path] != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Selection) leadsToMount(dir string) bool {
+	return slices.ContainsFunc(s.Mounts, func(mount string) bool { return within(mount, dir) })
+}
+
+// leadsToSent tells whether a directory is in the container only because of something inside it.
+func (s *Selection) leadsToSent(dir string) bool {
+	inside := func(path string) bool { return within(path, dir) }
+	return s.leadsToMount(dir) || slices.ContainsFunc(s.project, inside) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(s.sent)), inside)
+}
+
+func (s *Selection) whyWithheld(path string) reason {
+	for path = resolved(path); path != "/" && s.sent[path] == nil; path = filepath.Dir(path) {
+		if why := s.withheld[path]; why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+// notSent explains a path that was left out, and what to do about it.
+func (s *Selection) notSent(path string) error {
+	why := cmp.Or(s.forbidden(resolved(path)), s.whyWithheld(path))
+	// These two are left out of a directory that is sent, but can be named.
+	if why != "" && why != isMachines && (why != isDataDir || s.forbidden(resolved(path)) != "") {
+		return fmt.Errorf("it exists on Terraform's machine, but is never sent to a controller, "+
+			"even with controller.files, since it is %s", why)
+	}
+	return fmt.Errorf("it exists on Terraform's machine, but was not sent to the controller; add %q to controller.files",
+		s.shown(path))
+}
+
+// shown names a path as the user would write it.
+func (s *Selection) shown(path string) string {
+	if relative, err := filepath.Rel(s.root, path); err == nil && within(path, filepath.Dir(s.root)) {
+		return relative
+	}
+	return path
+}

@@ -1,0 +1,106 @@
+package transfer
+
+import (
+	"archive/zip"
+	"bytes"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// reason is why a path is withheld, in words that follow "it is".
+type reason string
+
+const (
+	isGit       reason = "git's own directory"
+	isDataDir   reason = "in Terraform's data directory"
+	isState     reason = "Terraform's state"
+	isPlan      reason = "a saved plan"
+	isLoginKey  reason = "a key that the provider logs in with, or holds one"
+	isLog       reason = "a log of the provider's"
+	isMachines  reason = "a setting of this machine's user"
+	unreadable  reason = "not a file that can be read"
+	isBytecode  reason = "Python's bytecode"
+	isConfigLog reason = "Ansible's log_path"
+)
+
+var (
+	stateName     = regexp.MustCompile(`\.tfstate($|\.)`)
+	stateStart    = regexp.MustCompile(`^\{\s*"version":\s*\d+,\s*"terraform_version":`)
+	terraformName = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
+)
+
+// forbidden returns why a path may cross in neither direction, as far as its name tells.
+// Names are compared in lower case, since macOS takes ".GIT" for ".git".
+func (s *Selection) forbidden(path string) reason {
+	lower := strings.ToLower(path)
+	names := strings.Split(lower, "/")
+	switch {
+	case slices.Contains(names, ".git"):
+		return isGit
+	case slices.ContainsFunc(names, stateName.MatchString):
+		return isState
+	case slices.Contains(s.keyFiles, lower):
+		return isLoginKey
+	case filepath.Dir(path) == s.LogDir && strings.HasSuffix(lower, ".log"):
+		return isLog
+	case slices.Contains(names, "__pycache__"):
+		return isBytecode
+	}
+	// Only the last one counts: a module may have a data directory of its own.
+	dataDirs := []string{strings.ToLower(s.DataDir)}
+	if at := strings.LastIndex(lower+"/", "/.terraform/"); at >= 0 {
+		dataDirs = append(dataDirs, lower[:at]+"/.terraform")
+	}
+	for _, dir := range dataDirs {
+		if dir != "" && within(lower, dir) && !within(lower, dir+"/modules") && !within(strings.ToLower(s.root), dir) {
+			return isDataDir
+		}
+	}
+	return ""
+}
+
+// forbiddenContent returns why a regular file may not be sent, whatever its name.
+func (s *Selection) forbiddenContent(path string, info fs.FileInfo) reason {
+	file, err := os.Open(path)
+	if err != nil {
+		return unreadable
+	}
+	defer file.Close()
+	size := int64(256)
+	if terraformName.MatchString(path) {
+		size = info.Size()
+	}
+	start, err := io.ReadAll(io.LimitReader(file, size))
+	mayHoldKey := terraformName.MatchString(path)
+	if err == nil && bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \t\r\n"), []byte("-----BEGIN")) {
+		mayHoldKey = true
+		start, err = os.ReadFile(path)
+	}
+	switch {
+	case err != nil:
+		return unreadable
+	case stateStart.Match(start):
+		return isState
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")) && holdsPlan(file, info.Size()):
+		return isPlan
+	case mayHoldKey && slices.ContainsFunc(s.Keys, func(key string) bool { return holdsKey(start, key) }):
+		return isLoginKey
+	}
+	return ""
+}
+
+func holdsPlan(file io.ReaderAt, size int64) bool {
+	archive, err := zip.NewReader(file, size)
+	return err == nil && slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return entry.Name == "tfplan" })
+}
+
+// holdsKey looks for each word of the key, so that line ends, indentation and quoting do not matter.
+func holdsKey(content []byte, key string) bool {
+	words := strings.Fields(strings.TrimPrefix(key, "\ufeff"))
+	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !bytes.Contains(content, []byte(word)) })
+}
