@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [root, machine]
+  build-tags: [root, machine, container]
 
 linters:
   default: standard

@@ -16,9 +16,10 @@ PARALLEL ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 GO_TEST := go test $(if $(AS_ROOT),-tags root) -timeout 60m
 # Go's cache knows nothing of the binary and the tools that these tests run.
 ACCEPTANCE := $(GO_TEST) ./internal/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)
+IN_CONTAINERS := go test -tags root,container -timeout 30m ./internal/acceptance -count 1 -parallel $(PARALLEL)
 DOCS := go tool tfplugindocs generate --provider-name ansible
 
-.PHONY: help demo build install tools test test-unit test-python test-acceptance test-compat test-machine lint docs docs-check bench snapshot clean
+.PHONY: help demo build controllers install tools test test-unit test-python test-acceptance test-compat test-machine test-container test-kubernetes lint docs docs-check bench snapshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -27,8 +28,13 @@ demo: build ## Configure three real SSH hosts on loopback, then clean up
 	@go build -o bin/demo ./internal/demo
 	@cli=$$(scripts/tools cli ansible lab); exec bin/demo -cli "$$cli" -provider $(PROVIDER) -example examples/quickstart
 
-build: ## Build the provider into bin/
+build: $(if $(filter Darwin,$(shell uname)),controllers) ## Build the provider into bin/
 	go build -ldflags '-X main.version=$(VERSION)' -o $(PROVIDER) .
+
+controllers: ## Build the controllers for Linux containers into bin/; a provider on Linux needs none for its own architecture
+	for arch in amd64 arm64; do \
+	  CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags '-s -w' -o bin/ansible-controller-linux-$$arch ./cmd/ansible-controller; \
+	done
 
 install: build ## Put the provider where terraform init and tofu init find it
 	@scripts/install $(PROVIDER) $(VERSION)
@@ -56,6 +62,14 @@ test-compat: tools ## Run the core acceptance tests on OpenTofu, and on ansible-
 test-machine: tools ## Run the tests that need a whole Debian host, as root
 	@scripts/tools rootfs
 	go test -tags root,machine -timeout 30m ./internal/acceptance -count 1 -parallel $(PARALLEL) -run '^TestAccMachine' $(ARGS)
+
+test-container: tools ## Run the core tests and the container's own in rootless podman, as root
+	@scripts/tools podman image
+	$(IN_CONTAINERS) -run '^TestAccCore|^TestAccContainer' $(ARGS)
+
+test-kubernetes: tools ## Run the tests of pods against a real API server, as root
+	@scripts/tools podman image kubernetes
+	$(IN_CONTAINERS) -run '^TestAccKubernetes' $(ARGS)
 
 lint: ## Check the Go, the Python, the workflows and the examples' format
 	@scripts/tools terraform linters

@@ -54,7 +54,12 @@ type project struct {
 	hosts          map[string]*lab.Host
 	// env is added to the CLI's environment.
 	env []string
+	// inContainer says that a core test runs with a controller block on the provider.
+	inContainer bool
 }
+
+// prepareProject is called for each new project.
+var prepareProject = func(*project) {}
 
 // newProject makes the test parallel, and starts a host for each name.
 func newProject(t testing.TB, hosts ...string) *project {
@@ -77,6 +82,7 @@ func newProject(t testing.TB, hosts ...string) *project {
 	for _, name := range hosts {
 		p.addHost(name, lab.Options{})
 	}
+	prepareProject(p)
 	return p
 }
 

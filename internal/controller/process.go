@@ -21,7 +21,7 @@ const KeepaliveFlag = "-keepalive"
 
 // init keeps main on the process's first thread, which adoptOrphans needs.
 func init() {
-	if filepath.Base(os.Args[0]) == job.ControllerName {
+	if filepath.Base(ownArgs(os.Args)[0]) == job.ControllerName {
 		runtime.LockOSThread()
 	}
 }
@@ -29,6 +29,7 @@ func init() {
 // Main runs this program as a controller, or as one of ssh's helpers, if args[0] names one. Then it does not return.
 // main calls it before anything else.
 func Main(args []string) {
+	args = ownArgs(args)
 	name := filepath.Base(args[0])
 	run := sshaccess.Helper(name)
 	if name == job.ControllerName {

@@ -78,6 +78,13 @@ func (a *attempt) run(ctx context.Context) error {
 	a.programs = ansible.Programs{
 		Installation: ansible.InstallationOf(a.job), Workspace: workspace, Dir: a.job.WorkingDir, Env: a.environment(),
 	}
+	if a.job.Transfer.Mounts != nil {
+		return a.inContainer(ctx, a.work)
+	}
+	return a.work(ctx)
+}
+
+func (a *attempt) work(ctx context.Context) error {
 	if a.job.Purpose == job.Decrypt {
 		return a.decrypt(ctx)
 	}

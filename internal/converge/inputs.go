@@ -1,9 +1,11 @@
 package converge
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 )
 
 // Effect is what a change to an input does.
@@ -51,6 +53,7 @@ var Inputs = map[string]Input{
 	"extra_args":               reruns(func(s Spec) any { return s.Run.Options.ExtraArgs }),
 	"secret_vars_wo_version":   reruns(func(s Spec) any { return s.WriteOnlyVersion }),
 	"triggers":                 reruns(triggers),
+	"controller":               reruns(image),
 	"extra_vars": {Effect: Reruns, add: func(set fingerprint.Set, name string, s Spec) {
 		set.AddVars(name, s.Run.ExtraVars)
 	}},
@@ -79,6 +82,11 @@ var Inputs = map[string]Input{
 	"forks": {}, "verbosity": {}, "diff_mode": {}, "force_handlers": {},
 	"on_failure": {}, "on_unreachable": {}, "retries": {}, "retry_delay": {}, "allow_no_hosts": {},
 	"rerun_hosts": {}, "preview": {}, "stable_outputs": {}, "record_results": {},
+}
+
+// image returns the one attribute of a controller block that reruns.
+func image(s Spec) any {
+	return cmp.Or(s.Run.Controller, &launch.Controller{}).Image
 }
 
 // triggers returns the triggers to digest. False and "" differ from null, but an empty list or map does not.

@@ -79,6 +79,7 @@ func (c *runConfig) decodePlaybook() {
 	run.UseConfiguredInventory = c.input("use_configured_inventory").True()
 	run.Limit = narrowing(c.input("limit"), "hosts")
 	run.SSH = decodeSSH(c.input("ssh"))
+	run.Controller, run.Watch = decodeController(c.input("controller")), c.spec.Watch
 }
 
 func (c *runConfig) decodeHosts() {

@@ -75,7 +75,7 @@ func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 				"are then errors, and a plan that will run a playbook checks its syntax. Defaults to `false`."),
 			"environment": textMap("Environment variables for Ansible in every run, below the run's own."),
 		})),
-		Blocks: convertSchema[schema.Block](blocks{"ssh": sshBlock(forProvider)}),
+		Blocks: convertSchema[schema.Block](blocks{"ssh": sshBlock(forProvider), "controller": controllerBlock(forProvider)}),
 	}
 }
 
@@ -129,6 +129,7 @@ func decodeProvider(n tfvalue.Node) runner.Runner {
 	r := runner.Runner{
 		LogDir:         n.Get("log_dir").String(notBlank),
 		StockTransport: n.Get("transport").OneOf("auto", "stock") == "stock",
+		Controller:     decodeController(n.Get("controller")),
 		SSH:            decodeSSH(n.Get("ssh")),
 		Environment:    n.Get("environment").StringMap(checkVariableName),
 		SecretVars:     decodeVars(n.Get("secret_vars").Dynamic(), nil),

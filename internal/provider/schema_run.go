@@ -9,7 +9,7 @@ import (
 // runSchema declares ansible_run for each of its four kinds of type.
 func runSchema(o owner) (attributes, blocks) {
 	all := joined(inventoryAttributes(), playbookAttributes(), runInputs(), secretInputs(o))
-	nested := joined(inventoryBlocks(), blocks{"ssh": sshBlock(o), "timeouts": timeoutsBlock(o)})
+	nested := joined(inventoryBlocks(), blocks{"ssh": sshBlock(o), "controller": controllerBlock(o), "timeouts": timeoutsBlock(o)})
 	switch o {
 	case forResource:
 		return joined(all, rerunInputs(), runResults(), resourceResults()), joined(nested, teardownBlocks())

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 )
 
 // stopGrace is how long a controller has to send its last events once it is told to stop.
@@ -59,7 +60,13 @@ func (r *Runner) control(ctx context.Context, j *job.Job, keys *keyring, progres
 		return err
 	}
 	stream := job.ProviderSide(conn)
-	go answer(stream, keys)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	remote, isRemote := conn.(*launch.RemoteStream)
+	if isRemote {
+		take = translated(remote, take, stop)
+	}
+	go answer(stream, keys, remote)
 	err = exchange(ctx, stream, *j, take)
 	stream.Close()
 	if closeErr := conn.Close(); err != nil && closeErr != nil {
@@ -101,7 +108,7 @@ func exchange(ctx context.Context, stream *job.Stream, j job.Job, take func(job.
 }
 
 // answer serves the channels that the controller opens, until the stream ends.
-func answer(stream *job.Stream, keys *keyring) {
+func answer(stream *job.Stream, keys *keyring, remote *launch.RemoteStream) {
 	for {
 		channel, err := stream.Accept()
 		if err != nil {
@@ -109,6 +116,9 @@ func answer(stream *job.Stream, keys *keyring) {
 		}
 		go func() {
 			defer channel.Close()
+			if remote != nil {
+				remote.Serve(channel)
+			}
 			var request job.SignRequest
 			if channel.Name == job.SignChannel && channel.Receive(&request) == nil {
 				_ = channel.Send(keys.sign(request)) // Without the reply, the login fails.

@@ -15,7 +15,7 @@ import (
 
 // CheckAnsible makes sure that there is an Ansible to do a run with.
 func (r *Runner) CheckAnsible(ctx context.Context, spec Spec) error {
-	return r.Launcher.Check(ctx, r.baseJob(spec))
+	return r.For(spec).Launcher.Check(ctx, r.baseJob(spec))
 }
 
 // run is a run in progress.
@@ -45,7 +45,7 @@ func (r *Runner) Run(ctx context.Context, spec Spec) Result {
 		progress = r.Progress
 	}
 	current := &run{
-		runner: r, spec: spec, reporter: report.NewReporter(spec.Label(), r.Root, log, progress),
+		runner: r.For(spec), spec: spec, reporter: report.NewReporter(spec.Label(), r.Root, log, progress),
 		pins: map[string]job.Pin{}, pending: spec.Earlier.PendingHandlers,
 	}
 	maps.Copy(current.pins, spec.Earlier.Pins)

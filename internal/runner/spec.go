@@ -16,7 +16,9 @@ import (
 
 // Runner holds what the provider's configuration says about every run.
 type Runner struct {
-	Launcher launch.Launcher
+	// Launcher starts the controllers of a run for which there is no controller block. Controller is the provider's.
+	Launcher   launch.Launcher
+	Controller *launch.Controller
 	// Root is Terraform's directory, and DataDir ours in Terraform's data directory. Both are absolute.
 	Root, DataDir  string
 	LogDir         string
@@ -63,6 +65,10 @@ type Spec struct {
 	Retries                 int
 	RetryDelay              time.Duration
 	Timeout                 time.Duration
+
+	// Controller is the run's own block. Such a controller is also sent what Watch names.
+	Controller *launch.Controller
+	Watch      []string
 
 	TerraformRun TerraformRun
 	// SkipHosts are left out of the run. With OnlyHosts, all others are. A play on localhost always runs.

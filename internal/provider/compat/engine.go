@@ -47,7 +47,7 @@ type run struct {
 
 // start does a run, unless Ansible is not usable. An excused failure is a warning; next says what follows one.
 func (e Engine) start(ctx context.Context, r run, excused bool, next string) (runner.Result, diag.Diagnostics) {
-	own := *e.Runner
+	own := *e.Runner.For(r.spec)
 	own.Launcher = completing{own.Launcher, func(j *job.Job) error { return r.complete(e.Runner, j) }}
 	// As at a shell in Terraform's directory, the variable takes precedence over the ansible.cfg that is there.
 	if config := cmp.Or(own.Environment["ANSIBLE_CONFIG"], launch.Inherited()["ANSIBLE_CONFIG"]); config != "" {

@@ -1,0 +1,96 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"sync"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/transfer"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
+)
+
+// ownArgs returns the program's arguments as they would be if no dynamic loader had been asked to start it.
+func ownArgs(args []string) []string {
+	if filepath.Base(args[0]) == job.LoadedName {
+		return args[1:]
+	}
+	return args
+}
+
+// inContainer does work in a container: with the job's files, which it gets first, and sends back however work ends.
+func (a *attempt) inContainer(ctx context.Context, work func(context.Context) error) error {
+	if _, err := a.programs.Find("ansible-playbook"); err != nil {
+		return errors.New("ansible-playbook was not found on the image's PATH; set controller.image to an image that " +
+			"has ansible-core, such as an execution environment")
+	}
+	files, err := a.receiveFiles()
+	if err != nil {
+		return fmt.Errorf("the run's files could not be sent to the controller: %w", err)
+	}
+	if a.job.Transfer.Agent {
+		stopAgent, err := a.forwardAgent(ctx)
+		if err != nil {
+			return err
+		}
+		defer stopAgent()
+	}
+	err = work(ctx)
+	// It takes precedence over failed hosts, since the others would count as finished.
+	if sendErr := a.sendChanges(files); sendErr != nil {
+		return errors.New(errors.Join(sendErr, err).Error())
+	}
+	return err
+}
+
+func (a *attempt) receiveFiles() (*transfer.Received, error) {
+	channel, err := a.stream.Open(job.SentFilesChannel)
+	if err != nil {
+		return nil, err
+	}
+	defer channel.Close()
+	dirs := []string{a.job.Root, a.job.WorkingDir, cmp.Or(a.job.PlaybookDir, a.job.Root)}
+	if a.job.RequirementsFile != "" {
+		dirs = append(dirs, a.job.GalaxyDir)
+	}
+	return transfer.Receive(channel.Bytes(false), a.job.Transfer.Mounts, dirs...)
+}
+
+func (a *attempt) sendChanges(files *transfer.Received) error {
+	channel, err := a.stream.Open(job.WrittenFilesChannel)
+	if err != nil {
+		return err
+	}
+	defer channel.Close()
+	var reply job.WrittenReply
+	if err := files.SendChanges(channel.Bytes(false)); err != nil {
+		return err
+	}
+	if err := channel.Receive(&reply); err != nil {
+		return err
+	}
+	if reply.Warning != "" {
+		a.warn(job.NotKept, reply.Warning)
+	}
+	if reply.Error != "" {
+		return errors.New(reply.Error)
+	}
+	return nil
+}
+
+// forwardAgent points SSH_AUTH_SOCK at a socket that leads to the agent on Terraform's machine.
+func (a *attempt) forwardAgent(ctx context.Context) (stop func(), err error) {
+	ctx, stop = context.WithCancel(ctx)
+	socket := a.programs.Workspace.Path("agent")
+	a.programs.Env["SSH_AUTH_SOCK"] = socket
+	return stop, unixsocket.Serve(ctx, socket, new(sync.WaitGroup), func(conn *net.UnixConn) {
+		if channel, err := a.stream.Open(job.AgentChannel); err == nil {
+			defer channel.Close()
+			job.Join(conn, channel.Bytes(false))
+		}
+	})
+}

@@ -1,0 +1,38 @@
+package launch
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// No Docker engine runs in the tests. Each of these options is in the reference of `docker container run`.
+func TestDockerGetsOursAfterTheUsersAndNoOptionOfPodmans(t *testing.T) {
+	docker := containerEngine{Controller{Image: "ee:1", Args: []string{"--pull", "always"}}, "", Docker}
+	got := docker.runArgs("name", []string{"sh"}, []string{"/home/a b"})
+	want := []string{
+		"run", "--network=host", "--pull", "always", "--rm", "--interactive", "--name=name",
+		"--label=app.kubernetes.io/managed-by=terraform-provider-ansible", "--stop-timeout=0", "--log-driver=none",
+		"--detach-keys=", "--tmpfs=/home/a b:rw,exec,mode=777", "--", "ee:1", "sh",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+	docker.Args = []string{"--net=lab"}
+	if got := docker.runArgs("name", nil, nil); slices.Contains(got, "--network=host") {
+		t.Errorf("two networks: %q", got)
+	}
+}
+
+func TestRunArgsThatWouldBreakTheStreamAreRefused(t *testing.T) {
+	for arg := range strings.FieldsSeq("-t -it -d --tty --detach=true --log-driver=journald --rm=false --name --restart=always") {
+		if CheckRunArg(arg) == nil {
+			t.Errorf("%s is accepted", arg)
+		}
+	}
+	for arg := range strings.FieldsSeq("-v -e --dns=it --pull=never --network dit - -i --device --tmpfs=/t") {
+		if err := CheckRunArg(arg); err != nil {
+			t.Error(err)
+		}
+	}
+}

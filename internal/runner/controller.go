@@ -1,0 +1,53 @@
+package runner
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/transfer"
+)
+
+// For returns a runner whose Launcher is the one for a run: that of its own controller block, or of the provider's,
+// or else the one for this machine.
+func (r *Runner) For(spec Spec) *Runner {
+	block := cmp.Or(spec.Controller, r.Controller)
+	if block == nil {
+		return r
+	}
+	remote := launch.Remote{Controller: *block, Rules: transfer.Rules{
+		Patterns: r.AbsAll(slices.Concat(block.Files, spec.Watch)), DataDir: filepath.Dir(r.DataDir), LogDir: r.Abs(r.LogDir),
+	}}
+	remote.Kubeconfig = r.Abs(block.Kubeconfig)
+	// Not from the job, which holds no key if it contacts no host.
+	logins := []Login{spec.SSH.Login, spec.SSH.Bastion.Login, r.SSH.Login, r.SSH.Bastion.Login}
+	for _, host := range spec.Inventory.Hosts {
+		logins = append(logins, Login{PrivateKey: host.PrivateKey})
+	}
+	for _, login := range logins {
+		if login.PrivateKeyFile != "" {
+			remote.Rules.KeyFiles = append(remote.Rules.KeyFiles, r.Abs(login.PrivateKeyFile))
+		}
+		if login.PrivateKey != "" && !slices.Contains(remote.Rules.Keys, login.PrivateKey) {
+			remote.Rules.Keys = append(remote.Rules.Keys, login.PrivateKey)
+		}
+	}
+	own := *r
+	own.Launcher, own.Controller = remote, nil
+	return &own
+}
+
+// translated returns a function that gives take the events of a controller in a container as they apply to this
+// machine, and calls stop if one of them ends the run.
+func translated(remote *launch.RemoteStream, take func(job.Event), stop func()) func(job.Event) {
+	return func(received job.Event) {
+		for _, event := range remote.Translate(received) {
+			take(event)
+			if event.Kind == job.Error {
+				stop()
+			}
+		}
+	}
+}
