@@ -11,6 +11,8 @@ import (
 
 // Outcome is what the user is told.
 type Outcome struct {
+	// Ran says that there was a run, or an attempt at one. Without one, the results are as they were.
+	Ran bool
 	// Failure is nil on success. InTeardown says that it is a teardown playbook's.
 	Failure    *report.Failure
 	InTeardown bool
@@ -26,11 +28,13 @@ func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec, 
 	now := spec.Digests()
 	reasons := Reasons(last, now, found)
 	if len(reasons) == 0 {
-		return c.Keep(ctx, last, spec)
+		return c.keep(ctx, last, spec)
 	}
 	selected := selectHosts(last, reasons, spec.RerunHosts)
 
-	var outcome Outcome
+	outcome := Outcome{Ran: true}
+	last.PlannedRun = describeRun(last, previous, spec, reasons)
+	last.Memory.Runs++
 	last.Memory.Departures = departures(last.Memory, reasons, previous, spec)
 	last.Memory.Departures = c.runOnHostRemoved(ctx, last, spec, &outcome)
 	if outcome.Failure != nil {
@@ -49,7 +53,7 @@ func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec, 
 
 	next := Record{
 		Results: selected.results(last, spec, now, result), SucceededAt: last.SucceededAt,
-		PendingHandlers: result.PendingHandlers, Memory: selected.remember(last.Memory, now, result),
+		PlannedRun: last.PlannedRun, PendingHandlers: result.PendingHandlers, Memory: selected.remember(last.Memory, now, result),
 	}
 	next.Memory.Files = files
 	if result.Failure == nil {
@@ -73,12 +77,9 @@ func failedBeforeRun(last Record, failure *report.Failure) Record {
 	return last
 }
 
-// Keep takes up a configuration that calls for no run. It leaves the results as they are, as the plan said.
-func (c Converger) Keep(ctx context.Context, last Record, spec Spec) (Record, Outcome) {
+// keep takes up a configuration that calls for no run. It leaves the results as they are, as the plan said.
+func (c Converger) keep(ctx context.Context, last Record, spec Spec) (Record, Outcome) {
 	last.ChangedFiles, last.Drift = nil, nil
-	if spec.RecordFailedOnly {
-		last.Results.Hosts = failedOnly(last.Results)
-	}
 	if last.Phase() == Tracked {
 		last.Memory.Files = c.keepFiles(last, spec)
 		return last, Outcome{}

@@ -2,7 +2,7 @@ package converge
 
 import (
 	"cmp"
-	"reflect"
+	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
@@ -26,13 +26,15 @@ const (
 // Input says whether an attribute or a block of ansible_run reruns the playbook.
 type Input struct {
 	Effect Effect
-	// value returns the input's value. For Reruns, add digests it; without add, it is digested whole.
+	// With Reruns, either value is digested whole, or add digests the input.
 	value func(Spec) any
 	add   func(fingerprint.Set, string, Spec)
+	// With NamesFiles, paths returns those that the input names.
+	paths func(Spec) []string
 }
 
-func reruns(value func(Spec) any) Input     { return Input{Effect: Reruns, value: value} }
-func namesFiles(value func(Spec) any) Input { return Input{Effect: NamesFiles, value: value} }
+func reruns(value func(Spec) any) Input          { return Input{Effect: Reruns, value: value} }
+func namesFiles(paths func(Spec) []string) Input { return Input{Effect: NamesFiles, paths: paths} }
 
 // declaresHosts inputs are merged into one inventory, which fingerprint.NewSet digests field by field.
 var declaresHosts = Input{Effect: Reruns, add: func(fingerprint.Set, string, Spec) {}}
@@ -67,12 +69,12 @@ var Inputs = map[string]Input{
 		set.AddUnordered(name, s.Run.Options.SkipTags)
 	}},
 
-	"playbook":          namesFiles(func(s Spec) any { return s.Run.Playbook.Path }),
-	"playbook_content":  namesFiles(func(s Spec) any { return s.Run.Playbook.Content }),
-	"working_dir":       namesFiles(func(s Spec) any { return s.Run.WorkingDir }),
-	"var_files":         namesFiles(func(s Spec) any { return s.Run.VarFiles }),
-	"inventory_files":   namesFiles(func(s Spec) any { return s.Run.InventoryFiles }),
-	"requirements_file": namesFiles(func(s Spec) any { return s.Run.RequirementsFile }),
+	"playbook":          namesFiles(func(s Spec) []string { return []string{s.Run.Playbook.Path} }),
+	"playbook_content":  namesFiles(func(Spec) []string { return nil }), // It is digested as the playbook's file is.
+	"working_dir":       namesFiles(func(s Spec) []string { return []string{s.Run.WorkingDir} }),
+	"var_files":         namesFiles(func(s Spec) []string { return s.Run.VarFiles }),
+	"inventory_files":   namesFiles(func(s Spec) []string { return s.Run.InventoryFiles }),
+	"requirements_file": namesFiles(func(s Spec) []string { return []string{s.Run.RequirementsFile} }),
 
 	"watch": {Effect: SelectsChanges}, "ignore_files": {Effect: SelectsChanges},
 	"ignore_vars": {Effect: SelectsChanges}, "detect_drift": {Effect: SelectsChanges},
@@ -112,10 +114,10 @@ func (s Spec) Digests() fingerprint.Set {
 	return set
 }
 
-// NamesSameFiles tells whether the inputs whose effect is NamesFiles are the same in two specs.
-func (s Spec) NamesSameFiles(other Spec) bool {
+// SameFiles tells whether the inputs whose effect is NamesFiles lead to the same paths in two specs.
+func (c Converger) SameFiles(a, b Spec) bool {
 	for _, input := range Inputs {
-		if input.Effect == NamesFiles && !reflect.DeepEqual(input.value(s), input.value(other)) {
+		if input.Effect == NamesFiles && !slices.Equal(c.Runner.AbsAll(input.paths(a)), c.Runner.AbsAll(input.paths(b))) {
 			return false
 		}
 	}

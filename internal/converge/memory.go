@@ -9,7 +9,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 )
 
-// formatVersion is that of Memory's JSON. Format 1 is read as it is: it lacks runs, due and held_outputs,
+// formatVersion is that of Memory's JSON. Format 1 is read as it is: it lacks runs and due,
 // and fingerprint.Files knows its older form.
 const formatVersion = 2
 
@@ -30,8 +30,6 @@ type Memory struct {
 	Pins    map[string]Pin `json:"pins,omitempty"`
 	// Departures await on_host_removed.
 	Departures []Departure `json:"departures,omitempty"`
-	// HeldOutputs are the last run's outputs, by host and name, while the attributes still have those that were planned.
-	HeldOutputs map[string]map[string]Output `json:"held_outputs,omitzero"`
 }
 
 // HostMemory is a declared host's past.
@@ -48,12 +46,6 @@ type HostMemory struct {
 type Pin struct {
 	Machine string `json:"machine,omitempty"`
 	Key     string `json:"key,omitempty"`
-}
-
-// Output is a runner.Output as it is stored.
-type Output struct {
-	Value     any  `json:"value"`
-	Sensitive bool `json:"sensitive,omitempty"`
 }
 
 // Departure is some removed hosts, with the inventory that they were last in.

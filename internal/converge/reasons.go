@@ -34,6 +34,8 @@ type Reason struct {
 	Subject string
 	// Hosts are those that need the run. Nil means all.
 	Hosts []string
+	// Why says why a file counts as changed, if that is not plain.
+	Why string
 }
 
 // Findings is what is known beyond state and configuration.
@@ -55,15 +57,17 @@ func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
 	case Adopted:
 		return reasons
 	}
-	forAll := func(cause Cause, subject string) { reasons = append(reasons, Reason{cause, subject, nil}) }
-	forHost := func(cause Cause, name string) { reasons = append(reasons, Reason{cause, name, []string{name}}) }
+	forAll := func(cause Cause, subject string) { reasons = append(reasons, Reason{Cause: cause, Subject: subject}) }
+	forHost := func(cause Cause, name string) {
+		reasons = append(reasons, Reason{Cause: cause, Subject: name, Hosts: []string{name}})
+	}
 
 	memory := last.Memory
 	for _, input := range now.Differing(memory.Shared, now.Shared) {
 		forAll(InputChanged, input)
 	}
 	for _, change := range found.Files {
-		reasons = append(reasons, Reason{FileChanged, change.Path, change.Hosts})
+		reasons = append(reasons, Reason{FileChanged, change.Path, change.Hosts, change.Why})
 	}
 	known, kept := memory.hosts(), []string{}
 	for _, host := range memory.Hosts {

@@ -13,6 +13,7 @@ type Record struct {
 	Results Results
 	// SucceededAt is zero until a run succeeds.
 	SucceededAt     time.Time
+	PlannedRun      string
 	PendingHandlers []job.Notification
 	// ChangedFiles and Drift are what the last refresh found.
 	ChangedFiles []string

@@ -130,7 +130,7 @@ func (s selection) results(last Record, spec Spec, now fingerprint.Set, result r
 		}
 	}
 	if spec.RecordFailedOnly {
-		results.Hosts = failedOnly(results)
+		results.Hosts = FailedOnly(results)
 	}
 	if s.partial() || result.Failure != nil || len(result.Due) > 0 {
 		results.Outputs = results.Outputs.Over(last.Results.Outputs)
@@ -145,8 +145,8 @@ func (s selection) results(last Record, spec Spec, now fingerprint.Set, result r
 	return results
 }
 
-// failedOnly returns the results of the hosts that did not succeed. After a success, one that did not run had no need to.
-func failedOnly(results Results) map[string]HostResult {
+// FailedOnly returns the results of the hosts that did not succeed. After a success, one that did not run had no need to.
+func FailedOnly(results Results) map[string]HostResult {
 	hosts := maps.Clone(results.Hosts)
 	maps.DeleteFunc(hosts, func(_ string, host HostResult) bool {
 		return !host.Status.Failed() && (host.Status != Status(runner.NotRun) || !results.Status.Failed())

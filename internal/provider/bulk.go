@@ -132,7 +132,9 @@ func (s *server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 
 func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (resp *tfprotov6.PlanResourceChangeResponse, err error) {
 	carryErr := s.carry(ctx, req.TypeName, req.Config, req.ProposedNewState, req.PriorState, func(ctx context.Context) *tfprotov6.DynamicValue {
-		resp, err = s.withActions.PlanResourceChange(ctx, req)
+		var leftUnknown bool
+		resp, err = s.withActions.PlanResourceChange(context.WithValue(ctx, leftUnknownKey{}, &leftUnknown), req)
+		resp.UnsafeToUseLegacyTypeSystem = leftUnknown //nolint:staticcheck // See storedTypes.
 		return resp.PlannedState
 	})
 	return resp, errors.Join(err, carryErr)

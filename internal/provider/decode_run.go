@@ -46,6 +46,10 @@ func decodeRun(value any) (*runConfig, diag.Diagnostics) {
 	c.decodeFailure()
 	c.unknown.Shared = c.reader.Unknown
 	c.decodeHosts()
+	c.unknown.Anything = len(c.unknownInputs(func(string, converge.Input) bool { return true })) > 0
+	c.unknown.Selection = c.input("rerun_hosts").IsUnknown() || c.input("on_host_removed").IsUnknown()
+	ssh := c.input("ssh")
+	c.unknown.Trust = !tfvalue.Known([]any{ssh.Get("port").Value, ssh.Get("known_hosts").Value, ssh.Get("host_key_checking").Value})
 	return c, c.diagnostics()
 }
 

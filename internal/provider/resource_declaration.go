@@ -47,8 +47,9 @@ func (r *declarationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	planned := joined(r.read(tfvalue.Read(tfvalue.Decode(req.Plan.Raw))), map[string]any{"kind": r.kind})
-	resp.Plan.Raw = tfvalue.With(r.valueType(ctx), req.Plan.Raw, planned)
+	computed := r.read(tfvalue.Read(withoutNullAdditions(tfvalue.Decode(req.Plan.Raw))))
+	inputs := storedTypes(ctx, r.valueType(ctx), req.Plan.Raw, req.State.Raw)
+	resp.Plan.Raw = tfvalue.With(r.valueType(ctx), req.Plan.Raw, joined(inputs, computed, map[string]any{"kind": r.kind}))
 }
 
 func (r *declarationResource) valueType(ctx context.Context) tftypes.Type {

@@ -15,6 +15,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
 var _ interface {
@@ -48,13 +49,6 @@ func decodePlanned(plan tfsdk.Plan, config tfsdk.Config) (*runConfig, diag.Diagn
 	return decodeRun(withWriteOnly(tfvalue.Decode(plan.Raw), tfvalue.Decode(config.Raw)))
 }
 
-// decodePrior reads state. What a release once accepted is never refused, or it could not be destroyed.
-func decodePrior(ctx context.Context, state tfsdk.State, private privateState) (*runConfig, converge.Record, diag.Diagnostics) {
-	prior, _ := decodeRun(tfvalue.Decode(state.Raw))
-	record, diags := loadRecord(ctx, prior.root, private)
-	return prior, record, diags
-}
-
 func setState(ctx context.Context, state *tfsdk.State, base tftypes.Value, replacements map[string]any) {
 	state.Raw = tfvalue.With(state.Schema.Type().TerraformType(ctx), base, replacements)
 }
@@ -69,75 +63,74 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	}
 	last := converge.Record{PendingHandlers: r.handover.Creating(config.spec)}
 	record, outcome := r.converger().Apply(ctx, last, converge.Spec{}, config.during("create"), converge.Findings{})
-	setState(ctx, &resp.State, req.Plan.Raw, joined(recordAttributes(record), map[string]any{"id": newID(), "planned_run": nil}))
-	resp.Diagnostics.Append(saveMemory(ctx, resp.Private, record.Memory)...)
+	setState(ctx, &resp.State, req.Plan.Raw, joined(recordAttributes(record), map[string]any{"id": newID()}))
+	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, record.Memory.Encode)...)
 	resp.Diagnostics.Append(outcomeDiagnostics(outcome, config.continueOnFailure, stuckOnRemoval)...)
-}
-
-func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	defer withBulk(ctx, nil, nil, &req.State.Raw, &resp.State.Raw)()
-	prior, record, diags := decodePrior(ctx, req.State, req.Private)
-	if resp.Diagnostics.Append(diags...); diags.HasError() {
-		return
-	}
-	r.refreshed.Store(prior.id(), true)
-	found := r.find(record, prior.spec)
-	record.ChangedFiles, record.Drift = nil, nil
-	for _, change := range found.Files {
-		record.ChangedFiles = append(record.ChangedFiles, change.Path)
-	}
-	// When a run is due anyway, check mode would only report its changes as drift.
-	if prior.spec.DetectDrift && r.settingsKnown() && len(converge.Reasons(record, prior.spec.Digests(), found)) == 0 {
-		result := r.converger().DetectDrift(ctx, record, prior.during("read"))
-		record.Drift = result.Changes
-		resp.Diagnostics.Append(runDiagnostics(result, true, "This was the check for drift, which may have missed some.")...)
-	}
-	setState(ctx, &resp.State, req.State.Raw, refreshAttributes(record.ChangedFiles, record.Drift))
 }
 
 func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.State.Raw)()
 	config, diags := decodePlanned(req.Plan, req.Config)
-	prior, record, priorDiags := decodePrior(ctx, req.State, req.Private)
+	prior, priorDiags := decodePrior(ctx, req.State, req.Private)
 	if resp.Diagnostics.Append(append(diags, priorDiags...)...); resp.Diagnostics.HasError() {
 		return
 	}
-	r.forgetPromises(prior)
-	if !config.spec.DetectDrift {
-		record.Drift = nil
+	cli, planned := tfcli.Current(), config.root
+	approved := converge.Approved{Runs: planned.Get("status").IsUnknown(), Started: cli.Started, Strict: r.strict}
+	if prior.refresh.Counts(cli) {
+		approved.Refresh = &prior.refresh.Findings
 	}
-
-	var outcome converge.Outcome
-	if config.root.Get("status").IsUnknown() {
-		record, outcome = r.converger().Apply(ctx, record, prior.spec, config.during("update"), r.find(record, config.spec))
-		setState(ctx, &resp.State, req.Plan.Raw, recordAttributes(record))
-	} else if record, outcome = r.converger().Keep(ctx, record, config.during("update")); outcome.Failure == nil {
-		resp.State.Raw = req.Plan.Raw
-	} else {
-		// With the state as it was, the next apply tries the adoption again.
-		resp.Diagnostics.AddError(outcome.Failure.Summary, outcome.Failure.Detail("The playbook has to load for its hosts to be adopted. Nothing ran on them."))
+	record, outcome := r.converger().Update(ctx, prior.recordFor(config), prior.spec, config.during("update"), approved)
+	if !outcome.Ran && outcome.Failure != nil {
+		// With the state as it was, the next plan has the same update.
+		next := "Make a new plan."
+		if record.Phase() == converge.Adopted {
+			next = "The playbook has to load for its hosts to be adopted. Nothing ran on them."
+		}
+		resp.Diagnostics.AddError(outcome.Failure.Summary, outcome.Failure.Detail(next))
 		return
 	}
-	resp.Diagnostics.Append(saveMemory(ctx, resp.Private, record.Memory)...)
 	resp.Diagnostics.Append(outcomeDiagnostics(outcome, config.continueOnFailure, stuckOnRemoval)...)
+
+	results, held := keptResults(req.State.Raw, config), prior.held
+	if outcome.Ran {
+		results, held = recordAttributes(record), nil
+		if planned := planned.Get("planned_run"); approved.Runs && !planned.IsUnknown() {
+			results["planned_run"] = planned.Value
+		}
+	} else if planned.Get("planned_run").String() != record.PlannedRun && !planned.Get("planned_run").IsUnknown() {
+		record.Memory.Runs++ // The plan has used the number.
+	}
+	// After an error, Terraform takes whatever the results are.
+	if !resp.Diagnostics.HasError() {
+		var differing map[string]any
+		results, differing = withPlanned(ctx, req.Plan, results)
+		if outcome.Ran {
+			held = differing
+			resp.Diagnostics.Append(warnOfHeld(held, approved.Runs)...)
+		}
+	}
+	setState(ctx, &resp.State, req.Plan.Raw, results)
+	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, record.Memory.Encode)...)
+	resp.Diagnostics.Append(saveHeld(ctx, resp.Private, held)...)
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, refreshKey, nil)...)
 }
 
 func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	defer withBulk(ctx, nil, nil, &req.State.Raw, &resp.State.Raw)()
-	prior, record, diags := decodePrior(ctx, req.State, req.Private)
+	prior, diags := decodePrior(ctx, req.State, req.Private)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	r.forgetPromises(prior)
-	memory, outcome := r.converger().Destroy(ctx, record, prior.during("delete"))
+	memory, outcome := r.converger().Destroy(ctx, prior.record, prior.during("delete"))
 	resp.Diagnostics.Append(outcomeDiagnostics(outcome, false, stuckOnDestroy)...)
 	switch {
 	case outcome.Failure != nil:
-		resp.Diagnostics.Append(saveMemory(ctx, resp.Private, memory)...)
-	case !r.handover.Deleted(prior.spec, record.PendingHandlers):
+		resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, memory.Encode)...)
+	case !r.handover.Deleted(prior.spec, prior.record.PendingHandlers):
 		resp.Diagnostics.AddWarning("Pending handlers were not handed over",
 			"These handlers were notified and did not run. Under create_before_destroy, the replacement ran before it could learn of them:\n\n"+
-				runner.DescribeHandlers(record.PendingHandlers)+"\n\nUnless the replacement notified them too, run them by other means.")
+				runner.DescribeHandlers(prior.record.PendingHandlers)+"\n\nUnless the replacement notified them too, run them by other means.")
 	}
 }
 
@@ -154,7 +147,3 @@ func (r *runResource) MoveState(context.Context) []resource.StateMover {
 }
 
 func (c *runConfig) id() string { return c.root.Get("id").String() }
-
-func (r *runResource) find(record converge.Record, spec converge.Spec) converge.Findings {
-	return converge.Findings{Files: r.converger().NotIgnored(r.converger().ChangedFiles(record, spec), spec)}
-}

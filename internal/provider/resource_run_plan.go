@@ -2,112 +2,153 @@ package provider
 
 import (
 	"context"
-	"maps"
-	"strings"
+	"os"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
-// ModifyPlan makes the results unknown if the playbook is to run, and otherwise keeps them.
-// Terraform calls it again at apply, where it may turn unknown results into known ones, and never the reverse.
+// ModifyPlan asks converge.Decide whether the playbook is to run, and makes the results unknown if so.
+// Terraform calls it for the plan, and again at apply.
 func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.Plan.Raw)()
 	resp.Plan.Raw = req.Plan.Raw
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	config, diags := decodePlanned(req.Plan, req.Config)
+	schema, cli := req.Plan.Schema.Type().TerraformType(ctx), tfcli.Current()
+	inputs := req.Plan.Raw
+	if !req.State.Raw.IsNull() {
+		// The framework has made the results unknown if any input differs.
+		inputs = tfvalue.With(schema, inputs, storedResults(req.State.Raw))
+	}
+	config, diags := decodeRun(withWriteOnly(tfvalue.Decode(inputs), tfvalue.Decode(req.Config.Raw)))
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
 	if req.State.Raw.IsNull() {
-		resp.Diagnostics.Append(r.checkChange(ctx, config, true)...)
+		plan := converge.Decide(converge.Situation{Spec: config.spec, Unknown: config.unknown})
+		resp.Plan.Raw = tfvalue.With(schema, inputs, map[string]any{"planned_run": orUnknown(plan.PlannedRun)})
+		resp.Diagnostics.Append(r.checkChange(ctx, config, true, !cli.AppliesSavedPlan)...)
 		return
 	}
-	prior, record, diags := decodePrior(ctx, req.State, req.Private)
+	prior, diags := decodePrior(ctx, req.State, req.Private)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	if !config.spec.DetectDrift {
-		record.Drift = nil
-	}
 
-	schema, stored := req.Plan.Schema.Type().TerraformType(ctx), tfvalue.Attributes(req.State.Raw)
-	planned := map[string]any{}
-	for name := range joined(runResults(), resourceResults()) {
-		planned[name] = stored[name]
-	}
-	proposed := tfvalue.With(schema, req.Plan.Raw, planned)
-	edited := !tfvalue.Same(proposed, req.State.Raw)
+	// Only a plan refreshes. Without a refresh, `terraform apply` gives no sign of which of its two calls this is.
 	_, refreshed := r.refreshed.LoadAndDelete(prior.id())
-	changedFiles := r.changedFiles(prior, config, record, refreshed, edited)
-	reasons := converge.Reasons(record, config.spec.Digests(), changedFiles)
-	rerun := len(reasons) > 0 || config.unknown.Any() && record.Phase() == converge.Tracked
+	forPlan := refreshed || cli.Command == "plan"
+	mayBeForPlan := forPlan || cli.NoRefresh && !cli.AppliesSavedPlan
+	c := r.converger()
+	situation := converge.Situation{
+		Last: prior.recordFor(config), Previous: prior.spec, Spec: config.spec, Unknown: config.unknown,
+		Edited: !inputs.IsFullyKnown() || !mayBeSame(inputs, req.State.Raw), SameFiles: c.SameFiles(prior.spec, config.spec),
+		ChangedNow: func() []fingerprint.Change {
+			return c.NotIgnored(c.ChangedFiles(prior.record, config.spec), config.spec)
+		},
+		PlanSaw: func(changes []fingerprint.Change) bool {
+			return forPlan || !cli.AppliesSavedPlan && c.OlderThan(changes, cli.Started)
+		},
+	}
+	if refreshed || prior.refresh.Counts(cli) {
+		situation.Refresh = &converge.Findings{Files: c.NotIgnored(prior.refresh.Files, config.spec), Requested: prior.refresh.Requested}
+	}
+	plan := converge.Decide(situation)
+	resp.Plan.Raw = tfvalue.With(schema, inputs,
+		joined(storedTypes(ctx, schema, inputs, req.State.Raw), plannedResults(plan, req.State.Raw, config)))
 
-	planned = joined(planned, refreshAttributes(nil, nil))
-	if rerun {
-		for name := range joined(runResults(), attributes{"succeeded_at": nil, "pending_handlers": nil, "handler_notifications": nil}) {
-			planned[name] = tfvalue.Unknown{}
+	if plan.Runs || situation.Edited {
+		resp.Diagnostics.Append(r.checkChange(ctx, config, plan.Runs || prior.record.Phase() == converge.Adopted, plan.Runs && mayBeForPlan)...)
+	}
+	if !mayBeForPlan {
+		return
+	}
+	resp.Diagnostics.Append(warnOfReasons(plan, config)...)
+	if !refreshed && os.Getenv(converge.RerunVariable) != "" {
+		resp.Diagnostics.AddWarning("TF_ANSIBLE_RERUN has no effect", "It needs a refresh. Plan without -refresh=false.")
+	}
+	if !refreshed && situation.Refresh != nil && !plan.Runs && !situation.Edited {
+		if changed := changedPaths(situation.ChangedNow()); len(changed) > 0 {
+			resp.Diagnostics.AddError("Changed files need a refresh", report.List(changed, 20)+" changed. State holds the refresh of an "+
+				"earlier saved plan, which the apply would take for this plan's, and so run nothing. Plan without -refresh=false.")
 		}
 	}
-	resp.Plan.Raw = tfvalue.With(schema, req.Plan.Raw, planned)
-
-	// Terraform would show an update with nothing in it for a list that has become a tuple. The stored types can
-	// stand in only if they did in the plan too, where a value that is the same now may have been unknown.
-	retyped := !rerun && !edited && !maps.EqualFunc(tfvalue.Attributes(proposed), stored, func(a, b tftypes.Value) bool { return a.Type().Equal(b.Type()) })
-	if r.promise(prior, keepsTypes).make(refreshed, retyped && refreshed); retyped && (refreshed || r.promise(prior, keepsTypes).made()) {
-		resp.Plan.Raw = tfvalue.With(schema, req.State.Raw, refreshAttributes(nil, nil))
-	}
-	r.promise(prior, keepsResults).make(refreshed, !rerun && (!config.spec.NamesSameFiles(prior.spec) || !resp.Plan.Raw.IsFullyKnown()))
-	if rerun || edited {
-		resp.Diagnostics.Append(r.checkChange(ctx, config, rerun || record.Phase() != converge.Tracked)...)
-	}
-	if len(changedFiles.Files) > 0 && len(record.ChangedFiles) == 0 && config.spec.NamesSameFiles(prior.spec) {
-		resp.Diagnostics.AddWarning("Files have changed", "The playbook runs again because of "+strings.TrimPrefix(converge.Describe(converge.Reasons(converge.Record{Memory: record.Memory}, prior.spec.Digests(), changedFiles)), "changed file ")+".")
-	}
-	if rerun && refreshed && config.preview && !resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(r.preview(ctx, prior, config, record, reasons, req.Config.Raw.IsFullyKnown())...)
+	if plan.Runs && refreshed && config.preview && !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(r.preview(ctx, prior, config, plan.Reasons)...)
 	}
 }
 
-// changedFiles must find none at apply if it found none for the plan, whatever was edited in between.
-func (r *runResource) changedFiles(prior, config *runConfig, record converge.Record, refreshed, edited bool) converge.Findings {
-	switch {
-	case config.spec.NamesSameFiles(prior.spec) && (refreshed || edited):
-		var found converge.Findings
-		for _, path := range record.ChangedFiles {
-			found.Files = append(found.Files, fingerprint.Change{Path: path})
+// storedResults returns the computed attributes as state has them.
+func storedResults(state tftypes.Value) map[string]any {
+	stored, results := tfvalue.Attributes(state), map[string]any{}
+	for name := range joined(runResults(), resourceResults()) {
+		results[name] = stored[name]
+	}
+	return results
+}
+
+// keptResults returns the computed attributes after an update that runs nothing.
+func keptResults(state tftypes.Value, config *runConfig) map[string]any {
+	results := joined(storedResults(state), refreshAttributes(nil, nil))
+	if config.spec.RecordFailedOnly {
+		stored := loadRecord(tfvalue.Read(tfvalue.Decode(state)))
+		results["results"] = hostResultsAttribute(converge.FailedOnly(stored.Results))
+	}
+	return results
+}
+
+// plannedResults returns the computed attributes for a plan.
+func plannedResults(plan converge.Plan, state tftypes.Value, config *runConfig) map[string]any {
+	results := keptResults(state, config)
+	if config.input("record_results").IsUnknown() {
+		results["results"] = tfvalue.Unknown{}
+	}
+	if !plan.Runs {
+		return results
+	}
+	staysKnown := map[string]bool{
+		"id": true, "changed_files": true, "drift": true,
+		"outputs": plan.KeepsOutputs, "sensitive_outputs": plan.KeepsOutputs,
+		"host_outputs": plan.KeepsHostOutputs, "sensitive_host_outputs": plan.KeepsHostOutputs,
+	}
+	for name := range results {
+		if !staysKnown[name] {
+			results[name] = tfvalue.Unknown{}
 		}
-		return found
-	case !refreshed && r.promise(prior, keepsResults).made():
-		return converge.Findings{}
 	}
-	// Refresh looked in the old places, or -refresh=false kept it from looking.
-	return r.find(record, config.spec)
+	results["planned_run"] = orUnknown(plan.PlannedRun)
+	if plan.KeepsHostKey != nil {
+		stored, keys := tfvalue.Attributes(tfvalue.Attributes(state)["host_keys"]), map[string]any{}
+		for host, kept := range plan.KeepsHostKey {
+			keys[host] = tfvalue.Unknown{}
+			if key, isStored := stored[host]; kept && isStored {
+				keys[host] = key
+			}
+		}
+		results["host_keys"] = keys
+	}
+	return results
 }
 
-func (r *runResource) checkChange(ctx context.Context, config *runConfig, runs bool) diag.Diagnostics {
-	diags := append(r.checkCredentials(config), r.warnOfWriteOnly(config)...)
-	if runs {
-		diags.Append(r.checkRunnable(ctx, config.spec.Run)...)
+func orUnknown(text string) any {
+	if text == "" {
+		return tfvalue.Unknown{}
 	}
-	return diags
+	return text
 }
 
-func (r *runResource) preview(ctx context.Context, prior, config *runConfig, record converge.Record, reasons []converge.Reason, known bool) diag.Diagnostics {
-	if !known || !r.settingsKnown() {
-		return diag.Diagnostics{diag.NewWarningDiagnostic("No preview of "+config.spec.Run.Label(), "Some of its inputs are known only after apply.")}
+func changedPaths(changes []fingerprint.Change) []string {
+	var paths []string
+	for _, change := range changes {
+		paths = append(paths, change.Path)
 	}
-	result := r.converger().Preview(ctx, record, prior.spec, config.during("read"), reasons)
-	diags := runDiagnostics(result, true, "This was the preview, in check mode. The real run may still succeed.")
-	if result.Failure == nil || len(result.ChangedTasks) > 0 {
-		diags.Append(previewDiagnostic(config.spec.Run.Label(), result))
-	}
-	return diags
+	return paths
 }

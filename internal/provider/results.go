@@ -1,12 +1,9 @@
 package provider
 
 import (
-	"context"
 	"math"
 	"strings"
 	"time"
-
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
@@ -14,17 +11,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
-const (
-	// memoryKey is where private state holds a converge.Memory.
-	memoryKey       = "memory"
-	maxChangedFiles = 100
-)
-
-// privateState is the framework's private state, whose type is internal.
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
+const maxChangedFiles = 100
 
 // resultAttributes returns the attributes of runResults.
 func resultAttributes(r converge.Results) map[string]any {
@@ -79,10 +66,11 @@ func splitOutputs(all runner.Outputs, sensitive bool) (run map[string]any, hosts
 	return run, hosts
 }
 
-// recordAttributes returns the attributes of runResults and resourceResults, but for id and planned_run.
+// recordAttributes returns the attributes of runResults and resourceResults, but for the id.
 func recordAttributes(r converge.Record) map[string]any {
 	return joined(resultAttributes(r.Results), refreshAttributes(r.ChangedFiles, r.Drift), map[string]any{
 		"succeeded_at":          timestamp(r.SucceededAt),
+		"planned_run":           orNull(r.PlannedRun),
 		"pending_handlers":      runner.HandlerNames(r.PendingHandlers),
 		"handler_notifications": notificationsAttribute(r.PendingHandlers),
 	})
@@ -135,8 +123,8 @@ func orNull(text string) any {
 	return text
 }
 
-// loadRecord reads back what recordAttributes and saveMemory wrote.
-func loadRecord(ctx context.Context, state tfvalue.Node, private privateState) (converge.Record, diag.Diagnostics) {
+// loadRecord reads back what recordAttributes wrote.
+func loadRecord(state tfvalue.Node) converge.Record {
 	moment := func(name string) time.Time {
 		t, _ := time.Parse(time.RFC3339, state.Get(name).String()) // Null is the zero time.
 		return t
@@ -161,19 +149,15 @@ func loadRecord(ctx context.Context, state tfvalue.Node, private privateState) (
 		})
 	}
 	record := converge.Record{
-		Results: results, SucceededAt: moment("succeeded_at"), PendingHandlers: loadNotifications(state.Get("handler_notifications")),
-		ChangedFiles: state.Get("changed_files").Strings(), Drift: map[string][]string{},
+		Results: results, SucceededAt: moment("succeeded_at"), PlannedRun: state.Get("planned_run").String(),
+		PendingHandlers: loadNotifications(state.Get("handler_notifications")),
+		ChangedFiles:    state.Get("changed_files").Strings(), Drift: map[string][]string{},
 	}
 	for name, tasks := range state.Get("drift").Entries() {
 		record.Drift[name] = tasks.Strings()
 	}
 
-	encoded, diags := private.GetKey(ctx, memoryKey)
-	var err error
-	if record.Memory, err = converge.DecodeMemory(encoded); err != nil {
-		diags.AddError("Unreadable state", tfvalue.Sentence(err))
-	}
-	return record, diags
+	return record
 }
 
 func loadOutputs(state tfvalue.Node) runner.Outputs {
@@ -193,12 +177,4 @@ func loadOutputs(state tfvalue.Node) runner.Outputs {
 		}
 	}
 	return outputs
-}
-
-func saveMemory(ctx context.Context, private privateState, memory converge.Memory) diag.Diagnostics {
-	encoded, err := memory.Encode()
-	if err != nil {
-		return diag.Diagnostics{diag.NewErrorDiagnostic("Cannot save state", tfvalue.Sentence(err))}
-	}
-	return private.SetKey(ctx, memoryKey, encoded)
 }

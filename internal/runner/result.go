@@ -44,6 +44,8 @@ type Result struct {
 	// Finished holds the hosts that need no further run, even if this one failed.
 	// Due holds those that do, even if it succeeded: they were unreachable, or have pending handlers.
 	Finished, Due map[string]bool
+	// Unreached lists the hosts that a run which succeeded went on without.
+	Unreached []string
 
 	ChangedTasks []string
 	Failures     []report.TaskFailure

@@ -140,6 +140,11 @@ func (r *Result) failByHost(t *tally, want expectation) {
 	case !t.ranTask && want.policy.NeedsATask && !want.allowNoHosts:
 		r.Failure = t.nothingRan(want)
 	case len(unreached) > 0:
+		for _, failure := range unreached {
+			r.Unreached = append(r.Unreached, failure.Host)
+		}
+		slices.Sort(r.Unreached)
+		r.Unreached = slices.Compact(r.Unreached)
 		next := "The playbook " + want.label + " went on without the unreachable ones."
 		if !want.policy.SkipsUnreachable {
 			next = `on_unreachable is "continue". The next apply tries the unreachable ones again.`

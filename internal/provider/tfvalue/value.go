@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math/big"
 	"reflect"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
@@ -162,21 +161,5 @@ func Known(value any) bool {
 	return true
 }
 
-// Same tells whether two known values differ at most in having a list where the other has a tuple.
-// A map and an object are never the same: Terraform marks a sensitive value by its path, and their paths differ.
-func Same(a, b tftypes.Value) bool {
-	if !a.IsKnown() || !b.IsKnown() || a.IsNull() || b.IsNull() {
-		return a.IsKnown() && b.IsKnown() && a.IsNull() && b.IsNull()
-	}
-	switch a.Type().(type) {
-	case tftypes.List, tftypes.Tuple:
-		switch b.Type().(type) {
-		case tftypes.List, tftypes.Tuple:
-			return slices.EqualFunc(as[[]tftypes.Value](a), as[[]tftypes.Value](b), Same)
-		}
-		return false
-	case tftypes.Map, tftypes.Object:
-		return reflect.TypeOf(a.Type()) == reflect.TypeOf(b.Type()) && maps.EqualFunc(Attributes(a), Attributes(b), Same)
-	}
-	return a.Equal(b)
-}
+// Elements returns the elements of a list, a set or a tuple.
+func Elements(collection tftypes.Value) []tftypes.Value { return as[[]tftypes.Value](collection) }

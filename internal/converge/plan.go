@@ -1,0 +1,183 @@
+package converge
+
+import (
+	"slices"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+)
+
+// Unknown says which inputs are known only after apply. A Spec has zero values in their place.
+type Unknown struct {
+	// Shared is set for an input that reruns, other than the inventory.
+	Shared bool
+	// HostSet is set for the set or order of the hosts, a group, or inventory text.
+	HostSet bool
+	// Hosts holds the declared hosts with an unknown field or variable that reruns.
+	// Machines holds those whose address, port, instance_id or host_key is unknown.
+	Hosts, Machines map[string]bool
+	// Selection is set for rerun_hosts and on_host_removed, and Trust for what in the ssh block bears on pins.
+	Selection, Trust bool
+	// Anything is set for any value at all.
+	Anything bool
+}
+
+// Situation is all that a plan is decided from.
+//
+// Terraform asks for a plan again at apply. That one may turn unknown results into known ones, but never the reverse,
+// and files may have been edited in between. So results stay known only for reasons that the second plan sees too:
+// state, configuration, and what the refresh stored.
+type Situation struct {
+	Last Record
+	// Previous is the configuration that state holds, and Edited says that Spec differs from it in any way.
+	Previous, Spec Spec
+	Edited         bool
+	Unknown        Unknown
+	// SameFiles says that the two name the same files.
+	SameFiles bool
+	// Refresh is what the refresh for this plan found, less what Spec ignores. It is nil if there was none.
+	Refresh *Findings
+	// ChangedNow compares the files that Spec names with those of the last run.
+	ChangedNow func() []fingerprint.Change
+	// PlanSaw tells whether the first plan is sure to see, or to have seen, these changes.
+	PlanSaw func([]fingerprint.Change) bool
+}
+
+// Plan is what is to happen to a resource.
+type Plan struct {
+	// Runs says that the playbook runs, or may, so that the results are unknown.
+	Runs    bool
+	Reasons []Reason
+	// PlannedRun is empty if it is unknown: the reasons then need unknown values, or the files as they are at apply.
+	PlannedRun string
+	// KeepsOutputs and KeepsHostOutputs say which outputs stay known although the playbook runs.
+	KeepsOutputs, KeepsHostOutputs bool
+	// KeepsHostKey says for each declared host whether its key stays known. Nil makes host_keys unknown as a whole.
+	KeepsHostKey map[string]bool
+}
+
+// Decide makes the plan.
+func Decide(s Situation) Plan {
+	now := s.Spec.Digests()
+	if phase := s.Last.Phase(); phase == New || phase == Tainted {
+		plan := Plan{Runs: true, Reasons: Reasons(s.Last, now, Findings{})}
+		if !s.Unknown.HostSet {
+			plan.PlannedRun = describeRun(s.Last, s.Previous, s.Spec, plan.Reasons)
+		}
+		return plan
+	}
+
+	found, source := s.findings()
+	plan := Plan{Reasons: Reasons(s.Last, now, found)}
+	undecided := s.Last.Phase() == Tracked && (source == lookAtApply || s.hasUnknownInput())
+	plan.Runs = len(plan.Reasons) > 0 || undecided
+	if !plan.Runs {
+		return plan
+	}
+	repeatable := source == fromState && !undecided && !s.Unknown.HostSet
+	if repeatable && !s.Unknown.Selection {
+		plan.PlannedRun = describeRun(s.Last, s.Previous, s.Spec, plan.Reasons)
+	}
+
+	hostsComeOrGo := slices.ContainsFunc(plan.Reasons, func(r Reason) bool { return r.Cause == HostAdded || r.Cause == HostRemoved })
+	plan.KeepsOutputs = s.Spec.StableOutputs && s.Last.Phase() == Tracked && !s.Last.SucceededAt.IsZero()
+	if s.Unknown.HostSet {
+		return plan
+	}
+	replaced := s.replacedMachines(now)
+	plan.KeepsHostOutputs = plan.KeepsOutputs && !hostsComeOrGo && len(replaced) == 0
+	// If the second plan finds no reason to run, it gives the stored map, whose keys must then be those planned here.
+	if repeatable || hostsComeOrGo || len(s.Last.Results.HostKeys) == len(now.Order) {
+		plan.KeepsHostKey = s.keptHostKeys(replaced)
+	}
+	return plan
+}
+
+// source is where a plan learns of changed files.
+type source int
+
+const (
+	// fromState is the same for the second plan.
+	fromState source = iota
+	// fromFiles is how they are now.
+	fromFiles
+	// lookAtApply is fromFiles, when finding no change now says nothing about the second plan.
+	lookAtApply
+)
+
+func (s Situation) findings() (Findings, source) {
+	var found Findings
+	if s.Refresh != nil {
+		found = *s.Refresh
+	}
+	switch {
+	case s.Last.Phase() != Tracked:
+		return found, fromState
+	case !s.SameFiles:
+		// The refresh looked at the old paths. If the files there are as they were, they have not been moved.
+		found.Files = s.ChangedNow()
+		if len(s.Last.ChangedFiles) == 0 {
+			return found, lookAtApply
+		}
+		// A move alone keeps the results known. So the second plan must too, unless it can tell that the first did not.
+		// Update then looks at the files itself.
+		if len(found.Files) > 0 && !s.PlanSaw(found.Files) {
+			found.Files = nil
+		}
+		return found, fromFiles
+	case s.Refresh != nil:
+	case s.Unknown.Anything:
+		// Once it is known, the configuration may turn out not to be edited.
+		found.Files = s.ChangedNow()
+		return found, lookAtApply
+	case !s.Edited:
+		// If this finds nothing, there is no update, and so no second plan.
+		found.Files = s.ChangedNow()
+		return found, fromFiles
+	default:
+		for _, path := range s.Last.ChangedFiles {
+			found.Files = append(found.Files, fingerprint.Change{Path: path})
+		}
+	}
+	if s.Spec.Run.Playbook.Content != s.Previous.Run.Playbook.Content {
+		found.Files = append(slices.Clone(found.Files), fingerprint.Change{Path: "playbook_content"})
+	}
+	return found, fromState
+}
+
+// hasUnknownInput tells whether the reasons depend on an unknown value. A host that is added runs whatever its values are.
+func (s Situation) hasUnknownInput() bool {
+	return s.Unknown.Shared || s.Unknown.HostSet ||
+		slices.ContainsFunc(s.Last.Memory.Hosts, func(host HostMemory) bool { return host.Known && s.Unknown.Hosts[host.Name] })
+}
+
+// machineInputs are the digests of a host that say which machine it is.
+var machineInputs = []string{
+	"address", "port", "instance_id", "vars:ansible_host", "vars:ansible_port", "vars:ansible_ssh_host", "vars:ansible_ssh_port",
+}
+
+// replacedMachines returns the declared hosts that may be other machines than when they last finished a run.
+func (s Situation) replacedMachines(now fingerprint.Set) map[string]bool {
+	replaced, known := map[string]bool{}, s.Last.Memory.hosts()
+	for name, digests := range now.Hosts {
+		differs := func(input string) bool { return digests[input] != known[name].Inputs[input] }
+		if !known[name].Known || s.Unknown.Machines[name] || slices.ContainsFunc(machineInputs, differs) {
+			replaced[name] = true
+		}
+	}
+	return replaced
+}
+
+func (s Situation) keptHostKeys(replaced map[string]bool) map[string]bool {
+	before, after := s.Previous.Run.SSH, s.Spec.Run.SSH
+	sameTrust := !s.Unknown.Trust && before.Port == after.Port && before.KnownHosts == after.KnownHosts && before.Checking == after.Checking
+	givenKeys := map[string]string{}
+	for _, host := range s.Previous.Run.Inventory.Hosts {
+		givenKeys[host.Name] = host.HostKey
+	}
+	kept := map[string]bool{}
+	for _, host := range s.Spec.Run.Inventory.Hosts {
+		hasPin := s.Last.Results.HostKeys[host.Name] != ""
+		kept[host.Name] = sameTrust && hasPin && !replaced[host.Name] && host.HostKey == givenKeys[host.Name]
+	}
+	return kept
+}

@@ -1,0 +1,67 @@
+package provider
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+)
+
+// An apply must give every value that its plan showed as known: other resources were planned with it. When a run gives
+// another, such as an output under stable_outputs, the true value is held in private state until the next refresh.
+
+// withPlanned returns the results to save, and those of the true ones that they leave out.
+func withPlanned(ctx context.Context, plan tfsdk.Plan, results map[string]any) (saved, held map[string]any) {
+	saved, held = map[string]any{}, map[string]any{}
+	types, planned := plan.Schema.Type().TerraformType(ctx).(tftypes.Object).AttributeTypes, tfvalue.Attributes(plan.Raw)
+	for name, result := range results {
+		if !planned[name].IsKnown() {
+			saved[name] = result
+			continue
+		}
+		actual, shown := tfvalue.Decode(tfvalue.Encode(types[name], result)), tfvalue.Decode(planned[name])
+		saved[name] = planned[name]
+		if name == "host_keys" {
+			saved[name], shown = withPlannedKeys(shown, actual)
+		}
+		if !reflect.DeepEqual(shown, actual) {
+			held[name] = actual
+		}
+	}
+	return saved, held
+}
+
+// withPlannedKeys fills the unknown entries of host_keys, with null for a host that got no pin.
+// It also returns the map without its nulls.
+func withPlannedKeys(planned, actual any) (filled, pinned map[string]any) {
+	filled, _ = planned.(map[string]any)
+	keys, _ := actual.(map[string]any)
+	for host, key := range filled {
+		if !tfvalue.Known(key) {
+			filled[host] = keys[host]
+		}
+	}
+	pinned = maps.Clone(filled)
+	maps.DeleteFunc(pinned, func(_ string, key any) bool { return key == nil })
+	return filled, pinned
+}
+
+// warnOfHeld says which results wait for the next refresh. announced says that the plan at apply showed a run.
+func warnOfHeld(held map[string]any, announced bool) diag.Diagnostics {
+	if len(held) == 0 {
+		return nil
+	}
+	cause := "The run gave other values for " + report.List(slices.Sorted(maps.Keys(held)), 6) + " than the plan showed."
+	if !announced {
+		cause = "The playbook ran, because its files were both moved and changed. The apply cannot tell whether its plan expected that."
+	}
+	return diag.Diagnostics{diag.NewWarningDiagnostic("New results wait for the next plan",
+		cause+" This apply keeps the earlier values. The next plan brings the new ones, and updates what uses them.")}
+}

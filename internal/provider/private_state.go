@@ -1,0 +1,89 @@
+package provider
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+)
+
+// The keys of an ansible_run's private state.
+const (
+	// memoryKey holds a converge.Memory, and refreshKey a converge.Refresh.
+	memoryKey  = "memory"
+	refreshKey = "refresh"
+	// heldKey holds, by attribute, the results that the last apply could not show: see held_results.go.
+	heldKey = "held"
+)
+
+// privateState is the framework's private state, whose type is internal.
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
+}
+
+// priorRun is all that state holds of an ansible_run.
+type priorRun struct {
+	*runConfig
+	// record has the true results, with those that are held.
+	record  converge.Record
+	refresh converge.Refresh
+	held    map[string]any
+}
+
+// decodePrior reads state. What a release once accepted is never refused, or it could not be destroyed.
+func decodePrior(ctx context.Context, state tfsdk.State, private privateState) (priorRun, diag.Diagnostics) {
+	var diags diag.Diagnostics
+	get := func(key string) []byte {
+		encoded, keyDiags := private.GetKey(ctx, key)
+		diags.Append(keyDiags...)
+		return encoded
+	}
+	var prior priorRun
+	var heldErr, memoryErr, refreshErr error
+	if encoded := get(heldKey); encoded != nil {
+		decoder := json.NewDecoder(bytes.NewReader(encoded))
+		decoder.UseNumber()
+		heldErr = decoder.Decode(&prior.held)
+	}
+	attributes := tfvalue.Decode(state.Raw).(map[string]any)
+	maps.Copy(attributes, prior.held)
+	prior.runConfig, _ = decodeRun(attributes)
+	prior.record = loadRecord(prior.root)
+	prior.record.Memory, memoryErr = converge.DecodeMemory(get(memoryKey))
+	prior.refresh, refreshErr = converge.DecodeRefresh(get(refreshKey))
+	if err := errors.Join(memoryErr, refreshErr, heldErr); err != nil {
+		diags.AddError("Unreadable state", tfvalue.Sentence(err))
+	}
+	return prior, diags
+}
+
+// recordFor returns the record as it counts under a new configuration, which may have turned detect_drift off.
+func (p priorRun) recordFor(config *runConfig) converge.Record {
+	if !config.spec.DetectDrift {
+		p.record.Drift = nil
+	}
+	return p.record
+}
+
+func savePrivate(ctx context.Context, private privateState, key string, encode func() ([]byte, error)) diag.Diagnostics {
+	encoded, err := encode()
+	if err != nil {
+		return diag.Diagnostics{diag.NewErrorDiagnostic("Cannot save state", tfvalue.Sentence(err))}
+	}
+	return private.SetKey(ctx, key, encoded)
+}
+
+func saveHeld(ctx context.Context, private privateState, held map[string]any) diag.Diagnostics {
+	if len(held) == 0 {
+		return private.SetKey(ctx, heldKey, nil)
+	}
+	return savePrivate(ctx, private, heldKey, func() ([]byte, error) { return json.Marshal(held) })
+}

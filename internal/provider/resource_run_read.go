@@ -1,0 +1,66 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
+)
+
+// Read finds what has changed outside the configuration, and stores it for the plan and the apply.
+func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	defer withBulk(ctx, nil, nil, &req.State.Raw, &resp.State.Raw)()
+	prior, diags := decodePrior(ctx, req.State, req.Private)
+	if resp.Diagnostics.Append(diags...); diags.HasError() {
+		return
+	}
+	r.refreshed.Store(prior.id(), true)
+	c, record := r.converger(), prior.record
+	refresh := converge.Refresh{ForSavedPlan: tfcli.Current().SavesPlan}
+	refresh.Files = c.ChangedFiles(record, prior.spec)
+	refresh.Requested, diags = isRequested(prior.spec.Run.Label())
+	resp.Diagnostics.Append(diags...)
+	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, refreshKey, refresh.Encode)...)
+
+	found := converge.Findings{Files: c.NotIgnored(refresh.Files, prior.spec), Requested: refresh.Requested}
+	record.ChangedFiles, record.Drift = changedPaths(found.Files), nil
+	// When a run is due anyway, check mode would only report its changes as drift.
+	if prior.spec.DetectDrift && len(converge.Reasons(record, prior.spec.Digests(), found)) == 0 {
+		record.Drift, diags = r.detectDrift(ctx, record, prior.during("read"))
+		resp.Diagnostics.Append(diags...)
+	}
+	setState(ctx, &resp.State, req.State.Raw, joined(prior.held, refreshAttributes(record.ChangedFiles, record.Drift)))
+	resp.Diagnostics.Append(saveHeld(ctx, resp.Private, nil)...)
+}
+
+// isRequested tells whether TF_ANSIBLE_RERUN names a run. The provider cannot know that the variable names none at all,
+// so each run that it does not name says so. The name is in the summary, or Terraform would show only one of the warnings.
+func isRequested(name string) (bool, diag.Diagnostics) {
+	value := strings.TrimSpace(os.Getenv(converge.RerunVariable))
+	if value == "" || converge.IsRequested(value, name) {
+		return value != "", nil
+	}
+	return false, diag.Diagnostics{diag.NewWarningDiagnostic(fmt.Sprintf("TF_ANSIBLE_RERUN does not name %q", name), fmt.Sprintf(
+		"The variable is %q. It takes the name of each run, which for this one is %q, and not its Terraform address.", value, name))}
+}
+
+func (r *runResource) detectDrift(ctx context.Context, record converge.Record, spec converge.Spec) (map[string][]string, diag.Diagnostics) {
+	if !r.settingsKnown() {
+		return nil, diag.Diagnostics{diag.NewWarningDiagnostic("No check for drift",
+			"Some of the provider's settings are known only after apply, so "+spec.Run.Label()+" was not checked.")}
+	}
+	result := r.converger().DetectDrift(ctx, record, spec)
+	diags := runDiagnostics(result, !r.strict, "This was the check for drift, which may have missed some.")
+	if r.strict && result.Failure == nil && len(result.Unreached) > 0 {
+		diags.AddError("Check for drift could not finish", "It could not reach "+report.List(result.Unreached, 10)+
+			", and the provider's strict is set. Repair or remove the hosts, or plan with -refresh=false.")
+	}
+	return result.Changes, diags
+}
