@@ -100,6 +100,9 @@ func TestAccAnsibleVersion_errorsSayWhatToDo(t *testing.T) {
 		p.planFails(errors...)
 	}
 
+	p.write("provider.tf", strings.Replace(m.provider(), "}", "controller { image = \"localhost/none\" }\n}", 1))
+	p.contains(p.expect(0, "validate"), "Warning: ansible_version has no effect")
+
 	// The mirror offers a file under the name of uv's release, and it is not that release.
 	files, _ := mirrorFiles()
 	target := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]

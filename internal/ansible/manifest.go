@@ -14,6 +14,8 @@ type Manifest struct {
 	InlinePlaybook  string   `json:"inline_playbook"`
 	PlaybookDirs    []string `json:"playbook_dirs"`
 	RequirementsDir string   `json:"requirements_dir"`
+	// CollectionPlaybooks holds the names of collections' playbooks, by the argument that stands in each one's place.
+	CollectionPlaybooks map[string]string `json:"collection_playbooks"`
 	// NativeOutput keeps the user's stdout callback.
 	NativeOutput bool `json:"native_output"`
 	// DefaultForks applies unless the user's configuration sets the forks. Zero means that an argument does.
@@ -30,6 +32,9 @@ type Manifest struct {
 	SkipUnreachable bool               `json:"skip_unreachable"`
 	PendingHandlers []job.Notification `json:"pending_handlers"`
 
+	// Sliced is that of the job. SlicesSocket tells a slice when to start a play.
+	Sliced       bool   `json:"sliced"`
+	SlicesSocket string `json:"slices_socket"`
 	// SecretsSocket takes the values that Ansible decrypts.
 	SecretsSocket string `json:"secrets_socket"`
 	// BrokerSocket turns the fast transport on.

@@ -43,6 +43,12 @@ func (a *attempt) runPlaybook(ctx context.Context) (err error) {
 	}
 	defer access.Close()
 
+	leaveSlices, err := a.joinSlices(ctx, sockets, &manifest)
+	if err != nil {
+		return err
+	}
+	defer leaveSlices()
+
 	if !a.job.StockTransport {
 		stopBroker, err := a.startBroker(sockets, &manifest)
 		if err != nil {

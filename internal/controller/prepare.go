@@ -19,7 +19,7 @@ const maxLimitBytes = 64 << 10
 func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifest, error) {
 	j, w, policy := a.job, a.programs.Workspace, a.job.Purpose.Policy()
 	command := ansible.Command{
-		Options: j.Options, Playbooks: j.Playbooks, SyntaxCheck: !policy.RunsTasks, User: j.SSH.User, Port: j.SSH.Port,
+		Options: j.Options, SyntaxCheck: !policy.RunsTasks, User: j.SSH.User, Port: j.SSH.Port,
 		VarFiles: a.varFiles(), VaultIDs: a.vaultIDs(), VaultPasswordFile: j.VaultPasswordFile, Limit: a.limit(),
 	}
 	command.Check = command.Check || policy.CheckMode
@@ -36,6 +36,7 @@ func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifes
 	if !j.Options.SetsForks() {
 		manifest.DefaultForks = defaultForks()
 	}
+	command.Playbooks, manifest.CollectionPlaybooks = a.playbookArguments()
 	if len(j.Playbooks) == 0 {
 		manifest.InlinePlaybook = a.write("playbook/content.yml", "playbook_content", []byte(j.PlaybookContent))
 		command.Playbooks = []string{manifest.InlinePlaybook}

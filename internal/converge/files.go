@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -57,7 +58,7 @@ func (c Converger) layout(spec Spec) fingerprint.Layout {
 	excluded := append(r.AbsAll([]string{r.GalaxyDir(), ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}), r.PasswordFiles(run)...)
 	layout := fingerprint.Layout{
 		Root: r.Root, LogDir: r.Abs(r.LogDir),
-		Anchor: paths.PlaybookDir, WorkingDir: paths.WorkingDir, Content: run.Playbook.Content,
+		Anchor: paths.PlaybookDir, WorkingDir: paths.WorkingDir, Content: cmp.Or(run.Playbook.Content, paths.CollectionPlaybook),
 		Watch: r.AbsAll(spec.Watch), Ignore: r.AbsAll(spec.IgnoreFiles), Named: map[string]string{},
 		Excluded: slices.DeleteFunc(excluded, func(path string) bool { return path == "" }),
 	}

@@ -81,7 +81,7 @@ var Inputs = map[string]Input{
 
 	"name": {}, "ssh": {}, "timeouts": {}, "on_destroy": {}, "on_host_removed": {},
 	"secret_vars_wo": {}, "vault_passwords": {}, "vault_passwords_wo": {}, "vault_password_file": {},
-	"forks": {}, "verbosity": {}, "diff_mode": {}, "force_handlers": {},
+	"forks": {}, "slices": {}, "verbosity": {}, "diff_mode": {}, "force_handlers": {},
 	"on_failure": {}, "on_unreachable": {}, "retries": {}, "retry_delay": {}, "allow_no_hosts": {},
 	"rerun_hosts": {}, "preview": {}, "stable_outputs": {}, "record_results": {},
 }

@@ -71,8 +71,8 @@ func (c Converger) teardownSpec(last Record, spec Spec, teardown Teardown, event
 	run, paths := spec.Run, c.Runner.Paths(spec.Run)
 	run.Purpose, run.Name, run.Playbook = job.Teardown, spec.Run.Label()+"."+string(event), teardown.Playbook
 	run.TerraformRun.Event, run.Earlier.Pins = event, last.pins()
-	if teardown.Playbook.Path == "" {
-		// Inline content needs no directory of its own, and the module's may have been deleted.
+	if c.Runner.Paths(run).Playbook == "" {
+		// Inline content and a collection's playbook need no directory of their own, and the module's may have been deleted.
 		run.WorkingDir = paths.WorkingDir
 		if _, err := os.Stat(paths.WorkingDir); err != nil {
 			run.WorkingDir = c.Runner.Root

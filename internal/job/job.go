@@ -30,7 +30,8 @@ type Job struct {
 	// DefaultConfig is the ansible.cfg that applies unless ANSIBLE_CONFIG names another.
 	DefaultConfig string
 
-	// Playbooks run in order. Without any, PlaybookContent runs as if it were a file in PlaybookDir.
+	// Playbooks run in order. One that is not an absolute path is the name of a collection's playbook.
+	// Without any, PlaybookContent runs as if it were a file in PlaybookDir.
 	Playbooks       []string
 	PlaybookContent string
 	PlaybookDir     string
@@ -50,6 +51,8 @@ type Job struct {
 	// PendingHandlers were notified in an earlier attempt or run, and have not run.
 	PendingHandlers []Notification
 	StockTransport  bool
+	// Sliced says that the job is one slice of a run, or checks the syntax of a playbook that will be sliced.
+	Sliced bool
 	// NativeOutput keeps the user's stdout callback.
 	NativeOutput bool
 

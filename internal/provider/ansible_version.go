@@ -3,6 +3,9 @@ package provider
 import (
 	"errors"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/uv"
 )
@@ -29,4 +32,14 @@ func decodeAnsibleVersion(n tfvalue.Node) uv.Requirements {
 			errors.New("the provider adds packages only to an Ansible that it installs; set ansible_version too"))
 	}
 	return wanted
+}
+
+// warnOfUnusedVersion warns when the provider's own controller block leaves no run for ansible_version.
+func warnOfUnusedVersion(n tfvalue.Node) diag.Diagnostics {
+	if n.Get("ansible_version").String() == "" || !n.Get("controller").IsSet() || n.Get("controller").IsUnknown() {
+		return nil
+	}
+	return diag.Diagnostics{diag.NewAttributeWarningDiagnostic(path.Root("ansible_version"), "ansible_version has no effect",
+		"The provider has a controller block, so every run uses the Ansible and the Python packages in its image. "+
+			"Remove ansible_version, or move the controller block to the runs that need it.")}
 }

@@ -19,7 +19,10 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
-const defaultRetryDelay = 10 * time.Second
+const (
+	defaultRetryDelay = 10 * time.Second
+	maxSlices         = 256
+)
 
 // runConfig is an ansible_run of any kind. The attributes that its kind lacks read as null.
 type runConfig struct {
@@ -117,6 +120,7 @@ func (c *runConfig) decodeOptions() {
 		ForceHandlers: c.input("force_handlers").Bool(),
 		Forks:         c.input("forks").Int(1, 10000),
 	}
+	run.Slices = c.input("slices").Int(1, maxSlices)
 	if verbosity := c.input("verbosity"); verbosity.IsSet() {
 		run.Options.Verbosity = new(verbosity.Int(0, 6))
 	}

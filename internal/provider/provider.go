@@ -81,7 +81,9 @@ func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 
 func (p *ansibleProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
 	reader := new(tfvalue.Reader)
-	decodeProvider(reader.Root(tfvalue.Decode(req.Config.Raw)))
+	config := reader.Root(tfvalue.Decode(req.Config.Raw))
+	decodeProvider(config)
+	resp.Diagnostics.Append(warnOfUnusedVersion(config)...)
 	resp.Diagnostics.Append(reader.Diagnostics...)
 }
 

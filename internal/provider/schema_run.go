@@ -24,7 +24,7 @@ func runSchema(o owner) (attributes, blocks) {
 
 func playbookAttributes() attributes {
 	return attributes{
-		"playbook":         text("The path of the playbook. Like every path here, it starts at Terraform's folder, as in `file()`. Set this or `playbook_content`."),
+		"playbook":         text("The path of the playbook, or the name of one in a collection, such as `\"acme.ops.base\"`. Like every path here, it starts at Terraform's folder, as in `file()`. Set this or `playbook_content`."),
 		"playbook_content": text("The playbook's YAML. It behaves as a file in `working_dir`."),
 	}
 }
@@ -50,10 +50,12 @@ func runInputs() attributes {
 		"extra_args":               texts("More arguments for `ansible-playbook`, one in each element. Other users of this machine can see them, so keep secrets out."),
 		"vault_password_file":      text("The path of a file that holds a vault password, or of a program that prints one."),
 		"forks":                    number("How many hosts Ansible works on at a time. Defaults to Ansible's configuration, or else to a number that suits this machine."),
-		"verbosity":                number("How much detail the log holds, from 0 to 6, as with `-v`."),
-		"diff_mode":                flag("Whether the log shows the changes made to files."),
-		"force_handlers":           flag("Whether notified handlers run even on a host that has failed."),
-		"on_failure":               text("`\"fail\"` (the default) makes a failed run an error, and `\"continue\"` makes it a warning."),
+		"slices": number("How many controllers to split the hosts over, from 1 (the default) to 256. They run at once, each with its own `forks`. " +
+			"A playbook that would then behave differently, as with `run_once` or `serial`, is refused."),
+		"verbosity":      number("How much detail the log holds, from 0 to 6, as with `-v`."),
+		"diff_mode":      flag("Whether the log shows the changes made to files."),
+		"force_handlers": flag("Whether notified handlers run even on a host that has failed."),
+		"on_failure":     text("`\"fail\"` (the default) makes a failed run an error, and `\"continue\"` makes it a warning."),
 		"on_unreachable": text("`\"fail\"` (the default) makes a host that cannot be reached an error. With `\"continue\"` it is a warning, if all the other hosts " +
 			"finished and there was at least one; the next plan then runs the playbook again. A refused host key is always an error."),
 		"retries":        number("How many more times to run a playbook that failed on a host. Defaults to 0."),

@@ -22,6 +22,8 @@ type progress struct {
 	print   func(line string)
 	open    []*openTask
 	waiting map[string]string
+	// held, if it is set, tells whether hosts of another slice may still come to a task.
+	held func(*openTask) bool
 	// remindAt is when a reminder is next due.
 	remindAt time.Time
 }
@@ -88,7 +90,7 @@ func (p *progress) detail(task *openTask, who, text string) {
 
 func (p *progress) flush() {
 	p.open = slices.DeleteFunc(p.open, func(task *openTask) bool {
-		if len(task.running) > 0 {
+		if len(task.running) > 0 || p.held != nil && p.held(task) {
 			return false
 		}
 		p.print(fmt.Sprintf("  %s: %s (%s)", task.name, strings.TrimSuffix(task.outcomes(), ", "), elapsed(task.started)))

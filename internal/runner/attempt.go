@@ -22,21 +22,32 @@ func (r *run) attempt(ctx context.Context) Result {
 		err = errors.Join(slices.Collect(maps.Values(missing))...)
 	}
 	t := newTally(r.pending, &r.secrets)
-	if err != nil {
-		t.notStarted = r.reporter.Clean(err.Error())
+	var result Result
+	if err == nil && j.Sliced && j.Purpose.Policy().RunsTasks {
+		result = r.attemptInSlices(ctx, j, t)
 	} else {
-		r.follow(ctx, &j, t)
+		if err != nil {
+			t.notStarted = r.reporter.Clean(err.Error())
+		} else {
+			r.follow(ctx, &j, t)
+		}
+		result = verdict(t, r.expectation(j), ctx.Err())
 	}
 	maps.Copy(r.pins, t.pins)
 	r.pending, r.files = t.pendingHandlers(), append(r.files, t.files...)
-	return verdict(t, r.expectation(j), ctx.Err())
+	return result
 }
 
 // follow has a controller run a job, and feeds its events to the reporter and the tally.
 func (r *run) follow(ctx context.Context, j *job.Job, t *tally) {
-	err := r.runner.control(ctx, j, &r.keys, r.reporter.Note, func(e job.Event) {
+	r.followWith(ctx, j, t, r.keys.answer, func(e job.Event) { t.add(r.reporter.Event(e)) })
+}
+
+// followWith is follow for a caller that answers the controller's channels and takes its events itself.
+func (r *run) followWith(ctx context.Context, j *job.Job, t *tally, answer func(*job.Channel), take func(job.Event)) {
+	err := r.runner.control(ctx, j, answer, r.reporter.Note, func(e job.Event) {
 		r.startReplay(j)
-		t.add(r.reporter.Event(e))
+		take(e)
 	})
 	if lost, ok := errors.AsType[lostError](err); ok {
 		t.lost = r.reporter.Clean(lost.Error())
@@ -51,7 +62,9 @@ type lostError struct{ error }
 
 // control starts a controller, sends it a job, and passes on its events up to the last one.
 // When the context ends, the controller is told to stop.
-func (r *Runner) control(ctx context.Context, j *job.Job, keys *keyring, progress func(string), take func(job.Event)) error {
+func (r *Runner) control(
+	ctx context.Context, j *job.Job, answer func(*job.Channel), progress func(string), take func(job.Event),
+) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -66,7 +79,7 @@ func (r *Runner) control(ctx context.Context, j *job.Job, keys *keyring, progres
 	if isRemote {
 		take = translated(remote, take, stop)
 	}
-	go answer(stream, keys, remote)
+	go serve(stream, answer, remote)
 	err = exchange(ctx, stream, *j, take)
 	stream.Close()
 	if closeErr := conn.Close(); err != nil && closeErr != nil {
@@ -107,8 +120,8 @@ func exchange(ctx context.Context, stream *job.Stream, j job.Job, take func(job.
 	}
 }
 
-// answer serves the channels that the controller opens, until the stream ends.
-func answer(stream *job.Stream, keys *keyring, remote *launch.RemoteStream) {
+// serve answers the channels that the controller opens, until the stream ends.
+func serve(stream *job.Stream, answer func(*job.Channel), remote *launch.RemoteStream) {
 	for {
 		channel, err := stream.Accept()
 		if err != nil {
@@ -119,10 +132,14 @@ func answer(stream *job.Stream, keys *keyring, remote *launch.RemoteStream) {
 			if remote != nil {
 				remote.Serve(channel)
 			}
-			var request job.SignRequest
-			if channel.Name == job.SignChannel && channel.Receive(&request) == nil {
-				_ = channel.Send(keys.sign(request)) // Without the reply, the login fails.
-			}
+			answer(channel)
 		}()
+	}
+}
+
+func (k *keyring) answer(channel *job.Channel) {
+	var request job.SignRequest
+	if channel.Name == job.SignChannel && channel.Receive(&request) == nil {
+		_ = channel.Send(k.sign(request)) // Without the reply, the login fails.
 	}
 }

@@ -32,11 +32,12 @@ func (r *Runner) baseJob(spec Spec) job.Job {
 func (r *run) job() (job.Job, error) {
 	spec, j := r.spec, r.runner.baseJob(r.spec)
 	if spec.Playbook.Path != "" {
-		j.Playbooks = []string{r.runner.Abs(spec.Playbook.Path)}
+		j.Playbooks = []string{r.runner.JobPlaybook(spec.Playbook.Path)}
 	}
 	j.PlaybookContent, j.Options, j.StockTransport = spec.Playbook.Content, spec.Options, r.runner.StockTransport
 	j.RequirementsFile, j.GalaxyDir = r.runner.Abs(spec.RequirementsFile), r.runner.GalaxyDir()
 	j.ContinuePastUnreachable, j.PendingHandlers = spec.ContinuePastUnreachable, r.pending
+	j.Sliced = spec.sliced()
 	j.Inventory = job.Inventory{
 		UseConfigured: spec.UseConfiguredInventory, Files: r.runner.AbsAll(spec.InventoryFiles), Texts: spec.InventoryTexts,
 		Limit: spec.Limit, SkipHosts: spec.SkipHosts, OnlyHosts: spec.OnlyHosts,

@@ -13,6 +13,8 @@ type Paths struct {
 	// Playbook is empty for inline content. PlaybookDir is where the playbook is, or behaves as if it were.
 	Playbook, PlaybookDir string
 	WorkingDir            string
+	// CollectionPlaybook is the name of a collection's playbook, such as acme.ops.base. Playbook is then empty.
+	CollectionPlaybook string
 	// Config is the project's ansible.cfg, if it has one.
 	Config string
 }
@@ -20,6 +22,9 @@ type Paths struct {
 // Paths works out a run's paths from the files that are there now.
 func (r *Runner) Paths(spec Spec) Paths {
 	paths := Paths{Playbook: r.Abs(spec.Playbook.Path), WorkingDir: r.Root}
+	if r.isCollectionPlaybook(spec.Playbook.Path) {
+		paths.Playbook, paths.CollectionPlaybook = "", spec.Playbook.Path
+	}
 	switch {
 	case spec.WorkingDir != "":
 		paths.WorkingDir = resolved(r.Abs(spec.WorkingDir))
@@ -104,6 +109,9 @@ func (r *Runner) Missing(spec Spec) map[string]error {
 				missing[attribute] = fmt.Errorf("%s: %q does not exist (paths start at %s)", attribute, path, r.Root)
 			}
 		}
+	}
+	if r.isCollectionPlaybook(spec.Playbook.Path) {
+		delete(missing, "playbook")
 	}
 	return missing
 }

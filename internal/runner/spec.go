@@ -62,6 +62,7 @@ type Spec struct {
 	AllowNoHosts bool
 	// ContinuePastUnreachable is on_unreachable = "continue".
 	ContinuePastUnreachable bool
+	Slices                  int
 	Retries                 int
 	RetryDelay              time.Duration
 	Timeout                 time.Duration
@@ -109,5 +110,8 @@ const (
 // Label returns the run's name in progress lines and log names.
 func (s Spec) Label() string {
 	base := filepath.Base(cmp.Or(s.Playbook.Path, "playbook"))
+	if extension := filepath.Ext(base); namesCollection(s.Playbook.Path) && extension != ".yml" && extension != ".yaml" {
+		return cmp.Or(s.Name, base)
+	}
 	return cmp.Or(s.Name, strings.TrimSuffix(base, filepath.Ext(base)))
 }

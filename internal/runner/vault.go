@@ -43,7 +43,7 @@ func (r *Runner) Decrypt(ctx context.Context, vault Vault) (plaintext string, er
 		}
 	}
 	var failure string
-	err = r.For(Spec{}).control(ctx, &j, new(keyring), progress, func(e job.Event) {
+	err = r.For(Spec{}).control(ctx, &j, new(keyring).answer, progress, func(e job.Event) {
 		if e.Kind == job.Output {
 			plaintext, _ = e.Value.(string)
 		}

@@ -64,7 +64,10 @@ func (e Engine) start(ctx context.Context, r run, excused bool, next string) (ru
 
 // complete adds to a job what a runner.Spec has no place for.
 func (r run) complete(paths *runner.Runner, j *job.Job) error {
-	j.Playbooks, j.NativeOutput = append(j.Playbooks, paths.AbsAll(r.laterPlaybooks)...), r.nativeOutput
+	for _, playbook := range r.laterPlaybooks {
+		j.Playbooks = append(j.Playbooks, paths.JobPlaybook(playbook))
+	}
+	j.NativeOutput = r.nativeOutput
 	if strings.Contains(r.program, "/") {
 		j.Program = paths.Abs(r.program)
 	} else if r.program != defaultProgram {

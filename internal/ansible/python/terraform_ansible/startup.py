@@ -12,8 +12,8 @@ import os
 from ansible import constants
 from ansible.release import __version__
 
-from . import connection, declared, decrypted, limits, outputs, reads, schedule, survey
-from .internals import settings
+from . import connection, declared, decrypted, limits, outputs, reads, schedule, slices, survey
+from .internals import collection_playbooks, settings
 from .run import MANIFEST, PLUGINS, emit
 
 
@@ -29,6 +29,9 @@ def start() -> None:
     schedule.install()
     outputs.install()
     decrypted.install()
+    slices.install()
+    if MANIFEST["collection_playbooks"]:
+        collection_playbooks.install(MANIFEST["collection_playbooks"])
     if MANIFEST["discover_files"]:
         settings.after_playbook_loads(lambda directory: survey.follow(directory, MANIFEST["inline_playbook"]))
 

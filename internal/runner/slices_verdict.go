@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+)
+
+// slice is one controller's part of an attempt.
+type slice struct {
+	hosts []string
+	tally *tally
+	// stopped is the error of the run's context, if that had ended when the slice did.
+	stopped error
+}
+
+// haltsAll tells whether a controller met something that would have stopped a run without slices on all hosts.
+func (t *tally) haltsAll(policy job.Policy) bool {
+	return t.abort != "" || t.keyRefused && policy.StopsOnRefusedKey
+}
+
+// slicesVerdict is verdict for a sliced attempt. listed is its ListedHosts event, and whole has had the events of all
+// slices.
+//
+// Each slice's own tally shows whether its events are complete and its controller did its work. If not, none of its
+// hosts is finished. All else, such as which hosts failed or whether any task ran, is judged once, for the whole.
+func slicesVerdict(listed job.Event, whole *tally, parts []*slice, want expectation) Result {
+	broken := map[int]Result{}
+	halted := slices.ContainsFunc(parts, func(part *slice) bool { return part.tally.haltsAll(want.policy) })
+	whole.finished, whole.ending = map[string]bool{}, job.Ending{}
+	for number, part := range parts {
+		own, outcome := want, Result{Status: Failed, Outputs: part.tally.outputs}
+		own.onlyHosts = part.hosts
+		outcome.failAsAWhole(part.tally, own, part.stopped)
+		switch {
+		case outcome.Failure == nil:
+			maps.Copy(whole.finished, part.tally.finished)
+			whole.ending = cmp.Or(whole.ending, part.tally.ending)
+		case !halted || part.tally.haltsAll(want.policy): // The others only did as they were told.
+			broken[number] = outcome
+		}
+	}
+
+	// A host that was listed and that no slice finished, because it was not in that slice's inventory, stays due.
+	whole.hosts, whole.groups, whole.version = listed.Hosts, listed.Groups, cmp.Or(whole.version, listed.Version)
+	whole.abort, whole.keyRefused = "", false
+	touched := whole.touched
+	whole.evidence = newEvidence()
+	whole.ended, whole.recaps, whole.touched = true, want.playbooks, touched
+	result := verdict(whole, want, nil)
+	if len(broken) > 0 {
+		result.failBySlice(whole, parts, broken)
+	}
+	return result
+}
+
+// failBySlice sets the failure of an attempt in which these slices failed as a whole.
+func (r *Result) failBySlice(whole *tally, parts []*slice, broken map[int]Result) {
+	var causes []string
+	var failures []report.TaskFailure
+	hosts, numbers := map[string][]string{}, map[string][]string{}
+	r.retryable = true
+	for number, part := range parts {
+		outcome, isBroken := broken[number]
+		if !isBroken {
+			failures = append(failures, part.tally.failures...)
+			continue
+		}
+		if causes == nil {
+			r.Status, r.Failure = outcome.Status, outcome.Failure
+		}
+		cause := outcome.Failure.Cause
+		if hosts[cause] == nil {
+			causes = append(causes, cause)
+		}
+		hosts[cause], numbers[cause] = append(hosts[cause], part.hosts...), append(numbers[cause], fmt.Sprint(number+1))
+		r.Stopped, r.retryable = r.Stopped || outcome.Stopped, r.retryable && outcome.retryable
+	}
+
+	var blocks []string
+	for _, cause := range causes {
+		blocks = append(blocks, fmt.Sprintf("In slice %s of %d (%s):\n%s", report.List(numbers[cause], 10), len(parts),
+			report.List(slices.Sorted(slices.Values(hosts[cause])), 5), report.Indent(cause, 2)))
+	}
+	if len(failures) > 0 {
+		blocks = append(blocks, report.Describe(failures))
+	}
+	r.Failure.Cause = strings.Join(blocks, "\n\n")
+	r.Failure.Aftermath = strings.TrimSpace(r.Failure.Aftermath + " " + whole.hostsFailed(nil, nil).Aftermath)
+}
