@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,4 +48,47 @@ func TestAccCore_progressShowsOnTheTerminalAsTheRunGoes(t *testing.T) {
 	screen, wait = p.inTerminal()
 	wait()
 	p.lacks(p.contains(screen.String(), "1 changed"), "[site]")
+}
+
+// applyWithStreamsApart returns what an apply writes to standard output and to standard error.
+func (p *project) applyWithStreamsApart(args ...string) (stdout, stderr string) {
+	p.t.Helper()
+	cmd, out := p.command(cli, append([]string{"apply", "-no-color", "-auto-approve"}, args...)...)
+	errorOut := &output{}
+	cmd.Stderr = errorOut
+	if err := cmd.Run(); err != nil {
+		p.t.Fatal(err, out, errorOut)
+	}
+	return out.String(), errorOut.String()
+}
+
+func TestAccCore_progressGoesToStandardErrorInCI(t *testing.T) {
+	p := newProject(t)
+	p.write("site.yml", `[{hosts: localhost, gather_facts: false, tasks: [{name: Tell, debug: {msg: "it is {{ token }}"}}]}]`)
+	p.config(`
+resource "ansible_run" "site" {
+  playbook    = "site.yml"
+  secret_vars = { token = "hunter2-marker" }
+  extra_vars  = { always = uuid() }
+}`)
+	p.lacks(p.apply(), "[site]")
+
+	p.env = append(p.env, "CI=true")
+	stdout, stderr := p.applyWithStreamsApart()
+	p.contains(stderr, "[site] Tell: localhost: it is ********", "[site] DONE")
+	p.lacks(stdout, "[site]")
+
+	p.env = append(p.env, "TF_CLI_ARGS_apply=-json")
+	stdout, stderr = p.applyWithStreamsApart()
+	p.lacks(stdout+stderr, "[site]")
+
+	p.write("provider.tf", `provider "ansible" { progress = "stderr" }`)
+	_, stderr = p.applyWithStreamsApart()
+	p.contains(stderr, "[site] DONE")
+	for line := range strings.Lines(p.apply()) { // Here both streams are one pipe.
+		decodeJSON(t, line)
+	}
+
+	p.write("provider.tf", `provider "ansible" { progress = "stdout" }`)
+	p.planFails(`progress: "stdout" is not one of "auto", "stderr", "off"`)
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
 var _ interface {
@@ -69,8 +70,10 @@ func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 		Attributes: convertSchema[schema.Attribute](joined(secretInputs(forProvider), ansibleVersionAttributes(), attributes{
 			"ansible_bin_dir": text("The folder that holds `ansible-playbook`. Defaults to a search of `PATH`."),
 			"log_dir":         text("The folder for logs. Defaults to `ansible` in Terraform's data folder, which is `.terraform/ansible`."),
-			"progress":        text("`\"auto\"` (the default) shows progress lines when there is a terminal, and `\"off\"` never does."),
-			"transport":       text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. `\"stock\"` always uses Ansible's own way."),
+			"progress": text("Where progress lines go. `\"auto\"` (the default) means the terminal. Without a terminal, it means " +
+				"Terraform's standard error if the environment variable `CI` is set and Terraform runs without `-json`. " +
+				"`\"stderr\"` always means standard error, and `\"off\"` nowhere. Standard error works on Linux only."),
+			"transport": text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. `\"stock\"` always uses Ansible's own way."),
 			"strict": flag("Whether to be strict, as a pipeline should. A file that changed between plan and apply, and a check for drift that could not finish, " +
 				"are then errors, and a plan that will run a playbook checks its syntax. Defaults to `false`."),
 			"environment": textMap("Environment variables for Ansible in every run, below the run's own."),
@@ -115,6 +118,7 @@ func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureReq
 	if wanted := decodeAnsibleVersion(tfvalue.Read(config.Value)); wanted.Version != "" {
 		r.Launcher = launch.Managed{Requirements: wanted}
 	}
+	r.Progress = report.ProgressOutput(decodeProgress(config), tfcli.Current().JSON)
 	r.Stop = p.engine.runner.Stop
 	*p.engine.runner = r
 	p.engine.strict = config.Get("strict").True()
@@ -137,10 +141,12 @@ func decodeProvider(n tfvalue.Node) runner.Runner {
 		SecretVars:     decodeVars(n.Get("secret_vars").Dynamic(), nil),
 		VaultPasswords: decodeVaultPasswords(n.Get("vault_passwords")),
 	}
-	if n.Get("progress").OneOf("auto", "off") != "off" {
-		r.Progress = report.Terminal
-	}
+	decodeProgress(n)
 	return r
+}
+
+func decodeProgress(n tfvalue.Node) string {
+	return n.Get("progress").OneOf(report.ProgressAuto, report.ProgressStderr, report.ProgressOff)
 }
 
 func (p *ansibleProvider) compat() compat.Engine {
