@@ -24,9 +24,14 @@ func measure(ctx context.Context, s scenario, set settings) (err error) {
 	if err != nil {
 		return err
 	}
-	// Converges the hosts and fills the file cache.
-	if _, err := site.time(ctx, provider); err != nil {
-		return err
+	// Converges the hosts and fills the file cache. An edit needs the state of a first apply for each way.
+	for _, way := range s.ways {
+		if _, err := site.time(ctx, way); err != nil {
+			return err
+		}
+		if way != affected {
+			break
+		}
 	}
 	seconds, cpuSeconds := map[string][]float64{}, map[string][]float64{}
 	for round := range set.rounds {
@@ -42,16 +47,7 @@ func measure(ctx context.Context, s scenario, set settings) (err error) {
 		}
 	}
 
-	fmt.Printf("\n%s\n", s.name)
-	for _, way := range s.ways {
-		times := seconds[way]
-		fmt.Printf("  %-10s %6.2f s  (%.2f to %.2f)", way, median(times), slices.Min(times), slices.Max(times))
-		fmt.Printf("  controller CPU %6.2f s", median(cpuSeconds[way]))
-		if ours := seconds[provider]; way != provider && ours != nil {
-			fmt.Printf("  the provider is %.2f times as fast", median(times)/median(ours))
-		}
-		fmt.Println()
-	}
+	printTimes(s, seconds, cpuSeconds)
 	if s.memory {
 		peak, err := site.peakMemory(ctx)
 		if err != nil {
@@ -60,6 +56,19 @@ func measure(ctx context.Context, s scenario, set settings) (err error) {
 		fmt.Printf("  the provider's peak resident memory: %.1f MB\n", float64(peak)/1e6)
 	}
 	return nil
+}
+
+func printTimes(s scenario, seconds, cpuSeconds map[string][]float64) {
+	fmt.Printf("\n%s: %s on %d hosts\n", s.name, s.playbook, s.hosts)
+	for _, way := range s.ways {
+		times := seconds[way]
+		fmt.Printf("  %-10s %6.2f s  (%.2f to %.2f)", way, median(times), slices.Min(times), slices.Max(times))
+		fmt.Printf("  controller CPU %6.2f s", median(cpuSeconds[way]))
+		if first := s.ways[0]; way != first {
+			fmt.Printf("  %s is %.2f times as fast", first, median(times)/median(seconds[first]))
+		}
+		fmt.Println()
+	}
 }
 
 // timing is what one run took.
@@ -76,7 +85,7 @@ func (s *site) time(ctx context.Context, way string) (timing, error) {
 		return timing{}, err
 	}
 	start := time.Now()
-	if _, err := output(cmd); err != nil {
+	if err := execute(cmd); err != nil {
 		return timing{}, err
 	}
 	return timing{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, s.check()

@@ -16,18 +16,10 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
 )
 
-// The ways to run a playbook.
 const (
-	provider   = "provider"
-	stock      = "stock"
-	pipelining = "pipelining"
-	mitogen    = "mitogen"
-
 	providerBinary = "terraform-provider-ansible"
 	terraformrc    = "provider_installation {\n  dev_overrides { \"terraformprovideransible/ansible\" = %q }\n}\n"
 )
-
-var allWays = []string{provider, stock, pipelining, mitogen}
 
 //go:embed workload
 var workload embed.FS
@@ -58,7 +50,8 @@ func newSite(l *lab.Lab, s scenario, set settings) (*site, error) {
 	var hosts []map[string]any
 	var inventory, knownHosts strings.Builder
 	for i := range s.hosts {
-		h, err := l.Add(fmt.Sprintf("web-%d", i+1), lab.Options{Accounts: root})
+		group := groups[i%len(groups)]
+		h, err := l.Add(fmt.Sprintf("%s-%d", group, i+1), lab.Options{Accounts: root})
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +61,7 @@ func newSite(l *lab.Lab, s scenario, set settings) (*site, error) {
 				return nil, err
 			}
 		}
-		hosts = append(hosts, map[string]any{"name": h.Name, "address": h.Address, "port": port})
+		hosts = append(hosts, map[string]any{"name": h.Name, "address": h.Address, "port": port, "group": group})
 		fmt.Fprintf(&inventory, "%s ansible_host=%s ansible_port=%d\n", h.Name, h.Address, port)
 		fmt.Fprintf(&knownHosts, "[%s]:%d %s\n", h.Address, port, h.HostKey)
 	}
@@ -103,53 +96,84 @@ func (s *site) empty() error {
 	return errors.Join(os.RemoveAll(s.target), os.Mkdir(s.target, 0o777), os.Chmod(s.target, 0o777))
 }
 
-// command prepares one run. It starts with no state and no open connection, whatever the way.
+// command prepares one run. It starts with no open connection, and with no state unless it follows an edit.
 func (s *site) command(ctx context.Context, way string) (*exec.Cmd, error) {
 	s.runs++
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_") })
-	env = append(env, fmt.Sprint("ANSIBLE_FORKS=", s.forks))
-	argv := []string{
+	argv, env, err := s.commandLine(way)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_") })
+	cmd.Dir, cmd.Env = s.project, slices.Concat(inherited, env, []string{fmt.Sprint("ANSIBLE_FORKS=", s.forks)})
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	switch {
+	case s.first:
+		return cmd, s.empty()
+	case s.playbook == "roles.yml":
+		template := filepath.Join(s.project, "roles", "db", "templates", "db.conf.j2")
+		return cmd, os.WriteFile(template, []byte("name {{ inventory_hostname }}\n"+s.edit()), 0o644)
+	}
+	return cmd, nil
+}
+
+// edit is the line that the current run adds to the role db.
+func (s *site) edit() string { return fmt.Sprintf("edit %d\n", s.runs) }
+
+// commandLine returns a way's command, and the variables that it needs.
+func (s *site) commandLine(way string) (argv, env []string, err error) {
+	apply := []string{"terraform", "apply", "-auto-approve", "-no-color"}
+	env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(s.project, "terraformrc"), "CHECKPOINT_DISABLE=1"}
+	switch way {
+	case provider:
+		return append(apply, fmt.Sprintf("-state=%d.tfstate", s.runs)), env, nil
+	case affected, all:
+		return append(apply, "-state="+way+".tfstate", "-var=rerun_hosts="+way), env, nil
+	}
+
+	argv = []string{
 		"ansible-playbook", "-i", "inventory", "-u", s.user, "--private-key", s.lab.KeyFile,
 		"-e", "bench_dir=" + s.target, "-e", "ansible_python_interpreter=" + s.python, s.playbook,
 	}
 	if s.become {
 		argv = append(argv, "--become")
 	}
+	env = []string{
+		"LC_ALL=C.UTF-8",
+		"ANSIBLE_SSH_COMMON_ARGS=-o UserKnownHostsFile=" + filepath.Join(s.project, "known_hosts"),
+		"ANSIBLE_SSH_CONTROL_PATH_DIR=" + filepath.Join(s.lab.Dir, fmt.Sprint("cp", s.runs)),
+	}
 	switch way {
-	case provider:
-		argv = []string{"terraform", "apply", "-auto-approve", "-no-color", fmt.Sprintf("-state=%d.tfstate", s.runs)}
-		env = append(env, "TF_CLI_CONFIG_FILE="+filepath.Join(s.project, "terraformrc"), "CHECKPOINT_DISABLE=1")
 	case pipelining:
 		env = append(env, "ANSIBLE_PIPELINING=true")
 	case mitogen:
-		plugins, err := filepath.Abs(filepath.Join(os.Getenv("MITOGEN_DIR"), "ansible_mitogen", "plugins", "strategy"))
-		if err != nil {
-			return nil, err
-		}
+		var checkout string
+		checkout, err = filepath.Abs(os.Getenv("MITOGEN_DIR"))
+		plugins := filepath.Join(checkout, "ansible_mitogen", "plugins", "strategy")
 		env = append(env, "ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS="+plugins)
 	}
-	if way != provider {
-		env = append(env, "LC_ALL=C.UTF-8",
-			"ANSIBLE_SSH_COMMON_ARGS=-o UserKnownHostsFile="+filepath.Join(s.project, "known_hosts"),
-			"ANSIBLE_SSH_CONTROL_PATH_DIR="+filepath.Join(s.lab.Dir, fmt.Sprint("cp", s.runs)))
-	}
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = s.project, env
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	if s.first {
-		return cmd, s.empty()
-	}
-	return cmd, nil
+	return argv, env, err
 }
 
-// check makes sure that a run which said it succeeded did configure every host.
+// check makes sure that a run which said it succeeded did configure its hosts.
 func (s *site) check() error {
-	if s.playbook != "site.yml" {
-		return nil
+	switch s.playbook {
+	case "site.yml":
+		return s.wantFiles("*/current/index.html", s.hosts, "")
+	case "roles.yml":
+		return s.wantFiles("*/db.conf", s.hosts/len(groups), s.edit())
 	}
-	pages, err := filepath.Glob(filepath.Join(s.target, "*", "current", "index.html"))
-	if err == nil && len(pages) != s.hosts {
-		err = fmt.Errorf("%d of %d hosts are configured", len(pages), s.hosts)
+	return nil
+}
+
+func (s *site) wantFiles(pattern string, want int, ending string) error {
+	paths, err := filepath.Glob(filepath.Join(s.target, pattern))
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		text, err := os.ReadFile(path)
+		return err != nil || !strings.HasSuffix(string(text), ending)
+	})
+	if err == nil && len(paths) != want {
+		err = fmt.Errorf("%d of %d hosts are configured", len(paths), want)
 	}
 	return err
 }

@@ -1,0 +1,7 @@
+- name: Create the directory
+  ansible.builtin.file: {path: "{{ root }}", state: directory, mode: "0755"}
+- name: Write the configuration
+  ansible.builtin.template: {src: db.conf.j2, dest: "{{ root }}/db.conf", mode: "0644"}
+- name: Check it
+  ansible.builtin.command: grep -q {{ inventory_hostname }} {{ root }}/db.conf
+  changed_when: false
