@@ -25,8 +25,8 @@ type trial struct {
 	// before runs ahead of the apply, and after once it has succeeded.
 	before, after func(p *project, transport string)
 
-	// troubled lists the tasks that must fail or be unreachable, so that two broken runs do not pass as alike.
-	troubled []string
+	// failing lists the tasks that must fail or be unreachable, so that two broken runs do not pass as alike.
+	failing []string
 	// journal is what the tasks must have added to that file on host a: each of them once.
 	journal string
 	// stats matches the log's account of the fast transport.
@@ -34,12 +34,14 @@ type trial struct {
 }
 
 // compare wants the same results and files from the fast transport as from stock Ansible.
-func (tr trial) compare(t *testing.T) {
+func (tr trial) compare(t *testing.T) { compareTransports(t, tr.run) }
+
+func compareTransports(t *testing.T, run func(t *testing.T, transport string) map[string]string) {
 	t.Parallel()
 	var stock, fast map[string]string
 	t.Run("transport", func(t *testing.T) {
-		t.Run("stock", func(t *testing.T) { stock = tr.run(t, "stock") })
-		t.Run("auto", func(t *testing.T) { fast = tr.run(t, "auto") })
+		t.Run("stock", func(t *testing.T) { stock = run(t, "stock") })
+		t.Run("auto", func(t *testing.T) { fast = run(t, "auto") })
 	})
 	if stock == nil || fast == nil {
 		t.Fatal("there is nothing to compare")
@@ -58,7 +60,7 @@ func (tr trial) compare(t *testing.T) {
 	}
 }
 
-// run returns every task's result and every file in the hosts' work folders, by name.
+// run returns every task's result and every file in the hosts' work directories, by name.
 func (tr trial) run(t *testing.T, transport string) map[string]string {
 	p := newProject(t, "b")
 	a := p.addHost("a", tr.options)
@@ -69,11 +71,25 @@ func (tr trial) run(t *testing.T, transport string) map[string]string {
 		must(t, os.Chmod(work, 0o777))
 		p.write("host_vars/"+name+".yml", fmt.Sprintf("lab_dir: %q\naccounts: %q\n", host.Dir, host.AccountFile("")))
 	}
-	p.write("site.yml", "- import_playbook: "+strings.Join(tr.playbooks, "\n- import_playbook: ")+"\n")
 	user := p.lab.User
 	if tr.options.Accounts {
 		user = lab.Admin
 	}
+	seen := tr.apply(p, transport, "local.hosts", user)
+	p.wantFile("a", "work/journal", tr.journal)
+	for _, host := range []*lab.Host{a, p.hosts["b"]} {
+		must(t, describeFiles(host, seen))
+	}
+	if tr.after != nil {
+		tr.after(p, transport)
+	}
+	return seen
+}
+
+// apply runs the playbooks on hosts, an expression like local.hosts, and returns every task's result.
+func (tr trial) apply(p *project, transport, hosts, user string) map[string]string {
+	t := p.t
+	p.write("site.yml", "- import_playbook: "+strings.Join(tr.playbooks, "\n- import_playbook: ")+"\n")
 	p.config(fmt.Sprintf(`
 provider "ansible" { transport = %q }
 resource "ansible_run" "site" {
@@ -82,7 +98,7 @@ resource "ansible_run" "site" {
   extra_vars  = { password = %q }
   on_failure  = "continue"
   dynamic "host" {
-    for_each = local.hosts
+    for_each = %s
     content {
       name    = host.key
       address = host.value.address
@@ -93,28 +109,21 @@ resource "ansible_run" "site" {
     user        = %q
     private_key = local.key
   }
-}`, transport, p.home, lab.Password, user))
+}`, transport, p.home, lab.Password, hosts, user))
 	if tr.before != nil {
 		tr.before(p, transport)
 	}
 	out := p.apply()
 
-	seen, troubled := p.taskResults()
-	if !slices.Equal(troubled, tr.troubled) {
-		t.Fatalf("troubled tasks are %q, want %q\n%s\n%s", troubled, tr.troubled, brief(out), p.logs())
+	seen, failing := p.taskResults()
+	if !slices.Equal(failing, tr.failing) {
+		t.Fatalf("failing tasks are %q, want %q\n%s\n%s", failing, tr.failing, brief(out), p.logs())
 	}
-	p.wantFile("a", "work/journal", tr.journal)
 	stats := regexp.MustCompile(`transport: (.*)`).FindStringSubmatch(p.logs())
 	if transport == "stock" && stats != nil {
 		t.Errorf("stock Ansible had a broker: %s", stats[1])
 	} else if transport == "auto" && (stats == nil || !regexp.MustCompile("^"+tr.stats+"$").MatchString(stats[1])) {
 		t.Errorf("the log says %q, want %q", stats, tr.stats)
-	}
-	for _, host := range []*lab.Host{a, p.hosts["b"]} {
-		must(t, describeFiles(host, seen))
-	}
-	if tr.after != nil {
-		tr.after(p, transport)
 	}
 	return seen
 }
@@ -141,7 +150,7 @@ var documented = regexp.MustCompile(strings.Join([]string{
 }, "|"))
 
 // taskResults reads what callback_plugins/record.py wrote.
-func (p *project) taskResults() (results map[string]string, troubled []string) {
+func (p *project) taskResults() (results map[string]string, failing []string) {
 	results = map[string]string{}
 	text := p.read(filepath.Join(p.home, "results"))
 	for name, host := range p.hosts {
@@ -152,7 +161,7 @@ func (p *project) taskResults() (results map[string]string, troubled []string) {
 		var entry struct{ Host, Task, Outcome string }
 		must(p.t, json.Unmarshal([]byte(line), &entry))
 		if entry.Outcome != "ok" {
-			troubled = append(troubled, entry.Task)
+			failing = append(failing, entry.Task)
 		}
 		indented, err := json.MarshalIndent(decodeJSON(p.t, line), "", "")
 		must(p.t, err)
@@ -160,7 +169,7 @@ func (p *project) taskResults() (results map[string]string, troubled []string) {
 		name := fmt.Sprintf("task %02d on %s (%s)", count[entry.Host], entry.Host, entry.Task)
 		results[name] = incidental.ReplaceAllString(documented.ReplaceAllString(string(indented), "…"), "…")
 	}
-	return results, troubled
+	return results, failing
 }
 
 func describeFiles(host *lab.Host, into map[string]string) error {
@@ -173,7 +182,8 @@ func describeFiles(host *lab.Host, into map[string]string) error {
 			return err
 		}
 		owner := info.Sys().(*syscall.Stat_t)
-		into["file "+host.Name+strings.TrimPrefix(path, host.Dir)] = fmt.Sprintf("%v %d:%d %x", info.Mode(), owner.Uid, owner.Gid, sha256.Sum256(content))
+		name := "file " + host.Name + strings.TrimPrefix(path, host.Dir)
+		into[name] = fmt.Sprintf("%v %d:%d %x", info.Mode(), owner.Uid, owner.Gid, sha256.Sum256(content))
 		return nil
 	})
 }

@@ -22,10 +22,10 @@ func TestAccTransport_becomeGivesTheSameResults(t *testing.T) {
 	trial{
 		playbooks: []string{"become.yml"},
 		options:   lab.Options{Accounts: true},
-		troubled:  []string{"With a wrong password", "With no password", "It is withdrawn"},
+		failing:   []string{"With a wrong password", "With no password", "It is withdrawn"},
 		journal:   "password 1\npassword 2\nsu\nwithdrawn\n",
 		stats: `11 modules ran fast \(8 with become\) in \d sessions; 4 commands fell back to ssh ` +
-			`\(become other than plain sudo: 1; sudo did not start without a terminal: 3\)`,
+			`\(become other than plain sudo: 1; sudo did not start the command: \d; sudo did not start without a terminal: \d\)`,
 		after: func(p *project, _ string) {
 			seen, _ := p.taskResults()
 			p.contains(seen["task 09 on a (Sudo has it at once)"], "lab-new")

@@ -20,7 +20,7 @@ import (
 func TestAccTransport_modulesGiveTheSameResults(t *testing.T) {
 	trial{
 		playbooks: []string{"modules.yml"},
-		troubled:  []string{"A failing command", "Crash", "Time out", "A missing interpreter"},
+		failing:   []string{"A failing command", "Crash", "Time out", "A missing interpreter"},
 		journal: "failing\nprobe disturb\nprobe linger\nprobe chatter\nprobe respawn\nprobe raise\nprobe exit\nprobe kill\nprobe return\n" +
 			"in_shell hello\nraw\nscript world\nasync\ntimeout\n",
 		stats: `\d\d modules ran fast \(0 with become\) in 2 sessions; 7 commands fell back to ssh .*`,
@@ -46,16 +46,16 @@ func TestAccTransport_filesAndStrategiesGiveTheSameResults(t *testing.T) {
 			p.write("sources/binary", "\x00\xff\r\n~.\x04"+string(large[:1000]))
 			p.write("sources/large", string(large))
 		},
-		troubled: []string{"Copy to nowhere", "Fetch", "An unusable temporary folder"},
-		journal:  "free a\n",
-		stats:    `\d\d modules ran fast \(0 with become\) in 3 sessions; 2 commands fell back to ssh .*`,
+		failing: []string{"Copy to nowhere", "Fetch", "An unusable temporary directory"},
+		journal: "free a\n",
+		stats:   `\d\d modules ran fast \(0 with become\) in 3 sessions; 2 commands fell back to ssh .*`,
 		after: func(p *project, _ string) {
 			if onHost(p.hosts["a"], "work/fetched/a copy of large") != string(large) {
 				p.t.Error("the large file did not come back as it went")
 			}
 			for name, host := range p.hosts {
 				if left, err := os.ReadDir(filepath.Join(host.Dir, "tmp")); err != nil || len(left) > 0 {
-					p.t.Errorf("Ansible's temporary folder on %s holds %v, %v", name, left, err)
+					p.t.Errorf("Ansible's temporary directory on %s holds %v, %v", name, left, err)
 				}
 			}
 		},
@@ -66,10 +66,10 @@ func TestAccTransport_hostWithoutPythonFallsBack(t *testing.T) {
 	trial{
 		playbooks: []string{"no_python.yml"},
 		// The lab's hosts share this machine's programs, so this one misspells Python in every command.
-		options:  lab.Options{Config: []string{`ForceCommand eval "$(printf %s "$SSH_ORIGINAL_COMMAND" | sed s/python/nothon/g)"`}},
-		troubled: []string{"Python"},
-		journal:  "raw\nscript world\nin_shell hello\n",
-		stats:    `0 modules ran fast .* in 0 sessions; .*no Python 3.6 or later on the host.*`,
+		options: lab.Options{Config: []string{`ForceCommand eval "$(printf %s "$SSH_ORIGINAL_COMMAND" | sed s/python/nothon/g)"`}},
+		failing: []string{"Python"},
+		journal: "raw\nscript world\nin_shell hello\n",
+		stats:   `0 modules ran fast .* in 0 sessions; .*no Python 3.6 or later on the host.*`,
 	}.compare(t)
 }
 
@@ -80,41 +80,31 @@ func TestAccTransport_restartingHostRunsNoTaskTwice(t *testing.T) {
 			a := p.hosts["a"]
 			p.onRequest(a, "restart", func(string) error { return errors.Join(a.Stop(), a.Start()) })
 		},
-		troubled: []string{"Restart during a task"},
-		journal:  "before\nbetween\nduring\nafter\n",
-		stats:    `5 modules ran fast .*`,
+		failing: []string{"Restart during a task"},
+		journal: "before\nbetween\nduring\nafter\n",
+		stats:   `5 modules ran fast .*`,
 	}.compare(t)
 }
 
 func TestAccTransport_killedWorkerRunsNoTaskTwice(t *testing.T) {
-	t.Parallel()
-	for _, part := range []string{"agent", "server"} {
-		t.Run(part, func(t *testing.T) {
-			trial{
-				playbooks: []string{"killed.yml"},
-				before: func(p *project, _ string) {
-					p.write("group_vars/ungrouped.yml", "part: "+part)
-					p.onRequest(p.hosts["a"], "kill", func(part string) error { return signalWorker(p.hosts["a"], part, syscall.SIGKILL) })
-				},
-				troubled: []string{"Kill it during a task"},
-				journal:  "between\nduring\nafter\n",
-				stats:    `4 modules ran fast .*; 0 commands fell back to ssh`,
-				after: func(p *project, _ string) {
-					p.contains(p.read(filepath.Join(p.home, "results")), `"outcome": "unreachable"`)
-				},
-			}.run(t, "auto")
-		})
-	}
+	trial{
+		playbooks: []string{"killed.yml"},
+		before:    func(p *project, _ string) { p.signalWorkerOnRequest("kill", syscall.SIGKILL) },
+		failing:   []string{"Kill it during a task"},
+		journal:   "between\nduring\nafter\n",
+		stats:     `4 modules ran fast .*; 0 commands fell back to ssh`,
+		after: func(p *project, _ string) {
+			p.contains(p.read(filepath.Join(p.home, "results")), `"outcome": "unreachable"`)
+		},
+	}.run(t, "auto")
 }
 
 func TestAccTransport_silentSessionIsReplacedBeforeATaskIsSent(t *testing.T) {
 	trial{
 		playbooks: []string{"frozen.yml"},
-		before: func(p *project, _ string) {
-			p.onRequest(p.hosts["a"], "freeze", func(part string) error { return signalWorker(p.hosts["a"], part, syscall.SIGSTOP) })
-		},
-		journal: "before\nafter\n",
-		stats:   `3 modules ran fast .* in 3 sessions; 0 commands fell back to ssh`,
+		before:    func(p *project, _ string) { p.signalWorkerOnRequest("freeze", syscall.SIGSTOP) },
+		journal:   "before\nafter\n",
+		stats:     `3 modules ran fast .* in 3 sessions; 0 commands fell back to ssh`,
 		after: func(p *project, _ string) {
 			// Once it thaws, it must find nothing to run.
 			for pid := range hostProcesses(p.hosts["a"]) {
@@ -153,17 +143,17 @@ func hostProcesses(host *lab.Host) map[int32][]string {
 	return found
 }
 
-// signalWorker signals the agent or the server, but not the server's forks, which have its arguments too.
-func signalWorker(host *lab.Host, part string, signal syscall.Signal) error {
-	processes := hostProcesses(host)
-	is := func(pid int32) bool { return slices.Contains(processes[pid], part) }
-	for pid := range processes {
-		candidate := process.Process{Pid: pid}
-		if parent, _ := candidate.Ppid(); is(pid) && !is(parent) {
-			return candidate.SendSignal(signal)
+// signalWorkerOnRequest signals the dispatcher on host a whenever a task writes to that file there.
+func (p *project) signalWorkerOnRequest(name string, signal syscall.Signal) {
+	host := p.hosts["a"]
+	p.onRequest(host, name, func(string) error {
+		for pid, argv := range hostProcesses(host) {
+			if slices.Contains(argv, "-IS") {
+				return syscall.Kill(int(pid), signal)
+			}
 		}
-	}
-	return errors.New("no " + part + " is running")
+		return errors.New("no worker is running")
+	})
 }
 
 // wantNothingOnHost wants the worker's processes and its copy of the last module gone.
@@ -172,8 +162,8 @@ func (p *project) wantNothingOnHost(name string) {
 	host := p.hosts[name]
 	p.eventually("the end of the worker", 30*time.Second, func() bool { return len(hostProcesses(host)) == 0 })
 	// library/probe.py notes where its code was.
-	folder := onHost(host, "payload")
-	if _, err := os.Stat(folder); folder == "" || !errors.Is(err, os.ErrNotExist) {
-		p.t.Errorf("the module's folder %q is still there", folder)
+	directory := onHost(host, "payload")
+	if _, err := os.Stat(directory); directory == "" || !errors.Is(err, os.ErrNotExist) {
+		p.t.Errorf("the module's directory %q is still there", directory)
 	}
 }

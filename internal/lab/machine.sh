@@ -24,15 +24,18 @@ cat /proc/sys/kernel/random/uuid >run/boot_id
 mount -o bind run/boot_id proc/sys/kernel/random/boot_id
 hostname machine
 
+cat >run/init <<'INIT'
+if mkdir /var/lib/first-boot 2>/dev/null; then
+  useradd --create-home --shell /bin/bash --password '*' deploy
+  install -d -o deploy -g deploy /home/deploy/.ssh
+  install -o deploy -g deploy /root/.ssh/authorized_keys /home/deploy/.ssh/
+fi
+echo $$ >/run/machine.pid
+service ssh start </dev/null >&2
+echo up
+exec cat
+INIT
+
 # The machine's root keeps only the capabilities that end at its own files and processes.
 capabilities=-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setpcap,+sys_chroot,+audit_write
-exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin setpriv --bounding-set=$capabilities chroot . tini -- sh -ec '
-  if mkdir /var/lib/first-boot 2>/dev/null; then
-    useradd --create-home --shell /bin/bash --password "*" deploy
-    install -d -o deploy -g deploy /home/deploy/.ssh
-    install -o deploy -g deploy /root/.ssh/authorized_keys /home/deploy/.ssh/
-  fi
-  echo $$ >/run/machine.pid
-  service ssh start </dev/null >&2
-  echo up
-  exec cat'
+exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin setpriv --bounding-set=$capabilities chroot . tini -- sh -e /run/init

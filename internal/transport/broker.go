@@ -1,8 +1,8 @@
 // Package transport makes Ansible fast: it keeps a Python worker running on each host for the length of a run.
 //
 // Ansible forks for every task, so nothing in it can hold a connection. The broker holds them, and lends one
-// to the connection plugin (python/) for each exchange with the worker (worker/). It lends the descriptor
-// itself, so modules, files and secrets never pass through the provider.
+// to the connection plugin (python/fast) for each exchange with the worker (python/fast/worker). It lends the
+// descriptor itself, so modules, files and secrets never pass through the provider.
 package transport
 
 import (
@@ -15,15 +15,16 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
-	"time"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
 )
 
 // Broker holds the ssh sessions of one run.
 type Broker struct {
-	listener *net.UnixListener
-	pool     pool
-	stop     context.CancelFunc
-	serving  sync.WaitGroup
+	socket  string
+	pool    pool
+	stop    context.CancelFunc
+	serving sync.WaitGroup
 
 	mu    sync.Mutex
 	stats Stats
@@ -31,23 +32,27 @@ type Broker struct {
 
 // Start listens on a Unix socket in dir, which only this user may be able to enter.
 func Start(dir string) (*Broker, error) {
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: filepath.Join(dir, "broker")})
-	if err != nil {
-		return nil, fmt.Errorf("starting the fast transport: %w", err)
-	}
 	ctx, stop := context.WithCancel(context.Background())
 	b := &Broker{
-		listener: listener,
-		pool:     pool{bootstrap: bootstrap(), logins: map[string]*login{}},
-		stop:     stop,
-		stats:    Stats{Fallbacks: map[string]int{}},
+		socket: filepath.Join(dir, "broker"),
+		pool:   pool{logins: map[string]*login{}},
+		stop:   stop,
+		stats:  Stats{Fallbacks: map[string]int{}},
 	}
-	b.serving.Go(func() { b.accept(ctx) })
+	var err error
+	b.pool.capacity, err = capacity()
+	if err == nil {
+		err = unixsocket.Serve(ctx, b.socket, &b.serving, func(conn *net.UnixConn) { b.serve(ctx, conn) })
+	}
+	if err != nil {
+		stop()
+		return nil, fmt.Errorf("starting the fast transport: %w", err)
+	}
 	return b, nil
 }
 
 // Socket is the path to give to fast.accelerate.
-func (b *Broker) Socket() string { return b.listener.Addr().String() }
+func (b *Broker) Socket() string { return b.socket }
 
 // Stats counts what has happened so far.
 func (b *Broker) Stats() Stats {
@@ -61,41 +66,25 @@ func (b *Broker) Stats() Stats {
 // Close ends every session. It takes about a second when a host does not answer.
 func (b *Broker) Close() {
 	b.stop()
-	_ = b.listener.Close()
 	b.serving.Wait()
-	b.pool.reset(func(string) bool { return true })
-	b.pool.ending.Wait()
-}
-
-func (b *Broker) accept(ctx context.Context) {
-	for {
-		conn, err := b.listener.AcceptUnix()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			time.Sleep(10 * time.Millisecond) // Out of descriptors, until a task ends.
-		default:
-			b.serving.Go(func() { b.serve(ctx, conn) })
-		}
-	}
+	b.pool.close()
 }
 
 // serve answers one client, which can have one session on loan.
 func (b *Broker) serve(ctx context.Context, conn *net.UnixConn) {
-	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	var lent *session
 	defer func() {
-		// A client that leaves with a session may have left it in mid-exchange.
 		if lent != nil {
-			b.pool.discard(lent)
+			b.pool.abandon(ctx, lent)
 		}
 	}()
 	for requests := newDecoder(conn); ; {
 		r, err := requests.next()
 		if err != nil || (lent != nil) != (r.Op == opReturn || r.Op == opDiscard) {
 			return
+		}
+		if r.Op == opFallback {
+			defer b.pool.use(r.Key)()
 		}
 		var answer reply
 		lent, answer = b.handle(ctx, r, lent)
@@ -109,10 +98,9 @@ func (b *Broker) serve(ctx context.Context, conn *net.UnixConn) {
 func (b *Broker) handle(ctx context.Context, r request, lent *session) (*session, reply) {
 	switch r.Op {
 	case opPeek:
-		_, answer := b.pool.idle(r.Key, false)
-		return nil, answer
+		return nil, reply{Notes: b.pool.peek(r.Key)}
 	case opBorrow:
-		return b.pool.idle(r.Key, true)
+		return b.pool.borrow(r.Key)
 	case opOpen:
 		s, err := b.pool.open(ctx, r)
 		if err != nil {
@@ -124,7 +112,8 @@ func (b *Broker) handle(ctx context.Context, r request, lent *session) (*session
 		b.pool.giveBack(lent, r.Notes)
 		if r.Module {
 			b.count(func(stats *Stats) {
-				if stats.Modules++; r.Become {
+				stats.Modules++
+				if r.Become {
 					stats.Become++
 				}
 			})
@@ -137,7 +126,7 @@ func (b *Broker) handle(ctx context.Context, r request, lent *session) (*session
 		}
 		return nil, reply{Stderr: lent.stderr.String()}
 	case opReset:
-		b.pool.reset(func(host string) bool { return host == r.Host })
+		b.pool.reset(r.Host)
 	case opFallback:
 		b.count(func(stats *Stats) { stats.Fallbacks[r.Reason]++ })
 	}
@@ -164,7 +153,9 @@ func send(conn *net.UnixConn, answer reply, lent *session) error {
 			return err
 		}
 		var sendErr error
-		err = raw.Control(func(fd uintptr) { written, _, sendErr = conn.WriteMsgUnix(line, syscall.UnixRights(int(fd)), nil) })
+		err = raw.Control(func(fd uintptr) {
+			written, _, sendErr = conn.WriteMsgUnix(line, syscall.UnixRights(int(fd)), nil)
+		})
 		if err := errors.Join(err, sendErr); err != nil {
 			return err
 		}

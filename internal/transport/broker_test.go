@@ -5,18 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
 
-// Shell scripts that stand in for ssh. Those that greet then tell their process id.
+// Shell scripts that stand in for the worker. Those that greet then tell their process id.
 const (
-	greets = `echo terraform-ansible ready; echo $$; `
+	greets = `echo ready; echo $$; `
 	polite = greets + `cat >/dev/null`
 	frozen = greets + `exec sleep 600`
 )
@@ -78,18 +78,27 @@ func (c client) ask(r request) (reply, *os.File) {
 	return answer, session
 }
 
+// fakeSSH answers -G with SETTINGS, notes -O stop in the file STOPPED, and runs any other argument.
+const fakeSSH = `case $1 in -G) echo "$SETTINGS" ;; -O) touch "$STOPPED" ;; *) eval "$1" ;; esac`
+
 func opening(host, script string) request {
-	return request{
-		Op: opOpen, Key: host, Host: host, Timeout: 60, Dir: []byte("/"),
-		Argv: [][]byte{[]byte("sh"), []byte("-c"), []byte(script)},
-		Env:  [][]byte{[]byte("PATH=" + os.Getenv("PATH")), []byte("WORD=sent")},
-	}
+	return withSettings(request{
+		Op: opOpen, Key: host, Host: host, Timeout: 60, Dir: []byte("/"), Command: script, Greeting: "ready\n",
+		Argv: [][]byte{[]byte("sh"), []byte("-c"), []byte(fakeSSH), []byte("ssh")},
+	}, "controlpath /"+host+"\ncontrolpersist yes", "WORD=sent")
+}
+
+func withSettings(r request, settings, variable string) request {
+	r.Env = [][]byte{[]byte("PATH=" + os.Getenv("PATH")), []byte("SETTINGS=" + settings), []byte(variable)}
+	return r
 }
 
 // open returns the process id of a new session, which the client then has on loan.
-func (c client) open(host, script string) (pid int) {
+func (c client) open(host, script string) int { return c.start(opening(host, script)) }
+
+func (c client) start(r request) (pid int) {
 	c.t.Helper()
-	answer, session := c.ask(opening(host, script))
+	answer, session := c.ask(r)
 	if session == nil {
 		c.t.Fatalf("no session: %+v", answer)
 	}
@@ -111,9 +120,9 @@ func awaitEnd(t *testing.T, pid int) {
 }
 
 func TestBroker_startsSSHAsThePluginWouldHave(t *testing.T) {
-	_, session := dial(t, startBroker(t)).ask(opening("a", `echo terraform-ansible ready; echo "$WORD $(pwd) ${HOME-unset}"; cat >/dev/null`))
+	_, session := dial(t, startBroker(t)).ask(opening("a", `echo ready; echo "$WORD $(pwd) ${HOME-unset}"; cat >/dev/null`))
 	if line, err := bufio.NewReader(session).ReadString('\n'); line != "sent / unset\n" {
-		t.Errorf("got %q, %v; want the plugin's environment and folder alone", line, err)
+		t.Errorf("got %q, %v; want the plugin's environment and directory alone", line, err)
 	}
 }
 
@@ -135,17 +144,6 @@ func TestBroker_lendsASessionToOneClientAtATime(t *testing.T) {
 	const want = "1 modules ran fast (1 with become) in 1 sessions; 1 commands fell back to ssh (raw: 1)"
 	if got := b.Stats().String(); got != want {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestBroker_endsASessionThatIsNotReturned(t *testing.T) {
-	b := startBroker(t)
-	c := dial(t, b)
-	pid := c.open("a", frozen)
-	_ = c.conn.Close()
-	awaitEnd(t, pid)
-	if _, session := dial(t, b).ask(request{Op: opBorrow, Key: "a"}); session != nil {
-		t.Error("the abandoned session was lent again")
 	}
 }
 
@@ -226,14 +224,86 @@ func TestBroker_closeEndsFrozenSessions(t *testing.T) {
 	}
 }
 
-func TestPython_holdsOnlyTheControllersModules(t *testing.T) {
-	names, err := fs.Glob(Python, "*")
-	if err != nil || len(names) == 0 || names[0] != "fast.py" {
-		t.Fatalf("got %v, %v; want fast.py and its parts", names, err)
+func TestBroker_letsAnAbandonedSessionFinishUntilItCloses(t *testing.T) {
+	b := startBroker(t)
+	done := filepath.Join(t.TempDir(), "done")
+	slow, endless := dial(t, b), dial(t, b)
+	slowPID := slow.open("a", polite+"; sleep 1.2; head -c 1000000 /dev/zero && touch "+done)
+	endlessPID := endless.open("a", frozen)
+	_, _ = slow.conn.Close(), endless.conn.Close()
+	awaitEnd(t, slowPID)
+	if _, err := os.Stat(done); err != nil || !running(endlessPID) {
+		t.Errorf("a session was cut short: %v", err)
 	}
-	for _, name := range names {
-		if !strings.HasPrefix(name, "fast") {
-			t.Errorf("%s could clash with another module of the package", name)
+	if _, session := dial(t, b).ask(request{Op: opBorrow, Key: "a"}); session != nil {
+		t.Error("an abandoned session was lent again")
+	}
+	b.Close()
+	if running(endlessPID) {
+		t.Error("an abandoned session outlived Close")
+	}
+}
+
+func TestBroker_endsAnIdleLoginAfterControlPersist(t *testing.T) {
+	b := startBroker(t)
+	stopped := filepath.Join(t.TempDir(), "stopped")
+	c, plain := dial(t, b), dial(t, b)
+	pid := c.start(withSettings(opening("a", polite), "controlpath /a\ncontrolpersist 1", "STOPPED="+stopped))
+	plain.ask(request{Op: opFallback, Key: "a"})
+	c.ask(request{Op: opReturn})
+	time.Sleep(1200 * time.Millisecond)
+	if !running(pid) {
+		t.Fatal("the session ended while plain ssh used the connection")
+	}
+	_ = plain.conn.Close()
+	awaitEnd(t, pid)
+	b.Close()
+	if _, err := os.Stat(stopped); err != nil {
+		t.Errorf("the connection was not stopped: %v", err)
+	}
+}
+
+func TestControl_readsWhatSSHReports(t *testing.T) {
+	const shared = "-o ControlPath=/a -o ControlMaster=auto "
+	for options, want := range map[string]time.Duration{
+		shared + "-o ControlPersist=2m":            2 * time.Minute,
+		shared + "-o ControlPersist=yes":           forever,
+		shared + "-o ControlPersist=0":             forever,
+		shared + "-o ControlPersist=no":            0,
+		shared:                                     0,
+		"-o ControlPath=/a -o ControlPersist=5":    0,
+		"-o ControlMaster=yes -o ControlPersist=5": 0,
+	} {
+		got, err := sshCommand{argv: strings.Fields("ssh -F /dev/null " + options + " host")}.control(t.Context())
+		if got.persist != want || errors.Is(err, errNoPersist) != (want == 0) {
+			t.Errorf("%s: got %v, %v; want %v", options, got.persist, err, want)
 		}
+	}
+}
+
+func TestBroker_opensNoMoreSessionsThanItsDescriptorsAllow(t *testing.T) {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 90, Max: limit.Max}); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) }()
+	c := dial(t, startBroker(t))
+	answers := map[string]int{}
+	for host := range 100 {
+		answer, session := c.ask(opening(fmt.Sprint(host), polite))
+		answers[answer.Refused]++
+		if session != nil {
+			_ = session.Close()
+			c.ask(request{Op: opReturn})
+		}
+	}
+	if answers[""] != 15 || answers[errFull.Error()] != 85 {
+		t.Errorf("got %v, want 15 sessions and only the limit as a reason", answers)
+	}
+	if _, session := c.ask(request{Op: opBorrow, Key: "0"}); session == nil {
+		t.Error("a full pool did not lend a session that it has")
 	}
 }

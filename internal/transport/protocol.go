@@ -20,7 +20,7 @@ const (
 	opReturn   = "return"   // The borrowed session is between two exchanges again.
 	opDiscard  = "discard"  // The borrowed session is of no more use.
 	opReset    = "reset"    // No session to the host may be used again.
-	opFallback = "fallback" // A command went through plain ssh.
+	opFallback = "fallback" // A command goes through plain ssh, until the client leaves.
 )
 
 type request struct {
@@ -29,10 +29,14 @@ type request struct {
 	Key  string `json:"key"`
 	Host string `json:"host"`
 
-	// The command is in bytes, since arguments and variables need not be UTF-8.
+	// The command line, up to the host's name, is in bytes, since arguments and variables need not be UTF-8.
 	Argv [][]byte `json:"argv"`
 	Env  [][]byte `json:"env"`
 	Dir  []byte   `json:"dir"`
+	// Command starts the worker, which reads Input and then writes Greeting.
+	Command  string `json:"command"`
+	Input    string `json:"input"`
+	Greeting string `json:"greeting"`
 	// Timeout is the seconds that a new session has to greet.
 	Timeout float64 `json:"timeout"`
 
@@ -42,6 +46,18 @@ type request struct {
 	Module bool   `json:"module"`
 	Become bool   `json:"become"`
 	Reason string `json:"reason"`
+}
+
+func (r request) ssh() sshCommand {
+	return sshCommand{argv: texts(r.Argv), env: texts(r.Env), dir: string(r.Dir)}
+}
+
+func texts(values [][]byte) []string {
+	result := make([]string, len(values))
+	for i, value := range values {
+		result[i] = string(value)
+	}
+	return result
 }
 
 type reply struct {

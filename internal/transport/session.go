@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// greeting is what worker/agent.py writes once it runs.
-	greeting = "terraform-ansible ready\n"
 	// grace is how long a worker has to finish tidying up before its ssh is killed.
 	grace = time.Second
 	// sshFailed is the exit status with which ssh reports its own errors.
@@ -32,36 +30,46 @@ var (
 
 // session is one ssh process, with a worker at its far end.
 type session struct {
-	key, host string
 	// conn is ssh's standard input and output. The plugin uses its descriptor directly.
 	conn   *net.UnixConn
 	cmd    *exec.Cmd
+	kill   context.CancelFunc
 	stderr tail
 	exited chan struct{}
 
 	// The pool guards the rest.
+	login    *login
 	notes    json.RawMessage
 	lastUsed time.Time
 	lent     bool
 	retired  bool
 }
 
-// startSession runs ssh, and returns once the worker has greeted.
-func startSession(ctx context.Context, r request, bootstrap []byte) (*session, error) {
+// connect starts a session, if ssh's settings allow one.
+func connect(ctx context.Context, r request) (*session, control, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(r.Timeout, 3600)*float64(time.Second)))
+	defer cancel()
+	found, err := r.ssh().control(ctx)
+	if err != nil {
+		return nil, found, err
+	}
+	s, err := startSession(ctx, r)
+	return s, found, err
+}
+
+// startSession runs ssh, and returns once the worker has greeted. The context only limits that wait.
+func startSession(ctx context.Context, r request) (*session, error) {
 	near, far, err := socketPair()
 	if err != nil {
 		return nil, errNoConnection
 	}
-	argv := texts(r.Argv)
-	s := &session{key: r.Key, host: r.Host, conn: near, cmd: exec.Command(argv[0], argv[1:]...), exited: make(chan struct{})}
-	s.cmd.Env, s.cmd.Dir = texts(r.Env), string(r.Dir)
+	lifetime, kill := context.WithCancel(context.Background())
+	s := &session{conn: near, cmd: r.ssh().with(lifetime, r.Command), kill: kill, exited: make(chan struct{})}
 	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = far, far, &s.stderr
-	s.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// A control master outlives ssh and may keep its standard error open.
-	s.cmd.WaitDelay = 50 * time.Millisecond
 	err = s.cmd.Start()
 	_ = far.Close()
 	if err != nil {
+		kill()
 		_ = near.Close()
 		return nil, errNoConnection
 	}
@@ -72,10 +80,8 @@ func startSession(ctx context.Context, r request, bootstrap []byte) (*session, e
 		close(s.exited)
 	}()
 
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(r.Timeout, 3600)*float64(time.Second)))
-	defer cancel()
 	disarm := context.AfterFunc(ctx, func() { _ = near.SetDeadline(time.Now()) })
-	err = s.greet(bootstrap)
+	err = s.greet(r.Input, r.Greeting)
 	if !disarm() {
 		err = errSilent
 	}
@@ -89,8 +95,8 @@ func startSession(ctx context.Context, r request, bootstrap []byte) (*session, e
 	return nil, err
 }
 
-func (s *session) greet(bootstrap []byte) error {
-	_, _ = s.conn.Write(bootstrap) // Whatever fails the write fails the read.
+func (s *session) greet(input, greeting string) error {
+	_, _ = io.WriteString(s.conn, input) // Whatever fails the write fails the read.
 	got := make([]byte, len(greeting))
 	n, err := io.ReadFull(s.conn, got)
 	switch {
@@ -113,14 +119,18 @@ func (s *session) alive() bool {
 
 // end asks the worker to leave by closing its input, and kills ssh if it does not.
 func (s *session) end() {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	s.finish(ctx)
+}
+
+// finish closes the worker's input, and lets it complete what it is doing until the context ends.
+func (s *session) finish(ctx context.Context) {
+	defer s.kill()
+	defer context.AfterFunc(ctx, s.kill)()
 	_ = s.conn.CloseWrite()
-	select {
-	case <-s.exited:
-	case <-time.After(grace):
-		// The group includes a ProxyCommand.
-		_ = syscall.Kill(-s.cmd.Process.Pid, syscall.SIGKILL)
-		<-s.exited
-	}
+	_, _ = io.Copy(io.Discard, s.conn) // It ends when ssh does.
+	<-s.exited
 	_ = s.conn.Close()
 }
 
@@ -143,14 +153,6 @@ func socketPair() (*net.UnixConn, *os.File, error) {
 		return nil, nil, errors.Join(err, far.Close())
 	}
 	return conn.(*net.UnixConn), far, nil
-}
-
-func texts(values [][]byte) []string {
-	result := make([]string, len(values))
-	for i, value := range values {
-		result[i] = string(value)
-	}
-	return result
 }
 
 // tail keeps the end of what is written to it.

@@ -7,7 +7,7 @@
     - name: Before
       ansible.builtin.shell: echo before >>{{ work }}/journal
     - name: Freeze it between two tasks
-      ansible.builtin.shell: echo agent >{{ lab_dir }}/freeze; while [ -e {{ lab_dir }}/freeze ]; do sleep 0.05; done; sleep 2
+      ansible.builtin.shell: echo now >{{ lab_dir }}/freeze; while [ -e {{ lab_dir }}/freeze ]; do sleep 0.05; done; sleep 2
       delegate_to: b
     - name: After
       ansible.builtin.shell: echo after >>{{ work }}/journal

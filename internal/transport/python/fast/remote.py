@@ -1,6 +1,6 @@
 """Does a task's work on the host in as few round trips as possible.
 
-Around each module Ansible makes a folder, uploads the module, sets its mode and removes the folder. Those steps
+Around each module Ansible makes a directory, uploads the module, sets its mode and removes the directory. Those steps
 are answered at once and sent along with the next one whose answer matters: one round trip for a module, not six.
 """
 
@@ -13,14 +13,18 @@ from typing import BinaryIO
 
 from ansible.errors import AnsibleConnectionFailure
 
-from .fast_payload import Payload
-from .fast_session import Header, Login, Lost, Session, Step, Unavailable
+from terraform_ansible.internals.speed_wrapper import Payload
+
+from . import archive
+from .broker import Login, Lost
+from .session import Header, Session, Step
+from .worker.wire import Declined, WrongPassword, outcome
 
 Result = tuple[int, bytes, bytes]
 
 
 class Remote:
-    """Every method raises Unavailable if its own step has not run, and plain ssh must take it after settle()."""
+    """Every method raises Declined if its own step has not run, and plain ssh must take it after settle()."""
 
     def __init__(self) -> None:
         self.deferred: list[Step] = []
@@ -30,10 +34,10 @@ class Remote:
 
     def settle(self, login: Login) -> None:
         """Brings the host up to what Ansible has been told, before plain ssh goes there."""
-        if self.deferred or login.notes.get("guests"):
+        if self.deferred or login.notes.get("other_users"):
             try:
-                self._exchange(login, lambda _: [Step({"do": "dismiss"})])
-            except Unavailable:
+                self._exchange(login, lambda _: [Step({"do": "end_other_users"})])
+            except Declined:
                 steps, self.deferred = self.deferred, []
                 for step in steps:
                     if step.replay:
@@ -41,12 +45,12 @@ class Remote:
 
     def shell(self, login: Login, command: str, stdin: bytes, note: Callable[[Header, Result], None]) -> Result:
         def learn(session: Session, answer: Header, body: bytes) -> None:
-            note(session.notes, _result(answer, body))
+            note(session.notes, outcome(answer, body))
 
-        return _result(*self._exchange(login, lambda _: [Step({"do": "shell", "command": command}, stdin)], learn))
+        return outcome(*self._exchange(login, lambda _: [Step({"do": "shell", "command": command}, stdin)], learn))
 
     def module(self, login: Login, payload: Payload, path: str | None, tty: bool, start: Header) -> Result:
-        digest, held = payload.digest(), ""
+        digest, held = archive.digest(payload.archive), ""
         # The worker needs no script, unless Ansible has already had to put it there for setfacl or chown.
         unsent = [step for step in self.deferred if step.header["path"] == path]
         header = {
@@ -54,8 +58,7 @@ class Remote:
             "start": start,
             "payload": digest,
             "name": payload.name,
-            "profile": payload.profile,
-            "no_exit": payload.no_exit,
+            "entry": payload.entry,
             "script": path,
             "written": bool(path and not unsent),
             "tty": tty,
@@ -63,7 +66,7 @@ class Remote:
 
         def steps(notes: Header) -> list[Step]:
             nonlocal held
-            upload, held = _upload(payload, digest, notes.get("held", ""))
+            upload, held = archive.upload(payload.archive, digest, notes.get("held", ""))
             return [*upload, Step(header, payload.params)]
 
         def learn(session: Session, answer: Header, body: bytes) -> None:
@@ -72,8 +75,8 @@ class Remote:
 
         self.deferred = [step for step in self.deferred if step.header["path"] != path]
         try:
-            return _result(*self._exchange(login, steps, learn))
-        except Unavailable:
+            return outcome(*self._exchange(login, steps, learn))
+        except Declined:
             self.deferred += unsent
             raise
 
@@ -93,7 +96,7 @@ class Remote:
                         file.write(body)
                         file.flush()
                     except OSError:
-                        raise Unavailable("the local file cannot be written") from None
+                        raise Declined("the local file cannot be written") from None
                     answer, body = session.receive()
                 return answer, body
 
@@ -101,14 +104,14 @@ class Remote:
         self.settle(login)
         self._exchange(login, lambda _: [Step({"do": "fetch", "path": path})], receive=receive)
 
-    def remove(self, login: Login, folder: str) -> None:
+    def remove(self, login: Login, directory: str) -> None:
         """Does not wait: nothing depends on the answer, and the worker does it before anything else."""
-        self.deferred = [step for step in self.deferred if not step.header["path"].startswith(folder)]
+        self.deferred = [step for step in self.deferred if not step.header["path"].startswith(directory)]
         try:
             with login.session() as session:
-                session.send([Step({"do": "remove", "path": folder})], answer=False)
+                session.send([Step({"do": "remove", "path": directory})], answer=False)
         except Lost:
-            raise Unavailable("the session ended") from None
+            raise Declined("the session ended") from None
 
     def _exchange(
         self,
@@ -126,7 +129,7 @@ class Remote:
                     session.send([*deferred, *steps(session.notes)])
                     answer, body = receive(session)
                     self.deferred = deferred[answer["done"] :]
-                    session.notes["guests"] = answer["guests"]
+                    session.notes["other_users"] = answer["other_users"]
                     session.reusable = "stale" not in answer
                     if "lost" in answer:
                         raise EOFError("the worker was killed")
@@ -135,27 +138,7 @@ class Remote:
             except Lost as error:
                 raise AnsibleConnectionFailure(f"The connection to the host was lost during the task: {error}") from None
             if "declined" in answer:
-                raise Unavailable(answer["declined"])
+                raise (WrongPassword if answer.get("wrong_password") else Declined)(answer["declined"])
             if "stale" not in answer:
                 return answer, body
-        raise Unavailable("the host's settings keep changing")
-
-
-def _upload(payload: Payload, digest: str, held: str) -> tuple[list[Step], str]:
-    """Given the names of the zips and pieces that a worker holds, returns what it lacks, and the names after that."""
-    if digest in held:
-        return [], held
-    recipe: list[tuple[str, int | None]] = []
-    body = b""
-    for name, data in payload.pieces():
-        if name and name in held:
-            recipe.append((name, None))
-        else:
-            recipe.append((name, len(data)))
-            body += data
-            held += f" {name}" if name else ""
-    return [Step({"do": "payload", "payload": digest, "recipe": recipe}, body)], f"{held} {digest}"
-
-
-def _result(answer: Header, body: bytes) -> Result:
-    return answer["status"], body[: answer["stdout"]], body[answer["stdout"] :]
+        raise Declined("the host's settings keep changing")

@@ -1,8 +1,10 @@
 """Imports from the zip that Ansible builds for a module, compiling each file once for all modules."""
 
-import gc
+import _imp
 import importlib
+import importlib.util
 import io
+import marshal
 import sys
 import warnings
 import zipfile
@@ -13,47 +15,33 @@ from typing import Any
 
 from .wire import Declined
 
-# Imported once, before any fork. These only define things; other code, a user's above all, may act as it is
-# imported, and so is imported anew by every task.
-SHARED = [
-    "ansible.module_utils.basic",
-    "ansible.module_utils._internal._ansiballz._loader",
-    "ansible.module_utils._internal._json._profiles._module_legacy_c2m",
-    "ansible.module_utils._internal._json._profiles._module_legacy_m2c",
-    "ansible.module_utils.facts.default_collectors",
-]
+# Pythons that agree on this can use each other's bytecode.
+BYTECODE = f"{importlib.util.MAGIC_NUMBER.hex()} {sys.flags.optimize}"
 
 
 class Source:
-    def __init__(self, path: str, text: bytes) -> None:
+    def __init__(self, path: str, code: "CodeType | None") -> None:
         self.path = path
-        self.text = text
-        self.code: CodeType | None = None
-
-    def compile(self) -> CodeType:
-        return self.code or compile(self.text, self.path, "exec", dont_inherit=True)
-
-    def precompile(self) -> None:
-        # A file with errors or warnings is left to the task, which must see them.
-        with warnings.catch_warnings():
-            warnings.simplefilter("error")
-            try:
-                self.code = self.compile()
-            except (SyntaxError, ValueError, Warning):
-                pass
+        # None for a file with errors or warnings. It is left to the task, which must see them.
+        self.code = code
 
 
 class Loader(SourceFileLoader):
     def __init__(self, name: str, source: Source, archive: str) -> None:
         super().__init__(name, source.path)
-        self.source = source
+        self.code = source.code
         self.archive = archive
 
     def get_code(self, fullname: "str | None") -> CodeType:
-        return self.source.compile()
+        return self.code or compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
     def get_data(self, path: str) -> bytes:
-        return self.source.text if path == self.path else zipimport.zipimporter(self.archive).get_data(path)
+        return zipimport.zipimporter(self.archive).get_data(path)
+
+    def get_resource_reader(self, name: "str | None" = None) -> Any:
+        """For importlib.resources, through which dnf finds a file of its own from ansible-core 2.21."""
+        parents = self.name.split(".")[:-1]
+        return zipimport.zipimporter("/".join([self.archive, *parents])).get_resource_reader(self.name)
 
 
 class Payload:
@@ -70,6 +58,20 @@ class Library:
         self.sources: dict[tuple[str, int, int], Source] = {}
         self.imported: dict[str, Source] = {}
         self.current = Payload(b"", {})
+        # Bytecode from earlier servers, and for later ones.
+        self.inherited: dict[tuple[str, int, int], bytes] = {}
+        self.compiled = io.BytesIO()
+
+    def inherit(self, compiled: bytes) -> None:
+        stream = io.BytesIO(compiled)
+        while stream.tell() < len(compiled):
+            key, code = marshal.load(stream)
+            self.inherited[key] = code
+
+    def take_compiled(self) -> bytes:
+        """Returns what was compiled since the last call, for another library's inherit."""
+        compiled, self.compiled = self.compiled, io.BytesIO()
+        return compiled.getvalue()
 
     def read(self, data: bytes) -> Payload:
         modules = {}
@@ -79,8 +81,8 @@ class Library:
                     continue
                 key = (entry.filename, entry.file_size, entry.CRC)
                 if key not in self.sources:
-                    self.sources[key] = Source(self.archive + "/" + entry.filename, archive.read(entry))
-                    self.sources[key].precompile()
+                    path = self.archive + "/" + entry.filename
+                    self.sources[key] = Source(path, self.compile(key, path, archive))
                 name = entry.filename[: -len(".py")].replace("/", ".")
                 if name.endswith(".__init__"):
                     modules[name[: -len(".__init__")]] = self.sources[key]
@@ -88,14 +90,28 @@ class Library:
                     modules.setdefault(name, self.sources[key])
         return Payload(data, modules)
 
-    def use(self, payload: Payload) -> None:
-        """Makes a payload the one to import from. Its zip must be in place."""
+    def compile(self, key: "tuple[str, int, int]", path: str, archive: zipfile.ZipFile) -> "CodeType | None":
+        if key in self.inherited:
+            code: CodeType = marshal.loads(self.inherited.pop(key))
+            vars(_imp)["_fix_co_filename"](code, path)  # As importlib does for a .pyc that has moved.
+            return code
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            try:
+                code = compile(archive.read(key[0]), path, "exec", dont_inherit=True)
+            except (SyntaxError, ValueError, Warning):
+                return None
+        marshal.dump((key, marshal.dumps(code)), self.compiled)
+        return code
+
+    def use(self, payload: Payload, shared: "list[str]") -> bool:
+        """Makes a payload, whose zip is in place, the one to import from. Returns whether it imported any of shared."""
         if any(payload.modules.get(name, source) is not source for name, source in self.imported.items()):
             raise Declined("the module replaces some of Ansible's own code")
         self.current = payload
-        missing = [name for name in SHARED if name in payload.modules and name not in sys.modules]
+        missing = [name for name in shared if name in payload.modules and name not in sys.modules]
         if not missing:
-            return
+            return False
         try:
             for name in missing:
                 importlib.import_module(name)
@@ -104,8 +120,7 @@ class Library:
         finally:
             self.imported.update((name, source) for name, source in payload.modules.items() if name in sys.modules)
             self.forget_archive()
-        if hasattr(gc, "freeze"):
-            gc.freeze()  # Or every fork's collector copies the whole heap.
+        return True
 
     def forget_archive(self) -> None:
         """Drops what zipimport remembers of a zip that the next task replaces."""

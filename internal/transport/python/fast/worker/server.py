@@ -4,15 +4,16 @@ It is started by the very command that would have started the module, so its use
 are the module's. When the same command might now give something else, it says that it is stale.
 """
 
+import gc
 import os
 import shutil
-import site
 import sys
 import tempfile
 from typing import TYPE_CHECKING
 
-from .payload import Library, Payload
-from .task import Task, run_module
+from .library import BYTECODE, Library, Payload
+from .script import run_module
+from .task import Task
 from .watch import Watch
 from .wire import Declined, Wire
 
@@ -28,28 +29,28 @@ class Server:
         # A wrapper, such as pyenv's, may choose another Python each time.
         if shutil.which(interpreter) != sys.executable:
             raise Declined("the interpreter is a wrapper")
-        # Installing a package changes the folder that it goes to.
-        places = [*sys.path, site.getusersitepackages(), *site.getsitepackages()]
-        places += ["/etc/ld.so.cache", "/usr/lib/locale", "/usr/lib/locale/locale-archive"]
-        self.watch = Watch([*places, sys.executable, sys.prefix + "/pyvenv.cfg"])
-        # The folder only exists during a task, so that a host which loses power between two keeps nothing.
-        self.folder = os.path.realpath(tempfile.gettempdir()) + "/ansible_payload_" + os.urandom(8).hex()
-        self.library = Library(self.folder + "/ansible_payload.zip")
+        temp = os.path.realpath(tempfile.gettempdir())
+        self.watch = Watch(temp)
+        # The directory only exists during a task, so that a host which loses power between two keeps nothing.
+        self.directory = temp + "/ansible_payload_" + os.urandom(8).hex()
+        self.library = Library(self.directory + "/ansible_payload.zip")
         self.payloads: dict[str, Payload] = {}
+        self.used = False
         sys.path.insert(0, self.library.archive)
         sys.meta_path.insert(0, self.library)
 
     def serve(self) -> None:
-        step, params = self.wire.header(), self.wire.body()
-        self.wire.header()
-        data = self.wire.body()
-        if self.watch.changed() or shutil.which(self.interpreter) != sys.executable:
+        """Reads three frames: the step with its parameters, a zip that is new here, and earlier servers' bytecode."""
+        (step, params), (_, data), (_, compiled) = [(self.wire.header(), self.wire.body()) for _ in range(3)]
+        if self.used and (self.watch.changed() or shutil.which(self.interpreter) != sys.executable):
             return self.wire.send({"stale": True})
+        self.used = True
+        self.library.inherit(compiled)
         if data:
             self.payloads[step["payload"]] = self.library.read(data)
         try:
             # Fails if anyone else has taken the name.
-            os.mkdir(self.folder, 0o700)
+            os.mkdir(self.directory, 0o700)
         except OSError:
             return self.wire.send({"stale": True})
         try:
@@ -59,9 +60,9 @@ class Server:
         finally:
             try:
                 os.unlink(self.library.archive)
-                os.rmdir(self.folder)
+                os.rmdir(self.directory)
             except OSError:
-                shutil.rmtree(self.folder, ignore_errors=True)
+                shutil.rmtree(self.directory, ignore_errors=True)
         self.wire.send(*answer)
 
     def run(self, step: "Header", params: bytes) -> "Frame":
@@ -72,28 +73,31 @@ class Server:
             # For modules that start another Python on their own code, as apt and dnf do.
             with open(self.library.archive, "wb") as archive:
                 archive.write(payload.data)
-            self.library.use(payload)
-            task = Task(step["tty"], self.become)
+            if self.library.use(payload, step["entry"]["shared"]):
+                self.watch.add_loaded_code(skip=self.directory)
+            if hasattr(gc, "freeze"):
+                gc.freeze()  # Or every fork's collector copies the whole heap.
+            task = Task(step["tty"], self.become, step["sudo_terminal"])
         except OSError as error:
             raise Declined(f"preparing the module failed: {error.strerror}") from None
-        self.wire.send({"started": True})
-        return task.run(lambda: run_module(step, params, self.library.archive), self.wire)
+        self.wire.send({"started": True}, self.library.take_compiled())
+        private = [self.wire.incoming, self.wire.outgoing, *self.watch.descriptors]
+        return task.run(lambda: run_module(step, params, self.library.archive), self.wire.incoming, private)
 
 
-def main(bootstrap: bytes) -> None:
+def main(sources: "dict[str, str]") -> None:
     wire = Wire(os.dup(0), os.dup(1))
     nowhere = os.open(os.devnull, os.O_RDWR)
     for fd in (0, 1, 2):
         os.dup2(nowhere, fd)
     os.close(nowhere)
     try:
-        wire.write(b"\n")
         start = wire.header()
         try:
             server = Server(wire, start["interpreter"], start["become"])
         except Declined as reason:
             return wire.send({"declined": str(reason)})
-        wire.send({"uid": os.getuid()})
+        wire.send({"uid": os.getuid(), "bytecode": BYTECODE})
         while True:
             server.serve()
     except EOFError:

@@ -1,10 +1,10 @@
-"""Frames: two lengths, a JSON header and a body. python/fast_session.py is the other end."""
+"""Frames: two lengths, a JSON header and a body. The connection plugin, dispatcher and servers all use this file."""
 
 import json
 import os
 import struct
 
-# Importing typing would add a third to the agent's start.
+# Importing typing would add a third to the dispatcher's start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -21,6 +21,15 @@ class Declined(Exception):
     """Nothing of the step has run, so plain ssh can take it. The text is the reason in the run's log."""
 
 
+class WrongPassword(Declined):
+    """Sudo refused the password. To try it again would count twice towards locking the account."""
+
+
+def frame_start(header: "Header", body_size: int) -> bytes:
+    text = json.dumps(header).encode()
+    return LENGTHS.pack(len(text), body_size) + text
+
+
 class Wire:
     """A pair of descriptors. Reads are not buffered, so select tells the truth about them."""
 
@@ -35,7 +44,10 @@ class Wire:
             pass
         self.unread = LENGTHS.size
         self.unread, size = LENGTHS.unpack(self.body())
-        header: Header = json.loads(self.body().decode())
+        try:
+            header: Header = json.loads(self.body().decode())
+        except ValueError:
+            raise EOFError("the answer is garbled") from None
         self.unread = size
         return header
 
@@ -43,7 +55,7 @@ class Wire:
         while self.unread:
             chunk = os.read(self.incoming, min(self.unread, CHUNK))
             if not chunk:
-                raise EOFError
+                raise EOFError("the connection was closed")
             self.unread -= len(chunk)
             yield chunk
 
@@ -51,8 +63,7 @@ class Wire:
         return b"".join(self.chunks())
 
     def send(self, header: "Header", body: bytes = b"") -> None:
-        text = json.dumps(header).encode()
-        self.write(LENGTHS.pack(len(text), len(body)) + text + body)
+        self.write(frame_start(header, len(body)) + body)
 
     def write(self, data: bytes) -> None:
         view = memoryview(data)
@@ -60,8 +71,13 @@ class Wire:
             try:
                 view = view[os.write(self.outgoing, view) :]
             except (BrokenPipeError, ConnectionResetError):
-                raise EOFError from None
+                raise EOFError("the connection was closed") from None
 
 
 def finished(status: int, stdout: bytes, stderr: bytes) -> "Frame":
     return {"status": status, "stdout": len(stdout)}, stdout + stderr
+
+
+def outcome(header: "Header", body: bytes) -> "tuple[int, bytes, bytes]":
+    """The reverse of finished."""
+    return header["status"], body[: header["stdout"]], body[header["stdout"] :]

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import ast
-import base64
-import hashlib
 import re
-import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-# The sizes in a zip entry's own header: zipfile does not tell where an entry's data starts.
-_ZIP_ENTRY = struct.Struct("<18xI4xHH")
+_LOADER = "ansible.module_utils._internal._ansiballz._loader"
+_BASIC = "ansible.module_utils.basic"
+# A server imports these once, before any fork. They only define things; other code, a user's above all, may act as it
+# is imported, and so is imported anew by every task.
+_SHARED = [
+    _BASIC,
+    _LOADER,
+    "ansible.module_utils._internal._json._profiles._module_legacy_c2m",
+    "ansible.module_utils._internal._json._profiles._module_legacy_m2c",
+    "ansible.module_utils.facts.default_collectors",
+]
 
 
 class Payload(NamedTuple):
@@ -18,24 +24,9 @@ class Payload(NamedTuple):
     # The zip of the module and the code that it imports, in base64. It is the same for every task of a run.
     archive: bytes
     params: bytes
-    # From ansible-core 2.19: how the parameters and the result are serialised.
-    profile: str = ""
-    # Before 2.19: what the script prints when the module returns without exiting.
-    no_exit: str = ""
-
-    def digest(self) -> str:
-        return hashlib.sha256(self.archive).hexdigest()[:24]
-
-    def pieces(self) -> list[tuple[str, bytes]]:
-        """Cuts the zip where each file's data starts and ends, and names the data: most of it is in every zip."""
-        data, pieces, position = base64.b64decode(self.archive), [], 0
-        while data.startswith(b"PK\3\4", position):
-            size, name_size, extra_size = _ZIP_ENTRY.unpack_from(data, position)
-            start = position + _ZIP_ENTRY.size + name_size + extra_size
-            content = data[start : start + size]
-            pieces += [("", data[position:start]), (hashlib.sha256(content).hexdigest()[:16], content)]
-            position = start + size
-        return [*pieces, ("", data[position:])]
+    # How the script hands over to the module, for worker/script.py: by a function of the zip's (from 2.19), or by
+    # setting an attribute to the parameters, with what to print if the module returns without exiting.
+    entry: dict[str, Any]
 
 
 _CALL = b'\nif __name__ == "__main__":\n    _ansiballz_main(\n'
@@ -51,6 +42,7 @@ _RUN = re.compile(
     rb"_ANSIBLE_ARGS = json_params\s+runpy\.run_module\(mod_name='([^']+)', "
     rb"init_globals=dict\(_module_fqn='\1', _modlib_path=modlib_path\),[^)]*\)\s+print\('(.*)'\)\n"
 )
+_PLAIN_STRING = re.compile(rb"'[^'\\]*'")
 
 
 def parse(script: bytes) -> Payload | None:
@@ -77,7 +69,9 @@ def _from_call(code: bytes, call: bytes) -> Payload | None:
     ):
         return None
     name, params, profile = (_literal(values[key]) for key in (b"module_fqn", b"params", b"profile"))
-    return Payload(name, values[b"zip_data"][1:-1], params.encode(), profile=profile)
+    arguments = {"profile": profile, "module_fqn": name, "extensions": {}}
+    entry = {"shared": _SHARED, "module": _LOADER, "function": "run_module", "arguments": arguments}
+    return Payload(name, values[b"zip_data"][1:-1], params.encode(), entry)
 
 
 def _from_template(script: bytes) -> Payload | None:
@@ -89,10 +83,13 @@ def _from_template(script: bytes) -> Payload | None:
     run, params = _RUN.search(code), _PARAMS.search(code)
     if not run or not params:
         return None
-    return Payload(run[1].decode(), archive, _literal(params[1]).encode(), no_exit=run[2].decode())
+    entry = {"shared": _SHARED, "module": _BASIC, "attribute": "_ANSIBLE_ARGS", "no_exit": run[2].decode()}
+    return Payload(run[1].decode(), archive, _literal(params[1]).encode(), entry)
 
 
 def _literal(source: bytes) -> str:
+    if _PLAIN_STRING.fullmatch(source):
+        return source[1:-1].decode()
     value = ast.literal_eval(source.decode())
     if not isinstance(value, str):
         raise TypeError("not a string")

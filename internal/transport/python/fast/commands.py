@@ -6,21 +6,21 @@ import re
 import shlex
 from typing import NamedTuple
 
-# Reads the worker's first file from standard input, after its length.
-_BOOT = "import sys;i=sys.stdin.buffer;exec(i.read(int(i.readline())))"
-_FIND_PYTHON = (
+from .worker.boot import FIRST_LINE
+from .worker.wire import Declined
+
+# Leaves no shell behind, and no word on Python's command line. The here-document comes from printf, because the
+# login shell may be a csh, which takes no line break within quotes.
+START_WORKER = "exec /bin/sh -c " + shlex.quote(
     "TERRAFORM_ANSIBLE_ENV=$(export -p); export TERRAFORM_ANSIBLE_ENV; "
     "for p in /usr/bin/python3 /usr/libexec/platform-python python3; "
-    f'do command -v $p >/dev/null && exec $p -ISc "{_BOOT}" agent; done'
+    f'do command -v $p >/dev/null && eval "exec $p -IS 3<&0 <<E$(printf "\\n{FIRST_LINE}\\nE")"; done'
 )
-AGENT = "/bin/sh -c " + shlex.quote(_FIND_PYTHON)
-# The empty line tells the agent that the shell has stopped reading.
-_SERVER_ARGUMENTS = " -c " + shlex.quote("print(flush=True);" + _BOOT) + " server"
-PROMPT = "terraform-ansible-password:"
 
 _SHELL = r"(?:/[\w.-]+)*/(?:sh|ash|bash|dash|ksh)"
-_WRAPPED = re.compile(rf"({_SHELL}) -c ('.*')", re.DOTALL)
-# Not -i or -s: with them the command depends on start-up files that nothing watches.
+# A script without a space, such as an interpreter's path, has no quotes.
+_WRAPPED = re.compile(rf"({_SHELL}) -c (.*)", re.DOTALL)
+# Not -i or -s: with them sudo passes the command through one more shell.
 _SUDO = re.compile(
     r"(?P<sudo>(?:/[\w./-]+/)?sudo(?: +(?:-[HSnEP]+|--preserve-env(?:=[\w,]+)?|--set-home|--non-interactive))*)"
     r'(?P<prompt> +-p "[^"]*")?(?P<user> +-u \w[\w.@-]*)?'
@@ -46,39 +46,39 @@ class Start(NamedTuple):
     """How to start a server with the user, environment and interpreter that the module would have had."""
 
     become: list[str]
+    asks_password: bool
     shell: str
     command: str
     interpreter: str
 
 
 def unwrap(command: str) -> Unwrapped | None:
-    """Takes off the shell and the `sleep 0` that Ansible puts around every command but raw's."""
+    """Takes off the shell and the `sleep 0` (before 2.21) that Ansible puts around every command but raw's."""
     match = _WRAPPED.fullmatch(command)
     script = _unquote(match[2]) if match else ""
-    if not match or not script.endswith(" && sleep 0"):
-        return None
-    return Unwrapped(match[1], script.removesuffix(" && sleep 0"))
+    return Unwrapped(match[1], script.removesuffix(" && sleep 0")) if match and script else None
 
 
-def server_start(command: Unwrapped, path: str | None, success: str) -> Start | str:
-    """Reads a command that runs the script at path, or from its input. A string says why it is not understood."""
+def server_start(command: Unwrapped, path: str | None, success: str) -> Start:
+    """Reads a command that runs the script at path, or from its input. Success is the mark that become prints."""
     shell, script = command
     become: list[str] = []
+    asks_password = False
     if success and success in script:
         match = _SUDO.fullmatch(script)
         if not match:
-            return "become other than plain sudo"
-        become = [*match["sudo"].split(), *(["-p", PROMPT] if match["prompt"] else []), *(match["user"] or "").split()]
+            raise Declined("become other than plain sudo")
+        become, asks_password = (match["sudo"] + (match["user"] or "")).split(), bool(match["prompt"])
         shell, script = match["shell"], _unquote(match["script"]).removeprefix(f"echo {success} ; ")
     suffix = " " + shlex.quote(path) if path else ""
     python = _PYTHON.fullmatch(script.removesuffix(suffix)) if script.endswith(suffix) else None
     if not python:
-        return "async, or an unknown way to start Python"
-    return Start(become, shell, python[0] + _SERVER_ARGUMENTS, python["interpreter"])
+        raise Declined("async, or an unknown way to start Python")
+    return Start(become, asks_password, shell, python[0], python["interpreter"])
 
 
 def temp_name(script: str) -> str | None:
-    """The name of the task's temporary folder, if the script makes it."""
+    """The name of the task's temporary directory, if the script makes it."""
     match = TEMP_NAME.search(script) if script.startswith("( umask 77 && mkdir -p ") else None
     return match[0] if match else None
 
@@ -97,5 +97,5 @@ def chmod_in_temp(script: str) -> tuple[str, int, list[str]] | None:
 
 
 def _unquote(word: str) -> str:
-    text = word[1:-1].replace("'\"'\"'", "'")
+    text = word[1:-1].replace("'\"'\"'", "'") if word.startswith("'") else word
     return text if shlex.quote(text) == word else ""

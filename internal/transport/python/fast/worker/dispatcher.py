@@ -1,46 +1,49 @@
 """Serves batches of steps from the connection plugin, one batch at a time, as the login user."""
 
+import gc
 import io
 import os
 import stat
 
-from . import launch
-from .watch import Watch
-from .wire import CHUNK, Declined, Wire
+from .boot import second_line
+from .login import Login, spawn
+from .servers import Servers
+from .wire import CHUNK, Declined, Wire, WrongPassword, finished
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .wire import Frame, Header
-
-GREETING = b"terraform-ansible ready\n"
 
 
 def path_of(step: "Header") -> bytes:
     return str(step["path"]).encode("utf-8", "surrogateescape")
 
 
-class Agent:
-    def __init__(self, bootstrap: bytes) -> None:
+class Dispatcher:
+    def __init__(self, sources: "dict[str, str]") -> None:
         self.wire = Wire(0, 1)
-        self.watch = Watch()
-        self.servers = launch.Servers(bootstrap, self.wire.incoming)
+        self.login = Login()
+        self.servers = Servers(second_line("server", sources), self.wire.outgoing)
         self.pieces: dict[str, bytes] = {}
         self.payloads: dict[str, list[bytes]] = {}
 
     def serve_batch(self) -> None:
         """Takes steps until one is declined. The answer is the last step's, with the number that were taken."""
         batch = self.wire.header()
-        answer: Header = {"stale": True} if batch["answer"] and self.watch.changed() else {}
+        answer: Header = {}
         body, done = b"", 0
-        for _ in range(batch["steps"]):
+        for index in range(batch["steps"]):
             step = self.wire.header()
             if "stale" in answer or "declined" in answer:
                 continue
             try:
+                if index == 0 and batch["answer"] and self.login.changed():
+                    answer = {"stale": True}
+                    continue
                 answer, body = getattr(self, "do_" + step["do"])(step) or ({}, b"")
                 done += 1
             except Declined as reason:
-                answer = {"declined": str(reason)}
+                answer = {"declined": str(reason), "wrong_password": isinstance(reason, WrongPassword)}
             except OSError as error:
                 # Plain ssh then meets the same error, and Ansible reports it in its usual words.
                 answer = {"declined": f"{step['do']} failed: {error.strerror}"}
@@ -48,7 +51,7 @@ class Agent:
         for _ in self.wire.chunks():
             pass
         if batch["answer"]:
-            self.wire.send(dict(answer, done=done, guests=bool(self.servers.guests())), body)
+            self.wire.send(dict(answer, done=done, other_users=bool(self.servers.of_other_users())), body)
 
     def do_mkdir(self, step: "Header") -> None:
         os.mkdir(path_of(step), 0o700)
@@ -60,7 +63,7 @@ class Agent:
         try:
             os.rmdir(path_of(step))
         except OSError:
-            launch.spawn(["rm", "-f", "-r", os.fsdecode(path_of(step))]).communicate()
+            spawn(["rm", "-f", "-r", os.fsdecode(path_of(step))]).communicate()
 
     def do_put(self, step: "Header") -> None:
         with open(os.open(path_of(step), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, step["mode"]), "wb") as file:
@@ -76,7 +79,9 @@ class Agent:
                 self.wire.send({"part": True}, chunk)
 
     def do_shell(self, step: "Header") -> "Frame":
-        return launch.shell(step["command"].encode("utf-8", "surrogateescape"), self.wire.body())
+        process = spawn(["/bin/sh", "-c", os.fsdecode(step["command"].encode("utf-8", "surrogateescape"))])
+        stdout, stderr = process.communicate(self.wire.body())
+        return finished(process.returncode, stdout, stderr)
 
     def do_payload(self, step: "Header") -> None:
         """Puts a module's zip together from new pieces and from those of earlier zips, which have no size."""
@@ -90,16 +95,16 @@ class Agent:
     def do_module(self, step: "Header") -> "Frame":
         return self.servers.run(step, self.wire.body(), b"".join(self.payloads[step["payload"]]))
 
-    def do_dismiss(self, step: "Header") -> None:
-        self.servers.dismiss_guests()
+    def do_end_other_users(self, step: "Header") -> None:
+        self.servers.end_other_users()
 
 
-def main(bootstrap: bytes) -> None:
-    agent = Agent(bootstrap)
+def main(sources: "dict[str, str]") -> None:
+    dispatcher = Dispatcher(sources)
+    gc.enable()
     try:
-        agent.wire.write(GREETING)
         while True:
-            agent.serve_batch()
+            dispatcher.serve_batch()
     except EOFError:
         # The servers see their input close, and follow.
         os._exit(0)

@@ -1,42 +1,39 @@
 """Spares Ansible from parsing all of its shared module code again for every kind of module in a run.
 
 To build a module's zip, Ansible parses some sixty files just to list their imports, while every other host waits.
-Here each file is cut down to its imports once, and the forks share the result through the run's folder.
+Here each file is cut down to its imports once, and the forks share the result.
 """
 
 from __future__ import annotations
 
 import ast
-import contextlib
-import hashlib
-import os
 from collections.abc import Iterator
 from typing import Any
 
 from ansible.executor import module_common
 
+from .speed_store import Store
+
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
-def install(folder: str) -> None:
+def install(store: Store) -> None:
     def compile_imports(source: Any, filename: Any, mode: str, flags: int = 0, *args: Any, **kwargs: Any) -> Any:
-        # From 2.19 Ansible also looks in the tree for a module's METADATA.
-        if flags != ast.PyCF_ONLY_AST or not isinstance(source, bytes) or b"\nMETADATA" in source:
+        if flags != ast.PyCF_ONLY_AST or not isinstance(source, bytes) or needs_whole_tree(source):
             return compile(source, filename, mode, flags, *args, **kwargs)
-        path = os.path.join(folder, "imports-" + hashlib.sha256(source).hexdigest())
-        try:
-            with open(path, "rb") as file:
-                return ast.parse(file.read())
-        except OSError:
-            outline = only_imports(compile(source, filename, mode, flags, dont_inherit=True))
-        with contextlib.suppress(OSError):
-            with open(f"{path}.{os.getpid()}", "wb") as draft:
-                draft.write(outline.encode())
-            os.rename(draft.name, path)
+        outline = store.get(source)
+        if outline is None:
+            outline = only_imports(compile(source, filename, mode, flags, dont_inherit=True)).encode()
+            store.put(source, outline)
         return ast.parse(outline)
 
     # The name hides the built-in function from that one module.
     vars(module_common)["compile"] = compile_imports
+
+
+def needs_whole_tree(source: bytes) -> bool:
+    """Ansible also looks in the tree for METADATA (from 2.19), and for calls of EmbedManager (from 2.21)."""
+    return b"\nMETADATA" in source or b"EmbedManager" in source
 
 
 def only_imports(tree: ast.Module) -> str:

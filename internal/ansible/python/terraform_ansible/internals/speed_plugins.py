@@ -1,0 +1,43 @@
+"""Remembers what is in Ansible's own directories. The plugin loader lists them again for most names, in every fork."""
+
+from __future__ import annotations
+
+import functools
+import glob
+import os
+import pkgutil
+import types
+from collections.abc import Iterable
+from typing import Any
+
+import ansible
+from ansible.plugins import loader
+
+_INSTALLATION = os.path.dirname(ansible.__file__) + os.sep
+
+
+def install() -> None:
+    if loader.glob is not glob or loader.pkgutil is not pkgutil:
+        raise LookupError("the plugin loader lists directories in another way")
+    loader.glob = types.SimpleNamespace(**{**vars(glob), "iglob": _iglob})
+    loader.pkgutil = types.SimpleNamespace(**{**vars(pkgutil), "iter_modules": _iter_modules})
+
+
+def _iglob(pattern: str) -> Iterable[str]:
+    return _matches(pattern) if pattern.startswith(_INSTALLATION) else glob.iglob(pattern)
+
+
+def _iter_modules(path: list[str], prefix: str = "") -> Iterable[Any]:
+    if all(directory.startswith(_INSTALLATION) for directory in path):
+        return _modules(tuple(path), prefix)
+    return pkgutil.iter_modules(path, prefix)
+
+
+@functools.cache
+def _matches(pattern: str) -> tuple[str, ...]:
+    return tuple(glob.iglob(pattern))
+
+
+@functools.cache
+def _modules(path: tuple[str, ...], prefix: str) -> tuple[Any, ...]:
+    return tuple(pkgutil.iter_modules(path, prefix))

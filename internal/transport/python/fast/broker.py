@@ -1,0 +1,138 @@
+"""Borrows sessions from the broker. protocol.go lists the requests."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import os
+import pathlib
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from . import commands
+from .session import Header, Session
+from .worker import boot
+from .worker.wire import Declined
+
+
+class Lost(Exception):
+    """The session ended with a request under way, which may or may not have run."""
+
+
+class Broker:
+    """One connection to the broker. When it closes, the broker takes back what it has lent."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.socket: socket.socket | None = None
+
+    def ask(self, op: str, **fields: Any) -> tuple[Header, list[int]]:
+        """A broker that has stopped refuses everything."""
+        line, fds = b"", []
+        try:
+            if not self.socket:
+                self.socket = socket.socket(socket.AF_UNIX)
+                self.socket.connect(self.path)
+            self.socket.sendall(json.dumps({"op": op, **fields}).encode() + b"\n")
+            while not line.endswith(b"\n"):
+                chunk, more, _, _ = socket.recv_fds(self.socket, 1 << 16, 1)
+                if not chunk:
+                    raise ConnectionResetError
+                line += chunk
+                fds += more
+        except OSError:
+            return {"refused": "no broker"}, []
+        return json.loads(line), fds
+
+    def close(self) -> None:
+        if self.socket:
+            self.socket.close()
+
+
+def tell(path: str, op: str, **fields: Any) -> Header:
+    with closing(Broker(path)) as broker:
+        return broker.ask(op, **fields)[0]
+
+
+class Login:
+    """One ssh command line, up to the host's name, and the way to the sessions that it gives."""
+
+    def __init__(self, broker_path: str, host: str, argv: list[bytes], timeout: float) -> None:
+        self.broker_path = broker_path
+        self.host = host
+        self.argv = argv
+        self.timeout = timeout
+        self.key = hashlib.sha256(b"\0".join(argv)).hexdigest()
+        self._notes: Header | None = None
+
+    @property
+    def notes(self) -> Header:
+        """The notes of the session last used, without opening one."""
+        if self._notes is None:
+            self._notes = tell(self.broker_path, "peek", key=self.key).get("notes") or {}
+        return self._notes
+
+    @contextmanager
+    def plain_ssh(self, reason: str) -> Iterator[None]:
+        """Counts a command that falls back, and keeps the broker from taking the connection for idle meanwhile."""
+        with closing(Broker(self.broker_path)) as broker:
+            broker.ask("fallback", key=self.key, reason=reason)
+            yield
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """Lends a session. After an exception, such as a task's timeout, the broker lets it finish and then ends it."""
+        with closing(Broker(self.broker_path)) as broker:
+            session = self._borrow(broker)
+            try:
+                with session.socket:
+                    yield session
+            except (OSError, EOFError) as error:
+                raise Lost(broker.ask("discard")[0].get("stderr") or str(error)) from None
+            if session.reusable:
+                self._notes = session.notes
+                broker.ask("return", notes=session.notes, **session.ran)
+            else:
+                self._notes = {}
+                broker.ask("discard")
+
+    def _borrow(self, broker: Broker) -> Session:
+        while True:
+            reply, fds = broker.ask("borrow", key=self.key)
+            if not fds and "refused" not in reply:
+                reply, fds = self._open(broker)
+            if not fds:
+                raise Declined(reply.get("refused", "too many open files"))
+            session = Session(fds[0], reply.get("notes") or {})
+            if "idle" not in reply or session.responds(reply["idle"], self.timeout):
+                return session
+            session.socket.close()
+            broker.ask("discard")
+
+    def _open(self, broker: Broker) -> tuple[Header, list[int]]:
+        return broker.ask(
+            "open",
+            key=self.key,
+            host=self.host,
+            argv=[_base64(argument) for argument in self.argv],
+            env=[_base64(name + b"=" + value) for name, value in os.environb.items()],
+            dir=_base64(os.getcwdb()),
+            command=commands.START_WORKER,
+            input=worker_code().decode(),
+            greeting=boot.GREETING.decode(),
+            # Connecting may take the whole of ssh's own timeout.
+            timeout=2 * self.timeout,
+        )
+
+
+def worker_code() -> bytes:
+    """What commands.START_WORKER reads."""
+    files = pathlib.Path(boot.__file__).parent.glob("*.py")
+    return boot.second_line("dispatcher", {file.stem: file.read_text("ascii") for file in files})
+
+
+def _base64(value: bytes) -> str:
+    return base64.b64encode(value).decode()
