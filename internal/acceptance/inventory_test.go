@@ -191,3 +191,29 @@ func TestAccCore_brokenVariableFileIsNotBlamedOnTheInventory(t *testing.T) {
 	_, diagnostic, _ := strings.Cut(p.applyFails("Playbook could not run"), "Error: ")
 	p.lacks(p.contains(diagnostic, "vars.yml"), "inventory")
 }
+
+func TestAccCore_declaredHostsBehaveAsThoseOfAFile(t *testing.T) {
+	p := newProject(t, "listed", "declared")
+	p.write("inv/hosts", "listed\n")
+	p.write("group_vars/all.yml", "{ansible_ssh_port: 1, ansible_become_pass: group, ansible_sudo_pass: group}")
+	// A sudo that saves the password which it is given.
+	for _, host := range p.hosts {
+		p.script(host.Dir+"/bin/sudo", `#!/bin/sh
+while :; do case $1 in -p) prompt=$2; shift 2 ;; -u) shift 2 ;; -*) shift ;; *) break ;; esac; done
+printf %s "$prompt" >&2; read -r got; echo "$got" >"$LAB_DIR/password"; exec "$@"
+`)
+	}
+	p.write("site.yml", play(
+		`{ping: , become: true, become_user: nobody, vars: {ansible_pipelining: true}, when: "'{{ stage }}' == 'prod'"}`,
+		saveJSON("got", "[inventory_dir, inventory_file | dirname, hostvars.text.inventory_dir]"),
+	))
+	p.siteWithSSH(login, `become_password = "host"`, `
+  inventory_files = ["inv"]
+  inventory       = "text"
+  limit           = ["!text"]
+  extra_vars      = { stage = "prod" }`)
+	p.apply()
+	p.wantFile("declared", "password", "host\n")
+	p.wantJSON("listed", "got", fmt.Sprintf("[%[1]q, %[1]q, %[2]q]", p.path("inv"), p.dir))
+	p.wantJSON("declared", "got", fmt.Sprintf("[%[1]q, %[1]q, %[1]q]", p.dir))
+}

@@ -47,44 +47,28 @@ func TestAccCore_changedHostKeyStopsTheRunUntilInstanceIDChanges(t *testing.T) {
 	p.checkState(p.has(site, "host_keys/web-1", fmt.Sprintf("%q", p.hosts["web-1"].HostKey)))
 }
 
+// The table of all cases is in the unit tests of sshaccess.
 func TestAccSSH_hostKeyChecking(t *testing.T) {
 	p := newProject(t, "web-1")
 	host := p.hosts["web-1"]
-	other, err := lab.NewKey()
-	must(t, err)
 	p.write("site.yml", recordingPlaybook)
-	byAddress := func(key string) string {
-		return fmt.Sprintf("known_hosts = \"# ours\\r\\n[%s]:%d %s\"\n", host.Address, host.Port, key)
-	}
 	const strict = "host_key_checking = \"strict\"\n"
-	succeeded := 0
-	for i, c := range []struct{ ssh, host, attributes, failure string }{
-		{ssh: strict, failure: "is not known, and host key checking is strict"},
-		{host: fmt.Sprintf("host_key = %q", other.Public), failure: "correct its host_key"},
-		{ssh: byAddress(other.Public), failure: "correct known_hosts"},
-		{ssh: byAddress(other.Public) + `host_key_checking = "off"`},
-		{ssh: strict + byAddress(host.HostKey)},
-		{ssh: strict + fmt.Sprintf(`known_hosts = "web-1 %s"`, host.HostKey)},
-		{ssh: strict, host: `host_key = "${host.value.host_key} root@web\n"`},
-		{ssh: strict, attributes: `environment = { ANSIBLE_HOST_KEY_CHECKING = "false" }`},
-	} {
-		p.siteWithSSH(login+c.ssh, c.host, fmt.Sprintf("triggers = %d\n%s", i, c.attributes))
-		if c.failure != "" {
-			p.applyFails(c.failure)
-		} else {
-			p.apply()
-			succeeded++
-		}
-		p.wantRunCount("web-1", succeeded)
-	}
-
-	// The user's own setting beats our default, and an explicit input beats it.
-	p.rebuild("web-1")
-	p.write("ansible.cfg", "[defaults]\nhost_key_checking = False\n")
-	p.siteWithSSH(login+`host_key_checking = "accept-new"`, "", "")
-	p.applyFails("has changed")
-	p.siteWithSSH(login, "", "")
+	p.siteWithSSH(login+strict, "", `environment = { ANSIBLE_HOST_KEY_CHECKING = "false" }`)
+	p.applyFails("is not known, and host key checking is strict")
+	p.siteWithSSH(login+strict+fmt.Sprintf(`known_hosts = "[%s]:%d %s"`, host.Address, host.Port, host.HostKey), "", "")
 	p.apply()
+	p.siteWithSSH(login+strict, `host_key = "${host.value.host_key} root@web\n"`, "triggers = 1")
+	p.apply()
+
+	// The user's own setting takes precedence over our default, and keeps the pin for a run that checks again.
+	pinned := p.rebuild("web-1")
+	p.write("ansible.cfg", "[defaults]\nhost_key_checking = False\n")
+	p.siteWithSSH(login, "", "triggers = 2")
+	p.apply()
+	p.checkState(p.has(site, "host_keys/web-1", fmt.Sprintf("%q", pinned)))
+	p.siteWithSSH(login+`host_key_checking = "accept-new"`, "", "triggers = 3")
+	p.applyFails("has changed")
+	p.wantRunCount("web-1", 3)
 }
 
 func TestAccSSH_hostsFromTextUseTheUsersKnownHostsAndNeverWriteIt(t *testing.T) {

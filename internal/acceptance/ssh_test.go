@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
 )
@@ -28,12 +27,10 @@ func TestAccCore_waitsForLateSSHDAndLateKey(t *testing.T) {
 	p.siteWithSSH(login, "", "")
 	cmd, out := p.startApply()
 	p.awaitLog("web-1: waiting for SSH: connect to host")
-	time.Sleep(15 * time.Second)
 	must(t, late.Start())
 	p.awaitLog("Permission denied")
 	// cloud-init also replaces the host key that an image came with.
 	p.rebuild("web-1")
-	time.Sleep(10 * time.Second)
 	must(t, late.Authorize(p.lab.Key.Public))
 	if err := cmd.Wait(); err != nil {
 		t.Fatal(err, out)

@@ -6,5 +6,5 @@ type SSHManifest struct {
 	StopFile       string `json:"stop_file"`
 	AccessSocket   string `json:"access_socket"`
 	SSHShimDir     string `json:"ssh_shim_dir"`
-	SSHShimHostEnv string `json:"ssh_shim_host_env"`
+	SSHShimTaskEnv string `json:"ssh_shim_task_env"`
 }

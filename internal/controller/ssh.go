@@ -15,6 +15,7 @@ func (a *attempt) startSSH(ctx context.Context, dir string, manifest *ansible.SS
 	policy, stopFile := a.job.Purpose.Policy(), a.programs.Workspace.Path("stop")
 	access, err := sshaccess.Start(ctx, sshaccess.Config{
 		SSH: a.job.SSH, NoWait: !policy.WaitsForHosts, Dir: dir, WorkingDir: a.job.WorkingDir, Env: a.programs.Env,
+		Program:  a.job.Transfer.Program,
 		Warn:     a.warn,
 		Waiting:  func(host, what string) { a.send(job.Event{Kind: job.Wait, Host: host, Message: what}) },
 		Secret:   func(password string) { a.send(job.Event{Kind: job.Secret, Texts: []string{password}}) },
@@ -25,6 +26,17 @@ func (a *attempt) startSSH(ctx context.Context, dir string, manifest *ansible.SS
 				_ = os.WriteFile(stopFile, nil, 0o600) // Without it, the other hosts go on, and the run still fails.
 			}
 		},
+		Rejected: func(sentPassword bool) {
+			kind := job.KeyLoginRejected
+			if sentPassword {
+				kind = job.PasswordRejected
+			}
+			a.send(job.Event{Kind: kind})
+		},
+		Abort: func(message string) {
+			a.send(job.Event{Kind: job.Error, Message: message})
+			a.stop(errAborted)
+		},
 		Sign: func(request job.SignRequest) (reply job.SignReply, err error) {
 			err = a.stream.Ask(job.SignChannel, request, &reply)
 			return reply, err
@@ -34,7 +46,8 @@ func (a *attempt) startSSH(ctx context.Context, dir string, manifest *ansible.SS
 		return nil, err
 	}
 	*manifest = ansible.SSHManifest{
-		StopFile: stopFile, AccessSocket: access.Socket(), SSHShimDir: access.ShimDir(), SSHShimHostEnv: sshaccess.ShimHostEnv,
+		StopFile: stopFile, AccessSocket: access.Socket(), SSHShimDir: access.ShimDir(),
+		SSHShimTaskEnv: sshaccess.ShimTaskEnv,
 	}
 	return access, nil
 }

@@ -2,7 +2,6 @@
 package inventory
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -60,8 +59,6 @@ func (inv Inventory) Members() map[string][]string {
 	}
 	return members
 }
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 func sortedSet(names []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -179,7 +180,9 @@ func TestExport_ansibleReadsBackTheSameHostsGroupsAndValues(t *testing.T) {
 	}
 }
 
-func TestRender_everyStringIsLiteralAndNothingIsLost(t *testing.T) {
+var plainText = regexp.MustCompile(`^[\pL\p{Nd} ._/:@-]*$`)
+
+func TestRender_everyStringThatIsNotPlainIsLiteralAndNothingIsLost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := values(3).Draw(t, "value")
 		rendered, err := Vars{"v": value}.Render()
@@ -194,7 +197,9 @@ func TestRender_everyStringIsLiteralAndNothingIsLost(t *testing.T) {
 		count = func(v any) {
 			switch v := v.(type) {
 			case string:
-				strs++
+				if !plainText.MatchString(v) || v == "True" || v == "False" {
+					strs++
+				}
 			case []any:
 				for _, item := range v {
 					count(item)

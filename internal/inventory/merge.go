@@ -3,6 +3,7 @@ package inventory
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -104,7 +105,7 @@ func (b *Builder) Build() (Inventory, error) {
 		host.Groups = sortedSet(host.Groups)
 		inv.Hosts = append(inv.Hosts, *host)
 	}
-	for _, name := range sortedKeys(b.children) {
+	for _, name := range slices.Sorted(maps.Keys(b.children)) {
 		inv.Groups = append(inv.Groups, Group{Name: name, Children: sortedSet(b.children[name])})
 	}
 	return inv, errors.Join(append(b.errs, b.cycle())...)
@@ -124,7 +125,7 @@ func set[T comparable](b *Builder, place string, f field, merged *T, value T) {
 }
 
 func (b *Builder) setVars(place string, owner field, merged, vars Vars) Vars {
-	for _, name := range sortedKeys(vars) {
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
 		f := field{owner.kind, owner.owner, "the variable " + name}
 		if earlier, isSet := merged[name]; !isSet {
 			if merged == nil {
@@ -162,7 +163,7 @@ func (b *Builder) cycle() error {
 		cleared[group] = true
 		return nil
 	}
-	for _, group := range sortedKeys(b.children) {
+	for _, group := range slices.Sorted(maps.Keys(b.children)) {
 		if err := visit(nil, group); err != nil {
 			return err
 		}

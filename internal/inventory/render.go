@@ -21,13 +21,15 @@ func (inv Inventory) Render() ([]byte, error) {
 	}
 	hosts, groups, groupVars := []entry{}, []entry{}, []entry{}
 	for _, host := range inv.Hosts {
-		hosts = append(hosts, entry{Name: host.Name, Groups: host.Groups, Vars: host.Vars.encode(everyString), Fields: host.fields().encode(everyString)})
+		hosts = append(hosts, entry{
+			Name: host.Name, Groups: host.Groups, Vars: host.Vars.encode(needsMark), Fields: host.fields().encode(needsMark),
+		})
 	}
 	for _, group := range inv.orderedGroups() {
 		groups = append(groups, entry{Name: group.Name, Children: group.Children})
 	}
-	for _, name := range sortedKeys(inv.GroupVars) {
-		groupVars = append(groupVars, entry{Name: name, Vars: inv.GroupVars[name].encode(everyString)})
+	for _, name := range slices.Sorted(maps.Keys(inv.GroupVars)) {
+		groupVars = append(groupVars, entry{Name: name, Vars: inv.GroupVars[name].encode(needsMark)})
 	}
 	return json.Marshal(map[string]any{"hosts": hosts, "groups": groups, "group_vars": groupVars})
 }
@@ -42,7 +44,7 @@ func (inv Inventory) Export() ([]byte, error) {
 		hosts = append(hosts, member{host.Name, exported(vars)})
 	}
 	members, ordered := inv.Members(), inv.orderedGroups()
-	for _, name := range sortedKeys(inv.GroupVars) {
+	for _, name := range slices.Sorted(maps.Keys(inv.GroupVars)) {
 		if name != "all" && !slices.ContainsFunc(ordered, func(g Group) bool { return g.Name == name }) {
 			ordered = append(ordered, Group{Name: name})
 		}

@@ -3,6 +3,7 @@ package inventory
 import (
 	"encoding/json"
 	"strings"
+	"unicode"
 )
 
 // Vars are variables by name. A value is nil, a bool, a json.Number, a string, a []any or a map[string]any.
@@ -21,9 +22,17 @@ func Jinja(text string) map[string]any { return map[string]any{JinjaKey: text} }
 
 // Render returns the variables as a file for `ansible-playbook -e @file`.
 // JSON, not YAML: Ansible retypes a YAML !unsafe "0755" as a number.
-func (v Vars) Render() ([]byte, error) { return json.Marshal(v.encode(everyString)) }
+func (v Vars) Render() ([]byte, error) { return json.Marshal(v.encode(needsMark)) }
 
-func everyString(string) bool { return true }
+// needsMark tells whether text must be marked as literal. A mark is not free: up to ansible-core 2.18, it fails a
+// condition such as when: "'{{ stage }}' == 'prod'". So text goes without one if it cannot be code, even when joined
+// with other such text, and keeps its type.
+func needsMark(text string) bool {
+	isPlain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ._-/:@", r)
+	}
+	return strings.TrimFunc(text, isPlain) != "" || text == "True" || text == "False"
+}
 
 func looksLikeJinja(text string) bool {
 	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#") ||

@@ -27,18 +27,20 @@ type Options struct {
 	Namespace string
 	// Accounts gives the host the accounts Admin, Sudoer and Guest. It needs root.
 	Accounts bool
-	// Config holds sshd_config lines, which beat the lab's own.
+	// Config holds sshd_config lines, which take precedence over the lab's own.
 	Config []string
+	// SSHD is the server's program. It defaults to the one on PATH.
+	SSHD string
 	// Stopped leaves sshd down until Start.
 	Stopped bool
 }
 
 // Host is one sshd. The hosts share this machine's files, so a session is told where it is:
-// LAB_HOST holds the host's name, LAB_DIR and HOME its folder, and LAB_DIR/bin leads its PATH.
+// LAB_HOST holds the host's name, LAB_DIR and HOME its directory, and LAB_DIR/bin leads its PATH.
 type Host struct {
 	Options
 	Name string
-	// Dir is the host's own folder, which every account can write.
+	// Dir is the host's own directory, which every account can write.
 	Dir string
 	// HostKey is the public key that the host presents.
 	HostKey string
@@ -196,14 +198,14 @@ MaxStartups 200
 }
 
 func (h *Host) command() ([]string, error) {
-	sshd, err := exec.LookPath("sshd")
+	sshd, err := exec.LookPath(cmp.Or(h.SSHD, "sshd"))
 	if err != nil {
 		if sshd, err = exec.LookPath("/usr/sbin/sshd"); err != nil {
 			return nil, errors.New("sshd is not on PATH: run `make tools`")
 		}
 	}
 	if os.Geteuid() == 0 {
-		// Run by root, sshd needs its privilege separation folder, whose place depends on the build.
+		// Run by root, sshd needs its privilege separation directory, whose place depends on the build.
 		if err := errors.Join(os.MkdirAll("/run/sshd", 0o755), os.MkdirAll("/var/empty", 0o755)); err != nil {
 			return nil, err
 		}
@@ -216,6 +218,17 @@ func (h *Host) command() ([]string, error) {
 		argv = append([]string{"ip", "netns", "exec", h.Namespace}, argv...)
 	}
 	return argv, nil
+}
+
+// NewestOpenSSH returns the directory of the ssh and sshd 9.8 or later that scripts/tools installs beside its bin.
+func NewestOpenSSH() (string, error) {
+	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
+		dir := filepath.Join(bin, "../envs/openssh-newest/bin")
+		if _, err := os.Stat(dir); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("OpenSSH 9.8 or later is not installed: run `make tools`")
 }
 
 // loopbackAddress keeps hosts apart even when two are given the same port. Only Linux routes all of 127/8.

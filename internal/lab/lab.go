@@ -55,7 +55,7 @@ func NewKey() (Key, error) {
 	}, nil
 }
 
-// New makes a lab without hosts, in a temporary folder that Close removes.
+// New makes a lab without hosts, in a temporary directory that Close removes.
 func New() (*Lab, error) {
 	me, err := user.Current()
 	if err != nil {

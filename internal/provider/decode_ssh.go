@@ -13,11 +13,12 @@ import (
 
 func decodeSSH(n tfvalue.Node) runner.SSH {
 	bastion := n.Get("bastion")
+	checking := n.Get("host_key_checking").OneOf(string(job.AcceptNew), string(job.Strict), string(job.Off))
 	return runner.SSH{
 		Login:            decodeLogin(n),
 		Password:         oneOf(n, "password", "password_wo").String(),
-		Checking:         job.Checking(n.Get("host_key_checking").OneOf(string(job.AcceptNew), string(job.Strict), string(job.Off))),
-		KnownHosts:       n.Get("known_hosts").String(sshkeys.CheckKnownHosts),
+		Checking:         job.Checking(checking),
+		KnownHosts:       n.Get("known_hosts").String(checkKnownHosts),
 		WaitTimeout:      n.Get("wait_timeout").Duration(),
 		WaitForCloudInit: n.Get("wait_for_cloud_init").Bool(),
 		Bastion: runner.Bastion{
@@ -26,6 +27,11 @@ func decodeSSH(n tfvalue.Node) runner.SSH {
 			HostKey: bastion.Get("host_key").String(checkHostKey),
 		},
 	}
+}
+
+func checkKnownHosts(text string) error {
+	_, err := sshkeys.ParseKnownHosts(text)
+	return err
 }
 
 func decodeLogin(n tfvalue.Node) runner.Login {
@@ -72,17 +78,15 @@ func checkSSH(n tfvalue.Node, hostKeys map[string]tfvalue.Node, ssh runner.SSH, 
 		if text == "" || errors.Is(err, sshkeys.ErrPassphraseMissing) && !settled {
 			return
 		}
-		if parsed, _ := sshkeys.ParseCertificate(certificate); err == nil && parsed != nil && !sshkeys.Certifies(parsed, signer) {
+		parsed, _ := sshkeys.ParseCertificate(certificate) // decodeLogin has reported a bad one.
+		if err == nil && parsed != nil && !sshkeys.Certifies(parsed, signer) {
 			err = errors.New("the certificate is for another key; give the one that was made for this key")
 		}
 		key.Fail("Unusable private key", err)
 	}
 	check(privateKey(n), ssh.Passphrase, ssh.Certificate)
-	bastionPassphrase := ssh.Bastion.Passphrase
-	if bastionPassphrase == "" {
-		bastionPassphrase = ssh.Passphrase
-	}
-	check(privateKey(n.Get("bastion")), bastionPassphrase, ssh.Bastion.Certificate)
+	bastion := ssh.BastionLogin()
+	check(privateKey(n.Get("bastion")), bastion.Passphrase, bastion.Certificate)
 	for _, key := range hostKeys {
 		check(key, ssh.Passphrase, "")
 	}

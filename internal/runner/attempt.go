@@ -47,6 +47,7 @@ func (r *run) follow(ctx context.Context, j *job.Job, t *tally) {
 func (r *run) followWith(ctx context.Context, j *job.Job, t *tally, answer func(*job.Channel), take func(job.Event)) {
 	err := r.runner.control(ctx, j, answer, r.reporter.Note, func(e job.Event) {
 		r.startReplay(j)
+		r.rejections.add(e)
 		take(e)
 	})
 	if lost, ok := errors.AsType[lostError](err); ok {

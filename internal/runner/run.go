@@ -20,11 +20,12 @@ func (r *Runner) CheckAnsible(ctx context.Context, spec Spec) error {
 
 // run is a run in progress.
 type run struct {
-	runner   *Runner
-	spec     Spec
-	reporter *report.Reporter
-	keys     keyring
-	replay   replayState
+	runner     *Runner
+	spec       Spec
+	reporter   *report.Reporter
+	keys       keyring
+	replay     replayState
+	rejections rejections
 	// secrets makes an output sensitive. Unlike the reporter's masker, it lacks the values that Ansible decrypted:
 	// an output must not move to another attribute because of what a vaulted file holds.
 	secrets report.Masker
@@ -89,13 +90,14 @@ func (r *run) retry(ctx context.Context) Result {
 	for number := 1; ; number++ {
 		result := r.attempt(ctx)
 		r.reporter.EndAttempt()
-		if !result.retryable || number > r.spec.Retries || !r.spec.Purpose.Policy().Retries {
+		delay, isSafe := r.rejections.retryDelay(r.spec.RetryDelay)
+		if !result.retryable || !isSafe || number > r.spec.Retries || !r.spec.Purpose.Policy().Retries {
 			return result
 		}
 		r.reporter.Note(fmt.Sprintf("%s. Attempt %d of %d starts in %v",
-			result.Failure.Summary, number+1, r.spec.Retries+1, r.spec.RetryDelay))
+			result.Failure.Summary, number+1, r.spec.Retries+1, delay))
 		select {
-		case <-time.After(r.spec.RetryDelay):
+		case <-time.After(delay):
 		case <-ctx.Done():
 			result.Status, result.Stopped = Interrupted, errors.Is(ctx.Err(), context.Canceled)
 			return result

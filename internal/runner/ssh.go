@@ -3,12 +3,18 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-const defaultWaitTimeout = 5 * time.Minute
+const (
+	defaultWaitTimeout = 5 * time.Minute
+	// minDelayAfterRejection keeps retries from getting us banned: from OpenSSH 9.8, each rejected login adds
+	// 5 seconds to a penalty that runs down in real time.
+	minDelayAfterRejection = 6 * time.Second
+)
 
 // Login is where and as whom to log in. A zero field is not set.
 type Login struct {
@@ -71,6 +77,13 @@ func (l Login) over(defaults Login) Login {
 	return l
 }
 
+// BastionLogin fills what the bastion leaves unset, apart from its port, from the ssh block.
+func (s SSH) BastionLogin() Login {
+	login := s.Bastion.over(s.Login)
+	login.Port = s.Bastion.Port
+	return login
+}
+
 // HasKey tells whether a private key is given, as a value or as a file.
 func (l Login) HasKey() bool { return l.PrivateKey != "" || l.PrivateKeyFile != "" }
 
@@ -97,10 +110,9 @@ func (r *run) ssh() (job.SSH, error) {
 		return settings, err
 	}
 	if s.Bastion.Address != "" {
-		if settings.Bastion.Login, err = login(s.Bastion.over(s.Login)); err != nil {
+		if settings.Bastion.Login, err = login(s.BastionLogin()); err != nil {
 			return settings, fmt.Errorf("the bastion cannot be used: %w", err)
 		}
-		settings.Bastion.Port = s.Bastion.Port
 	}
 	for _, host := range r.spec.Inventory.Hosts {
 		own := Login{User: host.User, Port: host.Port}
@@ -114,4 +126,20 @@ func (r *run) ssh() (job.SSH, error) {
 		settings.Hosts[host.Name] = declared
 	}
 	return settings, nil
+}
+
+// rejections are the logins that attempts have left rejected.
+type rejections struct{ key, password atomic.Bool }
+
+func (r *rejections) add(e job.Event) {
+	r.key.CompareAndSwap(false, e.Kind == job.KeyLoginRejected)
+	r.password.CompareAndSwap(false, e.Kind == job.PasswordRejected)
+}
+
+// retryDelay returns the delay before the next attempt, or false if another could lock an account.
+func (r *rejections) retryDelay(configured time.Duration) (time.Duration, bool) {
+	if r.key.Swap(false) {
+		configured = max(configured, minDelayAfterRejection)
+	}
+	return configured, !r.password.Load()
 }

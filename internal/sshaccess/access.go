@@ -1,195 +1,150 @@
 // Package sshaccess decides how OpenSSH reaches each host of a run: keys, passwords, host keys and the bastion.
 // It waits for a host at first use, and serves an agent for the keys that the provider signs with.
+//
+// The connection plugin asks on a socket (questions.go). Each way to a host is a route (route.go), which is tried
+// (login.go) until it works or the time is up (wait.go). The reply is the command line for Ansible's own ssh.
 package sshaccess
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"net"
-	"os"
+	"maps"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
 )
 
 // Config is what one run's access depends on. Its functions are called from several goroutines.
 type Config struct {
 	job.SSH
-	// NoWait gives each host one attempt.
+	// NoWait makes a host that does not answer unreachable at once.
 	NoWait bool
-	// Dir is a private folder with a short path that needs no quoting.
+	// Dir is a private directory with a short path that needs no quoting.
 	Dir string
+	// Program is the file that serves as askpass and as the shim. Empty means this process's own.
+	Program string
 	// WorkingDir and Env are those of Ansible.
 	WorkingDir string
-	Env        map[string]string
+	Env        job.Env
 
 	// Waiting says what a host is awaited for, or with "" that it no longer is.
 	Waiting func(host, what string)
 	Warn    func(summary, detail string)
+	// Abort ends the run.
+	Abort func(message string)
 	// Secret reveals a password that came from the user's own variables.
 	Secret         func(password string)
 	HostKeyRefused func()
 	// LoggedIn reports a login, with the pin of a declared host.
 	LoggedIn func(host string, pin *job.Pin)
+	// Rejected is called by Close for each login that a server has rejected and not accepted since.
+	Rejected func(sentPassword bool)
 	Sign     func(job.SignRequest) (job.SignReply, error)
 }
 
 // Access answers the connection plugin's questions during one run.
 type Access struct {
 	Config
-	ctx            context.Context
-	cancel         context.CancelFunc
-	serving        sync.WaitGroup
-	names          atomic.Int64
-	knownHostsFile string
-	// passwords holds an answer by token, and latest a *route by host.
-	passwords, latest sync.Map
-	// tried holds, by host, the *route that was last awaited.
-	tried sync.Map
+	ctx        context.Context
+	cancel     context.CancelFunc
+	serving    sync.WaitGroup
+	files      atomic.Int64
+	knownHosts sshkeys.KnownHosts
 
-	mu         sync.Mutex
-	identities memo[job.Key, []string]
-	hops       memo[string, hop]
-	trusts     memo[string, *trust]
-	routes     memo[string, *route]
-	sockets    memo[string, string]
-	clocks     memo[string, time.Time]
+	keyOptions     memo[job.Key, []string]
+	trusts         memo[string, *trust]
+	servers        memo[string, *server]
+	passwords      memo[passwordID, *password]
+	hops           memo[string, *login]
+	routes         memo[string, *route]
+	controlSockets memo[string, string]
+	ports          memo[string, *port]
+	ignored        memo[otherSSHRequest, string]
+	clocks         memo[string, time.Time]
+
+	mu sync.Mutex
+	// agentSocket is SSH_AUTH_SOCK as Ansible's process has it.
+	agentSocket string
+	// pins starts as Config.Pins, and follows this run's logins.
+	pins     map[string]job.Pin
+	logins   []*login
+	answers  map[string]*answer
+	contacts map[string]contact
 }
 
-// Start checks the shared keys and begins to answer on Socket.
+// Start checks the shared key and begins to answer on Socket.
 func Start(ctx context.Context, config Config) (*Access, error) {
-	a := &Access{Config: config}
+	a := &Access{
+		Config: config, agentSocket: config.Env["SSH_AUTH_SOCK"],
+		pins: map[string]job.Pin{}, answers: map[string]*answer{}, contacts: map[string]contact{},
+	}
 	a.ctx, a.cancel = context.WithCancel(ctx)
-	_, err := a.identity(a.Key)
-	if err = cmp.Or(err, a.installHelpers(), a.saveKnownHosts(), a.listen(a.Socket(), a.serve)); err != nil {
+	maps.Copy(a.pins, config.Pins)
+	if err := a.start(); err != nil {
 		a.Close()
 		return nil, err
 	}
 	return a, nil
 }
 
-// Socket is where the connection plugin asks.
-func (a *Access) Socket() string { return filepath.Join(a.Dir, "access") }
+func (a *Access) start() (err error) {
+	if a.knownHosts, err = sshkeys.ParseKnownHosts(a.KnownHosts); err != nil {
+		return fmt.Errorf("known_hosts cannot be used: %w", err)
+	}
+	if _, err := a.offer(a.Key); err != nil {
+		return err
+	}
+	if err := a.linkHelpers(); err != nil {
+		return err
+	}
+	return unixsocket.Serve(a.ctx, a.Socket(), &a.serving, a.serve)
+}
 
-// Close ends every wait, and stops the agents.
+// Socket is where the connection plugin asks.
+func (a *Access) Socket() string { return filepath.Join(a.Dir, socketName) }
+
+// Close ends every wait, stops the agents, and logs out of the bastion and of jump hosts.
 func (a *Access) Close() {
 	a.cancel()
 	a.serving.Wait()
-}
-
-func (a *Access) saveKnownHosts() error {
-	if a.KnownHosts == "" {
-		return nil
-	}
-	a.knownHostsFile = a.newPath("known")
-	return os.WriteFile(a.knownHostsFile, []byte(sshkeys.Tidy(a.KnownHosts)), 0o600)
-}
-
-func (a *Access) listen(socket string, serve func(net.Conn)) error {
-	listener, err := net.Listen("unix", socket)
-	if err != nil {
-		return err
-	}
-	context.AfterFunc(a.ctx, func() { _ = listener.Close() })
-	a.serving.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			} else if err != nil {
-				time.Sleep(pollInterval) // Out of file descriptors, for now.
-				continue
-			}
-			a.serving.Go(func() {
-				defer context.AfterFunc(a.ctx, func() { _ = conn.Close() })()
-				defer conn.Close()
-				serve(conn)
-			})
+	for _, l := range a.logins {
+		if l.isOpenHop() {
+			a.closeHop(l)
 		}
-	})
-	return nil
-}
-
-// question is one message on the socket. One of its fields is set.
-type question struct {
-	Connect  *request  `json:"connect,omitempty"`
-	Password *prompted `json:"password,omitempty"`
-	// GrantFor asks for the way in which a host was last reached.
-	GrantFor string `json:"grant_for,omitempty"`
-}
-
-func (a *Access) serve(conn net.Conn) {
-	var q question
-	if json.NewDecoder(conn).Decode(&q) != nil {
-		return
+		if l.last != nil && l.last.kind == rejected {
+			a.Rejected(l.password.wasRejected())
+		}
 	}
-	var reply any
-	switch {
-	case q.Password != nil:
-		reply = a.password(*q.Password)
-	case q.Connect != nil && len(q.Connect.Command) > 0:
-		reply = a.connect(*q.Connect)
-	default:
-		reply = a.grantFor(q.GrantFor)
-	}
-	_ = json.NewEncoder(conn).Encode(reply) // Whoever asked may have been stopped.
-}
-
-func (a *Access) connect(r request) grant {
-	rt, err := a.route(a.ctx, r)
-	if err == nil && r.Wait {
-		err = a.await(a.ctx, rt, r.Task)
-	}
-	if err != nil {
-		return grant{Error: err.Error()}
-	}
-	a.latest.Store(r.Host, rt)
-	return rt.grant
-}
-
-func (a *Access) grantFor(name string) grant {
-	if rt, ok := a.latest.Load(name); ok {
-		return rt.(*route).grant
-	}
-	host, declared := a.Hosts[name]
-	if !declared {
-		return grant{}
-	}
-	// A task that is delegated to the controller can be the first to reach its host.
-	command := []string{"ssh"}
-	if port := cmp.Or(host.Port, a.Port); port != 0 {
-		command = append(command, "-p", strconv.Itoa(port))
-	}
-	if user := cmp.Or(host.User, a.User); user != "" {
-		command = append(command, "-l", user)
-	}
-	return a.connect(request{Host: name, Address: cmp.Or(host.Address, name), Command: command, Wait: true})
 }
 
 func (a *Access) newPath(prefix string) string {
-	return filepath.Join(a.Dir, fmt.Sprint(prefix, a.names.Add(1)))
+	return filepath.Join(a.Dir, fmt.Sprint(prefix, a.files.Add(1)))
 }
 
-// memo holds values that are each worked out once, however many hosts ask at a time.
-type memo[K comparable, V any] map[K]func() (V, error)
-
-func once[K comparable, V any](a *Access, m *memo[K, V], key K, compute func() (V, error)) (V, error) {
+func (a *Access) currentAgentSocket() string {
 	a.mu.Lock()
-	if *m == nil {
-		*m = memo[K, V]{}
-	}
-	if (*m)[key] == nil {
-		(*m)[key] = sync.OnceValues(compute)
-	}
-	get := (*m)[key]
-	a.mu.Unlock()
-	return get()
+	defer a.mu.Unlock()
+	return a.agentSocket
 }
+
+// memo holds values that are each computed once, however many hosts ask at a time.
+type memo[K comparable, V any] struct{ values sync.Map }
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	stored, _ := m.values.LoadOrStore(key, sync.OnceValues(compute))
+	return stored.(func() (V, error))()
+}
+
+// getOr is get for a value that cannot fail: the first one that is offered stays.
+func (m *memo[K, V]) getOr(key K, value V) V {
+	first, _ := m.get(key, func() (V, error) { return value, nil })
+	return first
+}
+
+// keyOf joins texts into one key of a memo.
+func keyOf(parts ...any) string { return fmt.Sprintf("%q", parts) }

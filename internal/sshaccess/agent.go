@@ -23,7 +23,7 @@ type keyAgent struct {
 
 func (a *Access) serveAgent(conn net.Conn, key ssh.PublicKey) {
 	served := keyAgent{agent.NewKeyring().(agent.ExtendedAgent), key, a.Sign}
-	if upstream, err := net.Dial("unix", a.Env["SSH_AUTH_SOCK"]); err == nil {
+	if upstream, err := net.Dial("unix", a.currentAgentSocket()); err == nil {
 		defer upstream.Close()
 		served.ExtendedAgent = agent.NewClient(upstream)
 	}

@@ -4,166 +4,247 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"net"
+	"maps"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
 )
 
-// alias stands for the host in a known_hosts file that has no other.
-const alias = "terraform-host"
-
-// source is what a host's key is checked against.
-type source int
+// keySource is what a host's key is checked against.
+type keySource int
 
 const (
-	unchecked source = iota
-	givenKey
+	unchecked keySource = iota
+	givenHostKey
 	givenKnownHosts
 	pinnedKey
 	firstContact
-	userKnownHosts
+	usersKnownHosts
 )
+
+// identity is what the configuration and state say about a machine's key.
+type identity struct {
+	// name is looked up in known_hosts, besides the address.
+	name            string
+	hostKey, pinned string
+	// machine is the Machine of the pin that a login makes. It is empty unless the login is to a declared host.
+	machine string
+	// known says that an earlier run has logged in to the machine.
+	known bool
+}
 
 // trust is how one machine's key is checked, under whichever user.
 type trust struct {
-	// Mutex lets one login at a time write the file.
-	sync.Mutex
-	source  source
-	options []string
-	// file is the machine's own known_hosts, which holds the expected keys or receives the one presented.
-	file     string
-	expected []ssh.PublicKey
-	machine  string
-	// met says that an earlier run, or this one, has logged in to the machine.
-	met bool
+	identity
+	source   keySource
+	options  []string
+	expected sshkeys.KnownHosts
+	// newKeyFile receives a key that ssh accepts as new.
+	newKeyFile string
+
+	sawNewKey, loggedIn, cloudInitChecked atomic.Bool
 }
 
-// newTrust decides how to check a machine. host is nil unless it is declared.
-func (a *Access) newTrust(name string, host *job.Host, hostKey string, effective effectiveConfig) (*trust, error) {
-	t := &trust{file: a.newPath("known")}
-	var pin job.Pin
-	if host != nil {
-		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", effective.hostname, effective.port, host.InstanceID))
-		t.machine = fmt.Sprintf("%x", digest[:12])
-		if earlier, ok := a.Pins[name]; ok && cmp.Or(earlier.Machine, t.machine) == t.machine {
-			pin, t.met = earlier, true
-		}
-	}
-	// Nothing but our own files is ever written.
-	check := func(from source, strictness string, more ...string) (*trust, error) {
-		t.source = from
-		t.options = options(append(more, "StrictHostKeyChecking="+strictness, "UpdateHostKeys=no", "CheckHostIP=no")...)
-		return t, nil
-	}
-	own := []string{"HostKeyAlias=" + alias, "UserKnownHostsFile=" + t.file, "GlobalKnownHostsFile=/dev/null", "HashKnownHosts=no"}
-	expect := func(from source, keys string) (*trust, error) {
-		if err := t.expect(keys); err != nil {
-			return nil, err
-		}
-		return check(from, "yes", own...)
-	}
+// machineDigest is saved in state, so it must not change.
+func machineDigest(config effectiveConfig, instanceID string) string {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", config.hostname, config.port, instanceID))
+	return fmt.Sprintf("%x", digest[:12])
+}
 
-	checking := cmp.Or(a.Checking, effective.checking)
-	if hostKey != "" {
-		return expect(givenKey, hostKey)
+// identify returns the identity of the machine that a host's settings lead to.
+func (a *Access) identify(name string, config effectiveConfig) identity {
+	declared := a.declaredName(name, config)
+	host, isDeclared := a.Hosts[declared]
+	if !isDeclared {
+		return identity{name: name}
 	}
-	switch listed, err := a.listed(t, name, effective); {
-	case err != nil:
-		return nil, err
-	case listed != nil:
-		return check(givenKnownHosts, "yes", listed...)
+	machine := machineDigest(config, host.InstanceID)
+	isForMachine := func(pin job.Pin) bool { return cmp.Or(pin.Machine, machine) == machine }
+	id := identity{name: declared, hostKey: host.HostKey}
+	if declared == name {
+		id.machine = machine
+	}
+	if stored, isStored := a.Pins[declared]; isStored {
+		id.known = isForMachine(stored)
+	}
+	if pin := a.pin(declared); isForMachine(pin) {
+		id.pinned = pin.Key
+	}
+	return id
+}
+
+// declaredName returns the name of the declared host that a login goes to, or "". delegate_to and add_host can name a
+// declared machine by its address, and its key must be checked all the same.
+func (a *Access) declaredName(name string, config effectiveConfig) string {
+	if _, isDeclared := a.Hosts[name]; isDeclared {
+		return name
+	}
+	matches := map[string]job.Host{}
+	for declared, host := range a.Hosts {
+		address := cmp.Or(host.Address, declared)
+		if strconv.Itoa(cmp.Or(host.Port, a.Port, 22)) == config.port &&
+			(strings.EqualFold(address, config.destination) || strings.EqualFold(address, config.hostname)) {
+			matches[declared] = host
+		}
+	}
+	names := slices.Sorted(maps.Keys(matches))
+	if i := slices.IndexFunc(names, func(declared string) bool { return a.keySetting(declared) != "" }); i >= 0 {
+		return names[i]
+	}
+	if i := slices.IndexFunc(names, func(declared string) bool { return a.lookUp(declared, config).Listed != nil }); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+func (a *Access) pin(name string) job.Pin {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.pins[name]
+}
+
+// lookUp returns what the known_hosts setting says about a machine.
+func (a *Access) lookUp(name string, config effectiveConfig) sshkeys.Entries {
+	switch {
+	case a.Checking == job.Off:
+		return sshkeys.Entries{}
+	case config.hostKeyAlias != "":
+		if entries := a.knownHosts.LookUp(config.hostKeyAlias, "", "22"); entries.Listed != nil {
+			return entries
+		}
+	}
+	return a.knownHosts.LookUp(config.hostname, name, config.port)
+}
+
+// chooseSource holds the table under "Host keys" in the guide. The first row that applies decides.
+func chooseSource(id identity, isListed bool, checking job.Checking) keySource {
+	switch {
+	case id.hostKey != "":
+		return givenHostKey
+	case isListed:
+		return givenKnownHosts
 	case checking == job.Off:
-		return check(unchecked, "no", "UserKnownHostsFile=/dev/null", "GlobalKnownHostsFile=/dev/null")
-	case pin.Key != "":
-		return expect(pinnedKey, pin.Key)
-	case checking == job.Strict:
-		return check(userKnownHosts, "yes")
-	case host != nil:
-		return check(firstContact, "accept-new", own...)
+		return unchecked
+	case id.pinned != "":
+		return pinnedKey
+	case checking != job.Strict && id.machine != "":
+		return firstContact
 	}
-	files := []string{t.file} // ssh adds a new key to the first.
-	for _, file := range effective.knownHostsFiles {
-		files = append(files, quoted(strings.ReplaceAll(file, "%", "%%")))
-	}
-	return check(userKnownHosts, "accept-new", "UserKnownHostsFile="+strings.Join(files, " "))
+	return usersKnownHosts
 }
 
-func (t *trust) expect(keys string) (err error) {
-	if t.expected, err = sshkeys.ParseHostKeys(keys); err != nil {
-		return fmt.Errorf("the host key cannot be used: %w", err)
+// newTrust decides how to check a machine. ssh never writes any file but ours.
+func (a *Access) newTrust(id identity, config effectiveConfig) (t *trust, err error) {
+	entries, checking := a.lookUp(id.name, config), cmp.Or(a.Checking, config.checking)
+	t = &trust{identity: id, source: chooseSource(id, entries.Listed != nil, checking), newKeyFile: a.newPath("known")}
+	givenFile := a.newPath("known")
+
+	// Under an alias, ssh looks for no port, and checks a loopback address too. A certificate must be for that name.
+	alias := cmp.Or(entries.Name, config.hostname)
+	onlyOurFiles := append([]string{
+		"HostKeyAlias=" + quoted(alias), "GlobalKnownHostsFile=/dev/null", "VerifyHostKeyDNS=no",
+	}, config.otherKeySources...)
+	strictness, files, more := "yes", []string{givenFile}, onlyOurFiles
+	switch t.source {
+	case unchecked:
+		strictness, files, more = "no", []string{"/dev/null"}, []string{"GlobalKnownHostsFile=/dev/null"}
+	case givenHostKey:
+		t.expected, err = sshkeys.AsKnownHosts(id.hostKey)
+	case givenKnownHosts:
+		t.expected = entries.Listed
+	case pinnedKey:
+		t.expected, err = sshkeys.AsKnownHosts(id.pinned)
+		t.expected = append(t.expected, entries.Accepted...)
+	case firstContact:
+		strictness, files = "accept-new", []string{t.newKeyFile, givenFile} // ssh adds a new key to the first.
+	case usersKnownHosts:
+		files, more = []string{t.newKeyFile, givenFile}, nil
+		for _, file := range config.knownHostsFiles {
+			files = append(files, quoted(strings.ReplaceAll(file, "%", "%%")))
+		}
+		if checking == job.Strict {
+			t.expected = entries.Accepted
+		} else {
+			strictness = "accept-new"
+		}
 	}
-	var lines []byte
-	for _, key := range t.expected {
-		lines = fmt.Appendln(lines, alias, sshkeys.PublicText(key))
+	if err != nil {
+		return nil, fmt.Errorf("the host key cannot be used: %w", err)
 	}
-	return os.WriteFile(t.file, lines, 0o600)
+	t.options = settings(append(more, "UserKnownHostsFile="+strings.Join(files, " "),
+		"StrictHostKeyChecking="+strictness, "UpdateHostKeys=no", "CheckHostIP=no")...)
+	return t, os.WriteFile(givenFile, slices.Concat(t.expected, entries.Revoked).ForAnyHost(), 0o600)
 }
 
-// listed looks a machine up in the known_hosts setting, and makes its keys there the expected ones.
-// It returns the options under which ssh finds them, or none. ssh-keygen does the looking, because
-// no library matches wildcards as ssh does, and a line that was missed would mean trust at first contact.
-func (a *Access) listed(t *trust, name string, effective effectiveConfig) ([]string, error) {
-	if a.knownHostsFile == "" || a.Checking == job.Off {
-		return nil, nil
-	}
-	withPort := knownhosts.Normalize(net.JoinHostPort(effective.hostname, effective.port))
-	for _, lookup := range []string{withPort, effective.hostname, cmp.Or(name, withPort)} {
-		found, err := a.ssh(a.ctx, []string{"ssh-keygen", "-F", strings.ToLower(lookup), "-f", a.knownHostsFile}, nil)
-		if err != nil {
-			return nil, err
-		}
-		for rest := []byte(found.stdout); ; {
-			var key ssh.PublicKey
-			if _, _, key, _, rest, err = ssh.ParseKnownHosts(rest); err != nil {
-				break
-			}
-			t.expected = append(t.expected, key)
-		}
-		if settings := []string{"UserKnownHostsFile=" + a.knownHostsFile, "GlobalKnownHostsFile=/dev/null"}; t.expected != nil {
-			if lookup != withPort {
-				settings = append(settings, "HostKeyAlias="+quoted(lookup))
-			}
-			return settings, nil
-		}
-	}
-	return nil, nil
-}
-
-// learnt returns the key that ssh has just accepted as new, if any.
-func (t *trust) learnt() ssh.PublicKey {
-	if t.expected != nil {
-		return nil
-	}
-	content, _ := os.ReadFile(t.file) // ssh makes it only for a new key.
+// newKey returns the key that ssh has accepted as new, if any.
+func (t *trust) newKey() ssh.PublicKey {
+	content, _ := os.ReadFile(t.newKeyFile) // ssh makes it only for a new key.
 	_, _, key, _, _, _ := ssh.ParseKnownHosts(content)
+	if key != nil {
+		t.sawNewKey.Store(true)
+	}
 	return key
 }
 
-// forget drops a key learnt from a machine that has not let us in yet: cloud-init may still replace it.
-func (t *trust) forget() {
-	if !t.met && t.expected == nil {
-		_ = os.Remove(t.file) // There may be none.
+// forgetNewKey drops the key of a machine that has not let us in yet: cloud-init may still replace it.
+// The trust may be nil.
+func (t *trust) forgetNewKey() {
+	if t != nil && !t.loggedIn.Load() && t.newKey() != nil {
+		_ = os.Remove(t.newKeyFile) // If it stays, the check is only stricter.
 	}
 }
 
-// isNew tells whether the machine may have been created a moment ago.
+// isNew tells whether the machine may have been created a moment before this run.
 func (t *trust) isNew() bool {
-	return !t.met && (t.machine != "" || t.source == unchecked || t.learnt() != nil)
+	return !t.known && (t.machine != "" || t.source == unchecked || t.sawNewKey.Load())
 }
 
-func (t *trust) pin() job.Pin {
-	pin := job.Pin{Machine: t.machine}
-	if t.source == givenKey || t.source == pinnedKey {
-		pin.Key = sshkeys.PublicText(t.expected[0])
-	} else if key := t.learnt(); key != nil {
-		pin.Key = sshkeys.PublicText(key)
+// mayLackKeys tells whether a rejected login may only be early.
+func (t *trust) mayLackKeys() bool { return t.isNew() && !t.loggedIn.Load() }
+
+// needsCloudInitCheck is true before it is known whether the machine is new: the first login tells.
+func (t *trust) needsCloudInitCheck() bool { return !t.known && !t.cloudInitChecked.Load() }
+
+// keyToPin returns the key that later runs are to expect after a login, given the one that they expect now.
+func (t *trust) keyToPin(pinned string) string {
+	switch newKey := t.newKey(); {
+	case t.source == givenHostKey:
+		return sshkeys.PublicText(t.expected[0].Key)
+	case t.source == givenKnownHosts && t.expected.Contradict(pinned):
+		return ""
+	case newKey != nil:
+		return sshkeys.PublicText(newKey)
 	}
-	return pin
+	return pinned // Also when the key was not checked: that says nothing against the pin.
+}
+
+// noteLogin reports a login, and pins a declared host's key.
+func (a *Access) noteLogin(rt *route) {
+	for l := rt.login; l != nil; l = l.via {
+		if l.trust != nil {
+			l.trust.newKey()
+			l.trust.loggedIn.Store(true)
+		}
+	}
+	t := rt.trust
+	if t.machine == "" {
+		a.LoggedIn(rt.host, nil)
+		return
+	}
+	pinned := t.pinned
+	if current := a.pin(rt.host); current.Machine == t.machine {
+		pinned = current.Key
+	}
+	pin := job.Pin{Machine: t.machine, Key: t.keyToPin(pinned)}
+	a.mu.Lock()
+	a.pins[rt.host] = pin
+	a.mu.Unlock()
+	a.LoggedIn(rt.host, &pin)
 }

@@ -1,8 +1,11 @@
 package sshaccess
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
+	"net"
 	"os"
 	"os/exec"
 	"regexp"
@@ -14,41 +17,30 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// attemptTimeout ends a login that hangs where ssh has no timeout of its own.
-const attemptTimeout = 90 * time.Second
-
-func options(settings ...string) []string {
-	var args []string
-	for _, setting := range settings {
-		args = append(args, "-o", setting)
-	}
-	return args
-}
-
-// quoted makes text one value of an ssh option.
-func quoted(text string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
-}
+const (
+	// commandTimeout ends a login that hangs where ssh has no timeout of its own.
+	commandTimeout = 90 * time.Second
+	// maxOutput is how much is read of what ssh prints. A host can print without end.
+	maxOutput = 256 << 10
+)
 
 // outcome is how one run of ssh ended.
 type outcome struct {
-	// loggedIn is true when the command ran, whatever its own exit status.
+	// loggedIn is true when the remote command ran, whatever its own exit status.
 	loggedIn       bool
 	stdout, stderr string
 }
 
-// ssh runs a command line as Ansible would, in its folder and with its environment.
-func (a *Access) ssh(ctx context.Context, argv []string, env map[string]string) (outcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+// run runs a command line as Ansible would, in its working directory and with its environment.
+func (a *Access) run(ctx context.Context, argv []string, env job.Env) (outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	// env looks the program up on the run's PATH, which os/exec would not.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", argv...)
-	cmd.Dir = a.WorkingDir
-	for _, layer := range []map[string]string{a.Env, env} {
-		for name, value := range layer {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
+	if socket := a.currentAgentSocket(); socket != "" {
+		env = env.With(job.Env{"SSH_AUTH_SOCK": socket})
 	}
+	cmd.Dir, cmd.Env = a.WorkingDir, a.Env.With(env).List()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 
@@ -60,99 +52,82 @@ func (a *Access) ssh(ctx context.Context, argv []string, env map[string]string) 
 	}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	err := cmd.Run()
-	result := outcome{stdout: collect(stdout), stderr: collect(stderr)}
+	result := outcome{stdout: readAndRemove(stdout), stderr: readAndRemove(stderr)}
 	if cmd.ProcessState == nil {
 		return result, err
 	}
 	status := cmd.ProcessState.ExitCode()
-	if status > 125 && strings.Contains(result.stderr, "env: ") && strings.Contains(result.stderr, argv[0]) {
+	if (status == 126 || status == 127) && strings.Contains(result.stderr, "env: ") && strings.Contains(result.stderr, argv[0]) {
 		return result, errors.New(argv[0] + " cannot be run; install the OpenSSH client, and put it on PATH")
 	}
 	if ctx.Err() != nil {
-		result.stderr += "\nthe login did not finish"
+		result.stderr += "\nthe login timed out"
 	}
 	result.loggedIn = status >= 0 && status != 255
 	return result, nil
 }
 
-func collect(file *os.File) string {
-	content := make([]byte, 64<<10)
-	n, _ := file.ReadAt(content, 0)                       // It ends early, unless the host prints without end.
-	_ = errors.Join(file.Close(), os.Remove(file.Name())) // The workspace goes as a whole.
-	return string(content[:n])
+func readAndRemove(file *os.File) string {
+	content, _ := io.ReadAll(io.NewSectionReader(file, 0, maxOutput)) // What was read is all there is to go by.
+	_ = errors.Join(file.Close(), os.Remove(file.Name()))             // The workspace is removed as a whole anyway.
+	return string(content)
 }
 
 // effectiveConfig is what ssh makes of a command line together with its configuration files.
 type effectiveConfig struct {
-	hostname, port, user string
-	checking             job.Checking
-	knownHostsFiles      []string
+	// destination is the name on the command line, and hostname the one that ssh connects to.
+	destination, hostname, port, user string
+	checking                          job.Checking
+	hostKeyAlias                      string
+	knownHostsFiles                   []string
+	// otherKeySources holds the settings that turn off what else could vouch for a host key. An old ssh refuses them.
+	otherKeySources                      []string
+	controlPath, proxyCommand, proxyJump string
 }
 
-// fileSeparator parts a list that ssh prints without quotes.
+func (c effectiveConfig) endpoint() string { return net.JoinHostPort(c.hostname, c.port) }
+
+func (a *Access) effective(command []string, destination string) (effectiveConfig, error) {
+	// An option that ssh refuses fails the login too, and is reported from there.
+	result, err := a.run(a.ctx, slices.Concat(command, []string{"-G", destination}), nil)
+	return parseEffectiveConfig(result.stdout, destination), err
+}
+
+// effectiveOrDefault is effective for a program other than ssh, which must work where there is no ssh.
+func (a *Access) effectiveOrDefault(command []string, destination string) effectiveConfig {
+	config, _ := a.effective(command, destination)
+	return config
+}
+
+// fileSeparator splits a list of files that ssh prints without quotes.
 var fileSeparator = regexp.MustCompile(` ([/~])`)
 
-func (a *Access) effective(ctx context.Context, command []string, address string) (effectiveConfig, error) {
-	// An option that ssh refuses fails the login too, and is reported from there.
-	result, err := a.ssh(ctx, slices.Concat(command, []string{"-G", address}), nil)
-	config := effectiveConfig{hostname: address, port: "22", checking: job.AcceptNew}
-	for line := range strings.Lines(result.stdout) {
-		switch name, value, _ := strings.Cut(strings.TrimSpace(line), " "); {
-		case name == "hostname":
-			config.hostname = value
-		case name == "port":
-			config.port = value
-		case name == "user":
-			config.user = value
-		case name == "stricthostkeychecking" && value == "true":
-			config.checking = job.Strict
-		case name == "stricthostkeychecking" && value == "false":
-			config.checking = job.Off
-		case name == "userknownhostsfile" && value != "none":
-			config.knownHostsFiles = strings.Split(fileSeparator.ReplaceAllString(value, "\n$1"), "\n")
+func parseEffectiveConfig(printed, destination string) effectiveConfig {
+	values := map[string]string{}
+	for line := range strings.Lines(printed) {
+		if name, value, _ := strings.Cut(strings.TrimSpace(line), " "); value != "none" {
+			values[name] = value
 		}
 	}
-	return config, err
-}
-
-// trouble is the kind of a failed login.
-type trouble int
-
-const (
-	// notUp is anything that a machine which is still starting can cause.
-	notUp trouble = iota
-	rejected
-	wrongHostKey
-	misconfigured
-)
-
-var troubles = []struct {
-	kind    trouble
-	pattern *regexp.Regexp
-}{
-	{wrongHostKey, regexp.MustCompile(`Host key verification failed`)},
-	{notUp, regexp.MustCompile(`System is booting up`)},
-	{rejected, regexp.MustCompile(`Permission denied \(|Too many authentication failures`)},
-	{misconfigured, regexp.MustCompile(`(?i)command-line|bad configuration|bad owner|bad port|no matching .* found|invalid characters|` +
-		`usage: ssh|cannot specify|can't open user config|administratively prohibited|exec: .*not found`)},
-}
-
-var noise = regexp.MustCompile(`^(debug\d:|OpenSSH_|Warning: Permanently added|stdio forwarding failed|Connection closed by UNKNOWN|\s*$)`)
-
-func significant(stderr string) []string {
-	return slices.DeleteFunc(strings.Split(strings.ReplaceAll(stderr, "\r", ""), "\n"), noise.MatchString)
-}
-
-// diagnose reads ssh's standard error, its only account of a failure, and returns the line that gives the cause.
-func diagnose(stderr string) (trouble, string) {
-	lines := significant(stderr)
-	for _, t := range troubles {
-		if i := slices.IndexFunc(lines, t.pattern.MatchString); i >= 0 {
-			return t.kind, lines[i]
-		}
+	config := effectiveConfig{
+		destination: destination, hostname: cmp.Or(values["hostname"], destination), port: cmp.Or(values["port"], "22"),
+		user: values["user"], hostKeyAlias: values["hostkeyalias"], checking: job.AcceptNew,
+		controlPath: values["controlpath"], proxyCommand: values["proxycommand"], proxyJump: values["proxyjump"],
 	}
-	if len(lines) == 0 {
-		return notUp, "the connection was closed"
+	switch values["stricthostkeychecking"] {
+	case "true":
+		config.checking = job.Strict
+	case "false":
+		config.checking = job.Off
 	}
-	return notUp, strings.TrimPrefix(lines[len(lines)-1], "ssh: ")
+	if files := values["userknownhostsfile"]; files != "" {
+		config.knownHostsFiles = strings.Split(fileSeparator.ReplaceAllString(files, "\n$1"), "\n")
+	}
+	if values["knownhostscommand"] != "" {
+		config.otherKeySources = append(config.otherKeySources, "KnownHostsCommand=none")
+	}
+	if values["gssapikeyexchange"] == "yes" {
+		config.otherKeySources = append(config.otherKeySources, "GSSAPIKeyExchange=no")
+	}
+	return config
 }

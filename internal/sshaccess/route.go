@@ -1,152 +1,156 @@
 package sshaccess
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// request is the connection plugin's question: how do I reach this host?
-type request struct {
+// The values of connectRequest.Wait. Without one, the command does not log in.
+const (
+	waitForTimeout = "timeout"
+	// waitOnce is for a task that has a time limit and tries again by itself.
+	waitOnce = "once"
+)
+
+// connectRequest asks how to reach a host. connection.py sends it.
+type connectRequest struct {
 	Host    string `json:"host"`
 	Address string `json:"address"`
 	// Command is the ssh command that Ansible would run, up to the destination.
-	Command        []string `json:"command"`
+	Command []string `json:"command"`
+	// CopyArguments are Ansible's options for scp or sftp, if the reply is to be for one of those.
+	CopyArguments  []string `json:"copy_arguments"`
 	Password       string   `json:"password"`
 	PasswordPrompt string   `json:"password_prompt"`
-	// OwnKey and OwnArguments come from the host's variables, which beat the run's settings.
+	// OwnKey and OwnArguments come from the host's variables, which take precedence over the run's settings.
 	OwnKey       bool   `json:"own_key"`
 	OwnArguments string `json:"own_arguments"`
+	AgentSocket  string `json:"agent_socket"`
 	Windows      bool   `json:"windows"`
-	Task         string `json:"task"`
-	Wait         bool   `json:"wait"`
+
+	Wait string `json:"wait"`
+	// Clock is the same for all hosts that share one wait_timeout.
+	Clock             string `json:"clock"`
+	IgnoreUnreachable bool   `json:"ignore_unreachable"`
 }
 
-// grant is the answer. ssh takes the first value of each option, so Before beats the user's and After yields.
-type grant struct {
-	Address string            `json:"address"`
-	Before  []string          `json:"before"`
-	After   []string          `json:"after"`
-	Env     map[string]string `json:"env"`
-	Error   string            `json:"error,omitempty"`
-}
-
-// route is one way to log in to one machine.
+// route is one way to log in to a host of the inventory.
 type route struct {
-	// Mutex is held while the host is awaited.
-	sync.Mutex
-	grant
-	request request
+	*login
+	host string
 	// target names the user, address and port, for messages.
-	target     string
-	trust      *trust
-	bastion    *trust
-	bastionLog string
-	ready      bool
-	// gaveUp keeps a second task from waiting all over again.
-	gaveUp bool
-	// rejected says that the machine answered, and did not let us in.
-	rejected bool
+	target  string
+	windows bool
+	// ready says that the host was awaited and came up, and gaveUp that it did not. Neither is awaited again.
+	ready, gaveUp atomic.Bool
 }
 
-// keepAlive ends a connection to a frozen or cut-off host after a minute.
-var keepAlive = options("ServerAliveInterval=15", "ServerAliveCountMax=3")
+func (a *Access) connect(ctx context.Context, r connectRequest) (reply, error) {
+	r.Host = cmp.Or(r.Host, r.Address)
+	a.mu.Lock()
+	a.agentSocket = cmp.Or(r.AgentSocket, a.agentSocket)
+	a.mu.Unlock()
 
-func (a *Access) route(ctx context.Context, r request) (*route, error) {
-	if r.Address == "" || r.Address[0] == '-' || strings.ContainsAny(r.Address, "'\"`$\\") || strings.ContainsFunc(r.Address, unicode.IsSpace) {
+	rt, err := a.routes.get(keyOf(r.Host, r.Address, r.Password, r.Command), func() (*route, error) { return a.newRoute(r) })
+	if err != nil {
+		a.noteContact(r.Host, contact{failure: &failure{kind: misconfigured, cause: err.Error()}})
+		return reply{}, err
+	}
+	if r.Wait != "" {
+		f, err := a.awaitLogin(ctx, rt, r)
+		a.noteContact(r.Host, contact{route: rt, failure: f})
+		if err != nil {
+			return reply{}, err
+		}
+	}
+	if r.CopyArguments != nil {
+		return rt.reply(copyArguments(r.CopyArguments)), nil
+	}
+	return rt.reply(rt.options.arguments()), nil
+}
+
+// reply puts the route's options around the user's.
+func (rt *route) reply(users []string) reply {
+	return reply{Arguments: rt.arguments(users, rt.password.isUsable()), Env: rt.env.With(rt.passwordEnv)}
+}
+
+func (a *Access) newRoute(r connectRequest) (*route, error) {
+	if !isSafeAddress(r.Address) {
 		return nil, fmt.Errorf("the address %q is not a host name or an IP address", r.Address)
 	}
-	key := fmt.Sprintf("%q", append([]string{r.Host, r.Address, r.Password}, r.Command...))
-	return once(a, &a.routes, key, func() (*route, error) {
-		effective, err := a.effective(ctx, r.Command, r.Address)
-		if err != nil {
-			return nil, err
-		}
-		machine := net.JoinHostPort(effective.hostname, effective.port)
-		rt := &route{request: r, target: effective.user + "@" + machine, grant: grant{Address: r.Address}}
+	l := &login{
+		program: r.Command[0], options: parseOptions(r.Command[1:]), destination: r.Address,
+		after: slices.Concat(keepAlive, settings("BatchMode=yes")),
+	}
+	config, err := a.effective(append([]string{l.program}, l.options.arguments()...), r.Address)
+	if err != nil {
+		return nil, err
+	}
+	rt := &route{login: l, host: r.Host, target: config.user + "@" + config.endpoint(), windows: r.Windows}
 
-		host, declared := a.Hosts[r.Host]
-		rt.trust, err = once(a, &a.trusts, r.Host+" "+machine, func() (*trust, error) {
-			if !declared {
-				return a.newTrust(r.Host, nil, "", effective)
-			}
-			return a.newTrust(r.Host, &host, host.HostKey, effective)
-		})
+	trustID := keyOf(r.Host, config.endpoint(), string(cmp.Or(a.Checking, config.checking)))
+	l.trust, err = a.trusts.get(trustID, func() (*trust, error) { return a.newTrust(a.identify(r.Host, config), config) })
+	if err != nil {
+		return nil, err
+	}
+	keyOptions, err := a.offer(a.keyFor(r))
+	if err != nil {
+		return nil, err
+	}
+	l.before, l.hasKey = slices.Concat(keyOptions, l.trust.options), r.OwnKey || len(keyOptions) > 0
+
+	password := cmp.Or(r.Password, a.Password)
+	if a.usesBastion(r.OwnArguments) {
+		bastion, err := a.bastion(l.program)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the bastion cannot be used: %w", err)
 		}
-		identity, err := a.identity(a.keyFor(host, r))
-		if err != nil {
-			return nil, err
-		}
-		rt.Before = slices.Concat(identity, rt.trust.options)
-		rt.After = slices.Concat(keepAlive, options("BatchMode=yes"))
-		a.addPassword(rt)
-		if a.Bastion.Address != "" && !proxyPattern.MatchString(r.OwnArguments) {
-			if err := a.addBastion(ctx, rt); err != nil {
-				return nil, fmt.Errorf("the bastion cannot be used: %w", err)
-			}
-		}
-		// A socket shared with another run could lead to another machine, and would skip the host key check.
-		if rt.bastion != nil || slices.ContainsFunc(r.Command, func(arg string) bool { return strings.HasPrefix(strings.ToLower(arg), "control") }) {
-			socket, _ := once(a, &a.sockets, r.Host+" "+rt.target, func() (string, error) { return a.newPath("c"), nil })
-			rt.Before = append(rt.Before, options("ControlPath="+socket)...)
-		}
-		return rt, nil
-	})
+		l.goThrough(bastion, toDestination, config.endpoint())
+	} else if err := a.addOwnProxy(l, config, 0, password); err != nil {
+		return nil, fmt.Errorf("cannot connect to %s: %w", rt.target, err)
+	}
+	if l.via != nil {
+		rt.target += " through " + l.via.name
+	}
+	l.name = fmt.Sprintf("%s (%s)", r.Host, rt.target)
+	a.register(l, config)
+
+	// Without a key of ours, the keys of the user's agent could use up the server's tries.
+	methods := "password,keyboard-interactive,publickey"
+	if l.hasKey {
+		methods = "publickey,password,keyboard-interactive"
+	}
+	a.addPassword(l, config.user, password, r.PasswordPrompt,
+		"PasswordAuthentication=yes", "KbdInteractiveAuthentication=yes", "PreferredAuthentications="+methods)
+
+	// A control socket that is shared with anything else could lead to another machine, and skips the host key check.
+	socket := "none"
+	if config.controlPath != "" {
+		socket = a.controlSockets.getOr(keyOf(trustID, config.user, l.server.id), a.newPath("c"))
+	}
+	l.before = append(l.before, settings("ControlPath="+socket)...)
+	return rt, nil
 }
 
-func (a *Access) keyFor(host job.Host, r request) job.Key {
-	switch {
-	case host.Key.Public != "":
-		return host.Key
+// isSafeAddress tells whether an address stays one word on ssh's command line and in a ProxyCommand.
+func isSafeAddress(address string) bool {
+	return address != "" && address[0] != '-' &&
+		!strings.ContainsAny(address, "'\"`$\\") && !strings.ContainsFunc(address, unicode.IsSpace)
+}
+
+func (a *Access) keyFor(r connectRequest) job.Key {
+	switch own := a.Hosts[r.Host].Key; {
+	case own.Public != "":
+		return own
 	case r.OwnKey:
 		return job.Key{}
 	}
 	return a.Key
-}
-
-func (a *Access) addPassword(rt *route) {
-	rt.Env = map[string]string{}
-	password := rt.request.Password
-	if password == "" {
-		password = a.Password
-	}
-	if password == "" {
-		return
-	}
-	token := rand.Text()
-	a.passwords.Store(token, answer{password, rt.request.PasswordPrompt})
-	a.Secret(password)
-	// Before OpenSSH 8.4, it takes a DISPLAY to make ssh use an askpass.
-	rt.Env = map[string]string{"SSH_ASKPASS": a.helperPath(AskpassName), "SSH_ASKPASS_REQUIRE": "force", tokenEnv: token}
-	if a.Env["DISPLAY"] == "" {
-		rt.Env["DISPLAY"] = "none"
-	}
-	// Without a key of ours, the keys of the user's agent could use up the server's tries.
-	methods := "password,keyboard-interactive,publickey"
-	if rt.request.OwnKey || slices.Contains(rt.Before, "IdentitiesOnly=yes") {
-		methods = "publickey,password,keyboard-interactive"
-	}
-	rt.Before = append(rt.Before, options("BatchMode=no", "PasswordAuthentication=yes", "KbdInteractiveAuthentication=yes",
-		"PreferredAuthentications="+methods, "NumberOfPasswordPrompts=1")...)
-}
-
-func (a *Access) addBastion(ctx context.Context, rt *route) error {
-	hop, err := a.bastion(ctx, rt.request.Command[0])
-	if err != nil {
-		return err
-	}
-	rt.bastion, rt.bastionLog = hop.trust, a.newPath("bastion")
-	rt.target += " through the bastion " + a.Bastion.Address
-	rt.Before = append(rt.Before, hop.proxyCommand(a.Bastion.Address, rt.bastionLog)...)
-	rt.Env["SHELL"] = "/bin/sh" // ssh runs a proxy with the user's shell, which may be fish or nologin.
-	return nil
 }

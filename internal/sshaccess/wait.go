@@ -4,170 +4,144 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
-	"strings"
+	"math/rand/v2"
 	"time"
-
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 const (
 	pollInterval = 500 * time.Millisecond
 	// rejectionWindow is how long a new machine may take to install its keys once sshd is up.
 	rejectionWindow = time.Minute
-	// cloudInitProbe prints a status line on a machine that has cloud-init.
-	cloudInitProbe = `/bin/sh -c 'command -v cloud-init >/dev/null && cloud-init status'`
+	// maxDrops is how often a server may drop a login before that counts as a failure, even with no time to wait.
+	maxDrops = 8
 )
 
-// await returns once the route's host lets us in, and cloud-init is done with a new one.
-func (a *Access) await(ctx context.Context, rt *route, task string) error {
-	rt.Lock()
-	defer rt.Unlock()
-	if rt.ready {
-		return nil
-	}
-	a.tried.Store(rt.request.Host, rt)
-	rt.trust.Lock()
-	defer rt.trust.Unlock()
+// wait decides whether a host is tried again.
+type wait struct {
+	// started is zero until the first failure.
+	started time.Time
+	timeout time.Duration
+	// isOnce leaves all trying again to the task.
+	isOnce bool
 
-	// All hosts of a task share one clock, so that those queued behind dead ones do not start it again.
-	started, _ := once(a, &a.clocks, task, func() (time.Time, error) { return time.Now(), nil })
-	deadline := started.Add(a.WaitTimeout)
-	if a.NoWait || rt.gaveUp {
-		deadline = started
-	}
-	defer a.Waiting(rt.request.Host, "")
-	err := a.poll(ctx, rt, started, deadline)
-	rt.ready, rt.gaveUp = err == nil, err != nil
-	return err
+	rejectedSince time.Time
+	drops         int
 }
 
-func (a *Access) poll(ctx context.Context, rt *route, started, deadline time.Time) error {
-	cloudInit := !rt.trust.met && !a.NoWait && !rt.request.Windows && a.WaitForCloudInit
-	for upSince, booting := started, false; ; {
-		result, err := a.probe(ctx, rt, cloudInit)
-		if err != nil {
-			return err
-		}
-		pause, now := pollInterval, time.Now()
-		if result.loggedIn {
-			booting = cloudInit && (booting || rt.trust.isNew()) && strings.Contains(result.stdout, "status: running")
-			a.met(rt)
-			if !booting {
-				return nil
-			}
-			if now.After(deadline) {
-				a.Warn("Playbook started before cloud-init was done", fmt.Sprintf("cloud-init was still running on %s after %v. "+
-					"Raise ssh.wait_timeout to wait longer.", rt.request.Host, a.WaitTimeout))
-				return nil
-			}
-			a.Waiting(rt.request.Host, "cloud-init")
-			pause = time.Second
-		} else {
-			kind, cause, err := a.explain(rt, result.stderr)
-			switch {
-			case err != nil:
-				return err
-			case kind == notUp:
-				upSince = now
-			case !rt.trust.isNew() || now.Sub(upSince) > rejectionWindow:
-				deadline = started
-				fallthrough
-			default:
-				// Slowly: servers lock out a client that fails often.
-				pause = min(5*time.Second, time.Second+now.Sub(upSince)/5)
-			}
-			if now.After(deadline) {
-				return a.gaveUp(rt, kind, cause, now.Sub(started))
-			}
-			rt.trust.forget()
-			a.Waiting(rt.request.Host, "SSH: "+cause)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(min(pause, time.Until(deadline))):
-		}
+// begin sets when the wait started. Hosts with one clock share the first such time, so that those which were queued
+// behind dead ones do not wait all over again.
+func (a *Access) begin(w *wait, clock string) {
+	if w.started.IsZero() {
+		w.started = a.clocks.getOr(clock, time.Now())
 	}
 }
 
-// probe logs in with the host's real settings, which also opens the control master for the tasks.
-func (a *Access) probe(ctx context.Context, rt *route, cloudInit bool) (outcome, error) {
-	remote := "exit 0"
-	if cloudInit {
-		remote = cloudInitProbe
+func (w *wait) deadline() time.Time {
+	deadline := w.started.Add(w.timeout)
+	if windowEnds := w.rejectedSince.Add(rejectionWindow); !w.rejectedSince.IsZero() && windowEnds.Before(deadline) {
+		return windowEnds
 	}
-	if rt.bastion != nil {
-		_ = os.Remove(rt.bastionLog) // There is none before the first attempt.
-	}
-	// The cause of a failure is only in what ssh prints, so it must not be quiet.
-	stock := slices.DeleteFunc(slices.Clone(rt.request.Command[1:]), func(arg string) bool { return arg == "-q" })
-	return a.ssh(ctx, slices.Concat(rt.request.Command[:1], options("LogLevel=INFO"), rt.Before, stock, rt.After, []string{rt.Address, remote}), rt.Env)
+	return deadline
 }
 
-// explain classifies a failed login. It returns an error for one that waiting cannot cure.
-func (a *Access) explain(rt *route, stderr string) (trouble, string, error) {
-	who, trust, prefix := fmt.Sprintf("%s (%s)", rt.request.Host, rt.target), rt.trust, ""
-	if rt.bastion != nil {
-		log, _ := os.ReadFile(rt.bastionLog) // The hop may not have started.
-		if kind, _ := diagnose(stderr); kind == notUp && len(significant(string(log))) > 0 {
-			stderr, who, trust, prefix = string(log), "the bastion "+a.Bastion.Address, rt.bastion, "at the bastion: "
-		}
+func (w *wait) isOver(now time.Time) bool { return !w.started.IsZero() && !now.Before(w.deadline()) }
+
+// pauseAfter returns how long to pause before the next attempt, or false if there is to be none.
+// isNew says that the machine may have been created a moment ago.
+func (w *wait) pauseAfter(f *failure, isNew bool, now time.Time) (time.Duration, bool) {
+	switch {
+	case w.isOnce || f.kind == wrongHostKey || f.kind == misconfigured:
+		return 0, false
+	case f.kind == dropped && w.drops < maxDrops:
+		w.drops++
+		return pollInterval + rand.N(pollInterval), true // At random, since others may have been dropped with it.
+	case f.kind == rejected && (!isNew || f.hopeless):
+		return 0, false
+	case f.kind == rejected && w.rejectedSince.IsZero():
+		w.rejectedSince = now
+	case f.kind == notUp:
+		w.rejectedSince = time.Time{}
 	}
-	kind, cause := diagnose(stderr)
-	switch kind {
-	case wrongHostKey:
-		a.HostKeyRefused()
-		return kind, "", errors.New(trust.refusal(who, stderr))
-	case misconfigured:
-		return kind, "", fmt.Errorf("cannot connect to %s: %s%s", rt.target, prefix, cause)
-	}
-	return kind, prefix + cause, nil
+	return min(pollInterval, w.deadline().Sub(now)), !w.isOver(now)
 }
 
-func (a *Access) gaveUp(rt *route, kind trouble, cause string, waited time.Duration) error {
-	after := ""
-	if waited >= time.Second {
-		after = fmt.Sprintf(" after %v", waited.Round(time.Second))
-	}
-	if kind == rejected {
-		rt.rejected = true
-		return fmt.Errorf("the login to %s was rejected%s: %s\nCheck the user, and its key or password.", rt.target, after, cause)
-	}
-	if a.NoWait {
-		return fmt.Errorf("no SSH connection to %s: %s", rt.target, cause)
-	}
-	return fmt.Errorf("no SSH connection to %s%s: %s\nCheck the address and the firewall, or raise ssh.wait_timeout.", rt.target, after, cause)
-}
-
-// met records a login, and pins a declared host's key.
-func (a *Access) met(rt *route) {
-	rt.trust.met = true
-	var pin *job.Pin
-	if rt.trust.machine != "" {
-		pin = new(rt.trust.pin())
-	}
-	a.LoggedIn(rt.request.Host, pin)
-}
-
-// StillThere tells how it is known that a host which a task could not use is not gone, or returns "".
-func (a *Access) StillThere(host string) string {
-	stored, tried := a.tried.Load(host)
-	if !tried {
-		return ""
-	}
-	rt := stored.(*route)
-	rt.Lock()
-	defer rt.Unlock()
-	if rt.rejected {
-		return "it rejected the login"
-	}
-	if !rt.ready {
-		return ""
-	}
-	if result, err := a.probe(a.ctx, rt, false); err == nil && result.loggedIn {
-		return "it answers again"
+// after returns " after 5s", or nothing for a wait that took no time.
+func (w *wait) after() string {
+	if waited := time.Since(w.started); w.timeout > 0 && waited >= time.Second {
+		return fmt.Sprintf(" after %v", waited.Round(time.Second))
 	}
 	return ""
+}
+
+// awaitLogin returns once the route's host lets us in and, if it is new, cloud-init is done.
+func (a *Access) awaitLogin(ctx context.Context, rt *route, r connectRequest) (*failure, error) {
+	w := &wait{timeout: a.WaitTimeout, isOnce: r.Wait == waitOnce}
+	if rt.ready.Load() && !w.isOnce && (rt.via == nil || rt.via.isOpenHop()) {
+		return nil, nil
+	}
+	if a.NoWait || w.isOnce || rt.ready.Load() || rt.gaveUp.Load() {
+		w.timeout = 0
+	}
+	defer a.Waiting(rt.host, "")
+	f := a.poll(ctx, rt, w, r)
+	if ctx.Err() != nil {
+		return f, ctx.Err()
+	}
+	if f != nil {
+		rt.gaveUp.CompareAndSwap(false, !w.isOnce)
+		return f, rt.describe(f, w)
+	}
+	rt.ready.CompareAndSwap(false, !w.isOnce)
+	return nil, nil
+}
+
+func (a *Access) poll(ctx context.Context, rt *route, w *wait, r connectRequest) *failure {
+	at := attempt{savesPassword: r.IgnoreUnreachable}
+	if !w.isOnce { // Otherwise the task's own tries are one wait.
+		at.since = time.Now()
+	}
+	for {
+		checksCloudInit := a.WaitForCloudInit && !a.NoWait && !w.isOnce && !rt.windows && rt.trust.needsCloudInitCheck()
+		remote := "exit 0"
+		if checksCloudInit {
+			remote = cloudInitProbe
+		}
+		at.isLast = w.isOver(time.Now())
+		result, f := a.try(ctx, rt.login, at, remote)
+
+		pause, goesOn := time.Second, false
+		if f == nil {
+			a.noteLogin(rt)
+			goesOn = checksCloudInit && a.waitsForCloudInit(rt, w, r.Clock, result.stdout)
+		} else {
+			a.begin(w, r.Clock)
+			pause, goesOn = w.pauseAfter(f, rt.trust.mayLackKeys(), time.Now())
+			if goesOn {
+				a.Waiting(rt.host, "SSH: "+f.describe())
+			}
+		}
+		if !goesOn || !sleep(ctx, pause) {
+			return f
+		}
+	}
+}
+
+// describe makes the error for a host that was given up.
+func (rt *route) describe(f *failure, w *wait) error {
+	switch {
+	case f.kind == wrongHostKey:
+		return errors.New(f.cause)
+	case f.kind == misconfigured:
+		return fmt.Errorf("cannot connect to %s: %s", rt.target, f.describe())
+	case f.kind == rejected && f.proxy == "" && rt.password.wasRejected():
+		return fmt.Errorf("the login to %s was rejected%s: %s\nCheck the user and the password. "+
+			"A run sends a rejected password at most twice, so that the account is not locked.", rt.target, w.after(), f.cause)
+	case f.kind == rejected:
+		return fmt.Errorf("the login to %s was rejected%s: %s\nCheck the user, and its key or password.",
+			rt.target, w.after(), f.describe())
+	case w.timeout == 0:
+		return fmt.Errorf("no SSH connection to %s: %s", rt.target, f.describe())
+	}
+	return fmt.Errorf("no SSH connection to %s%s: %s\nCheck the address and the firewall, or raise ssh.wait_timeout.",
+		rt.target, w.after(), f.describe())
 }

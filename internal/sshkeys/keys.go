@@ -78,19 +78,6 @@ func ParseHostKeys(text string) ([]ssh.PublicKey, error) {
 	return keys, nil
 }
 
-// CheckKnownHosts refuses text that is not in the format of a known_hosts file.
-func CheckKnownHosts(text string) error {
-	for i, line := range strings.Split(Tidy(text), "\n") {
-		if line == "" || line[0] == '#' {
-			continue
-		}
-		if _, _, _, _, _, err := ssh.ParseKnownHosts([]byte(line)); err != nil {
-			return fmt.Errorf(`line %d is not of the form "host ssh-ed25519 AAAA..."; to use a file, pass its content with file()`, i+1)
-		}
-	}
-	return nil
-}
-
 // Tidy undoes what editors and heredocs do to a key: a byte order mark, CRLF, indentation, no final newline.
 func Tidy(text string) string {
 	lines := strings.Split(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")), "\n")

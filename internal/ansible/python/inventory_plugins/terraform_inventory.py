@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import sys
 from typing import Any
@@ -11,7 +10,6 @@ from ansible.errors import AnsibleError
 from ansible.inventory.group import to_safe_group_name
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.utils.display import Display
-from ansible.utils.vars import load_extra_vars
 
 if "terraform_ansible" not in sys.modules:
     sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
@@ -23,7 +21,8 @@ if "terraform_ansible" not in sys.modules:
 
     startup.start()
 
-from terraform_ansible import declared
+from terraform_ansible import declared, inventory_dir
+from terraform_ansible.internals.variables import load_extra_vars, load_templates
 from terraform_ansible.run import MANIFEST
 
 
@@ -35,10 +34,7 @@ class InventoryModule(BaseInventoryPlugin):
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         _check_extra_vars(loader)
-        # From ansible-core 2.19, a string is a template only if its file is trusted. Literal text is marked.
-        trust = "trusted_as_template"
-        options = {trust: True} if trust in inspect.signature(loader.load_from_file).parameters else {}
-        data = loader.load_from_file(path, **options)
+        data = load_templates(loader, path)
 
         # The user's configuration can make Ansible rename groups.
         names = {group["name"]: inventory.add_group(str(group["name"])) for group in data["groups"]}
@@ -50,8 +46,8 @@ class InventoryModule(BaseInventoryPlugin):
             name = inventory.add_host(str(host["name"]), group="all")
             for group in host.get("groups", []):
                 inventory.add_host(name, group=names[group])
-            fields = declared.host_fields[name] = host.get("fields", {})
-            variables = {**host.get("vars", {}), **fields}
+            declared.host_fields[name] = host.get("fields", {})
+            variables = {**host.get("vars", {}), **declared.host_fields[name]}
             declared.host_vars[name] = list(variables)
             _set_all(inventory.get_host(name), variables)
 
@@ -60,6 +56,7 @@ class InventoryModule(BaseInventoryPlugin):
             declared.group_vars[name] = group["vars"]
             if name in inventory.groups:
                 _set_all(inventory.groups[name], group["vars"])
+        inventory_dir.keep_out_of_workspace(inventory)
 
 
 def _check_extra_vars(loader: Any) -> None:

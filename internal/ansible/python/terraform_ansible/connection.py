@@ -1,146 +1,207 @@
-"""Ansible's ssh connection, with the provider's say on how to reach each host.
+"""Makes every connection to a host go the way that sshaccess says.
 
-It takes the place of the stock class, so that it also serves hosts with `ansible_connection: ssh`, and
-playbooks still see the connection under that name.
+Our ssh connection takes the place of the stock class, so that it also serves hosts with `ansible_connection: ssh`, and
+playbooks still see it under that name. Any other plugin is looked at when it gets its options: see other_connections.
 """
 
 from __future__ import annotations
 
+import dataclasses
 import importlib
 import json
 import os
-import socket
-import types
 from collections.abc import Callable
 from typing import Any
 
 from ansible import constants
-from ansible.errors import AnsibleConnectionFailure
 from ansible.module_utils.common.text.converters import to_text
-from ansible.plugins.connection import ssh
-from ansible.plugins.loader import connection_loader
+from ansible.plugins.connection import ConnectionBase
 
-from . import declared, reads
-from .internals import around
-from .run import HOST_VARIABLE, MANIFEST
-
-# Ansible prefers these old names, so a group's ansible_ssh_user would beat a host's own user.
-_ALIASES = {
-    "ansible_host": ["ansible_ssh_host"],
-    "ansible_port": ["ansible_ssh_port"],
-    "ansible_user": ["ansible_ssh_user"],
-    "ansible_password": ["ansible_ssh_pass", "ansible_ssh_password"],
-}
-_KEY_VARIABLES = ("ansible_private_key_file", "ansible_ssh_private_key_file", "ansible_private_key", "ansible_ssh_private_key")
-_ARGUMENT_VARIABLES = ("ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args")
-_Stock: Any = ssh.Connection
+from . import access, declared, other_connections, reads
+from .internals import callbacks, connections, unsupported_message
+from .run import MANIFEST
 
 
-class Connection(_Stock):
+@dataclasses.dataclass
+class _Fork:
+    """What a fork knows about its task. The main process sets it up just before it forks."""
+
+    batch: int = 0
+    host: Any = None
+    task: Any = None
+    # Hosts whose requests have the same clock share one wait_timeout.
+    clock: str = ""
+    # The name of the host that the connection is for. With delegate_to, that is not the task's host.
+    target: str = ""
+
+
+_fork = _Fork()
+
+
+class Connection(connections.ExtensibleSSH):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._task_id = str(kwargs.get("task_uuid", ""))
-        self._variables: dict[str, Any] = {}
-        self._password = ""
-        self._granted: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
+        self._settings: dict[str, Any] = {}
+        self._action = ""
+        self._was_reset = False
+        self._commands_built = 0
+        # The replies of sshaccess, by request.
+        self._replies: dict[str, list[str]] = {}
 
     def set_options(self, task_keys: Any = None, var_options: Any = None, direct: Any = None) -> None:
-        variables = self._variables = dict(var_options or {})
-        for name, value in declared.host_fields.get(variables.get(HOST_VARIABLE, ""), {}).items():
-            if variables.get(name) == value:
-                for alias in _ALIASES.get(name, []):
-                    variables.pop(alias, None)
-        super().set_options(task_keys=task_keys, var_options=variables, direct=direct)
+        _fork.target = ""
+        super().set_options(task_keys=task_keys, var_options=var_options, direct=direct)
+        if task_keys and not _fork.target:
+            _end_run("it does not say which host a connection is for")
+        keywords, variables = task_keys or {}, var_options or {}
 
-        # The password goes through the provider's askpass. Left in sight, Ansible would want sshpass.
-        if not self.get_option("pkcs11_provider"):
-            self._password = to_text(self.get_option("password") or self._play_context.password or "")
-            self.set_option("password", None)
-            self._play_context.password = None
+        def from_variables(*options: str) -> list[str]:
+            names = [name for option in options for name in declared.spellings(self, option)]
+            return [to_text(variables[name]) for name in names if variables.get(name)]
 
-        if task_keys and _starts_own_ssh(task_keys.get("action")):
-            self._build_command(self.get_option("ssh_executable"), "ssh")
-
-    def _build_command(self, binary: str, subsystem: str, *other_args: Any) -> list[bytes]:
-        self.host = self.get_option("host") or self._play_context.remote_addr
-        if self._password:  # ansible-core 2.14 gives the connection a new play context after its options.
-            self._play_context.password = None
-        grant = self._grant(wait=other_args[:1] != ("-O",))
-        program, *stock = super()._build_command(binary, subsystem)
-        arguments = [program, *grant["before"], *stock, *grant["after"], *other_args]
-        return [os.fsencode(_exact(argument)) for argument in arguments]
-
-    def _grant(self, wait: bool) -> dict[str, Any]:
-        """Ask the provider for this host's ssh options. It answers once the host is up."""
-        request = {
-            "host": to_text(self._variables.get(HOST_VARIABLE) or self.host),
-            "address": to_text(self.host),
-            "command": [to_text(part) for part in super()._build_command(self.get_option("ssh_executable"), "ssh")],
-            "password": self._password,
+        self._action = _short_name(keywords.get("action"))
+        self._settings = {
+            "host": _fork.target,
+            # With a PKCS #11 provider, the password is its PIN, and stays with Ansible.
+            "password": "" if self.get_option("pkcs11_provider") else self.take_password(),
             "password_prompt": to_text(self.get_option("sshpass_prompt") or ""),
-            "own_key": any(self._variables.get(name) for name in _KEY_VARIABLES),
-            "own_arguments": " ".join(to_text(self._variables.get(name) or "") for name in _ARGUMENT_VARIABLES),
-            "windows": bool(getattr(self._shell, "_IS_WINDOWS", False)),
-            "task": self._task_id,
-            "wait": wait,
+            "own_key": bool(from_variables("private_key_file", "private_key")),
+            "own_arguments": " ".join(from_variables("ssh_args", "ssh_common_args", "ssh_extra_args")),
+            "windows": self.is_windows(),
+            "ignore_unreachable": bool(keywords.get("ignore_unreachable")),
         }
-        if request != self._granted[0]:
-            with socket.socket(socket.AF_UNIX) as provider:
-                provider.settimeout(None)
-                provider.connect(MANIFEST["access_socket"])
-                provider.sendall(json.dumps({"connect": request}).encode())
-                with provider.makefile("rb") as reply:
-                    grant = json.load(reply)
-            if grant.get("error"):
-                raise AnsibleConnectionFailure(grant["error"])
-            os.environ.update(grant["env"])
-            self._granted = (request, grant)
-        return self._granted[1]
+        if self._action == "synchronize":
+            self._ask()  # rsync never uses the connection. Its ssh gets the options that the host last had.
+
+    def adjust_arguments(self, subsystem: str, arguments: list[str], logs_in: bool) -> list[str]:
+        self._commands_built += 1
+        return self._ask(None if subsystem == "ssh" else arguments, logs_in)
+
+    def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> Any:
+        return self._checked(super().exec_command, cmd, in_data, sudoable)
+
+    def put_file(self, in_path: str, out_path: str) -> Any:
+        return self._checked(super().put_file, in_path, out_path)
+
+    def fetch_file(self, in_path: str, out_path: str) -> Any:
+        return self._checked(super().fetch_file, in_path, out_path)
+
+    def reset(self) -> None:
+        self._replies.clear()
+        self._was_reset = True
+        super().reset()
+
+    def _checked(self, method: Callable[..., Any], *args: Any) -> Any:
+        """Call a stock method once the host's key is checked, and make sure that it used our ssh options."""
+        self._ask()
+        before = self._commands_built
+        result = method(*args)
+        if self._commands_built == before:
+            _end_run("its ssh connection does not take the provider's options")
+        return result
+
+    def _ask(self, copy_arguments: list[str] | None = None, logs_in: bool = True) -> list[str]:
+        """Return the arguments for ssh, or for scp or sftp in place of copy_arguments, once the host is up."""
+        request = {
+            **self._settings,
+            "address": self.address(),
+            "command": self.stock_ssh_command(),
+            "copy_arguments": copy_arguments,
+            "agent_socket": os.environ.get("SSH_AUTH_SOCK", ""),  # Ansible may have started an agent of its own.
+            "clock": _fork.clock,
+            "wait": how_to_wait(self._action, bool(self._replies) or self._was_reset) if logs_in else "",
+        }
+        key = json.dumps({**request, "wait": logs_in})
+        if key not in self._replies:
+            reply = access.ask("connect", request)
+            os.environ.update(reply["env"])
+            self._replies[key] = reply["arguments"]
+        return self._replies[key]
 
 
-def _exact(argument: Any) -> Any:
-    """Ansible's unsafe text can refuse to become plain bytes."""
-    return argument if isinstance(argument, bytes) else "".join(to_text(argument))
+def how_to_wait(action: str, connected_before: bool) -> str:
+    """Return "once" where the task has a time limit and tries again by itself, and else "timeout"."""
+    if action == "wait_for_connection" or (action in ("reboot", "win_reboot") and connected_before):
+        return "once"
+    return "timeout"
 
 
-def _starts_own_ssh(action: Any) -> bool:
-    return str(action).rpartition(".")[2] == "synchronize"
+def target_name(keywords: dict[str, Any], variables: dict[str, Any], task_host: str) -> str:
+    """Return the name of the host that a task connects to, or "" if Ansible does not tell."""
+    if "delegate_to" not in keywords:
+        return ""
+    # meta ignores delegate_to. It runs in the main process, where task_host is that of an earlier task.
+    if keywords["delegate_to"] and _short_name(keywords.get("action")) != "meta":
+        return str(keywords["delegate_to"])
+    return str(variables.get("inventory_hostname") or task_host)
 
 
 def start_batch() -> None:
-    """A play, or a batch of a serial one, starts."""
+    """Give the hosts of the play's next batch a wait_timeout of their own."""
+    _fork.batch += 1
 
 
 def prepare_worker(host: Any, task: Any) -> None:
-    """Set the environment of the worker that Ansible is about to fork.
+    """Set up what the fork for this task will inherit."""
+    declared.check_precedence(host.name)
+    _fork.host, _fork.task = host, task
+    _fork.clock = f"{_fork.batch} {callbacks.uuid(task)}"
 
-    synchronize starts the first ssh on PATH, with none of the connection's options: ours adds them.
-    """
-    path = os.environ.get("PATH", os.defpath).removeprefix(MANIFEST["ssh_shim_dir"] + os.pathsep)
-    if _starts_own_ssh(task.action):
-        path = MANIFEST["ssh_shim_dir"] + os.pathsep + path
-        os.environ[MANIFEST["ssh_shim_host_env"]] = host.name
-    os.environ["PATH"] = path
+    # synchronize starts the first ssh on PATH, with none of the connection's options. The shim adds them.
+    shim = MANIFEST["ssh_shim_dir"] + os.pathsep
+    os.environ["PATH"] = os.environ.get("PATH", os.defpath).removeprefix(shim)
+    os.environ.pop(MANIFEST["ssh_shim_task_env"], None)
+    if _short_name(task.action) == "synchronize":
+        _fork.clock += f" {host.name}"
+        os.environ["PATH"] = shim + os.environ["PATH"]
+        os.environ[MANIFEST["ssh_shim_task_env"]] = json.dumps({
+            "host": host.name,
+            "address": str(host.vars.get("ansible_host", host.name)),
+            "clock": _fork.clock,
+            "checking_off": not constants.HOST_KEY_CHECKING,
+        })  # fmt: skip
 
 
 def install() -> None:
     chosen: Any = Connection
     if MANIFEST["broker_socket"]:
         chosen = importlib.import_module(".fast", __package__).accelerate(Connection, MANIFEST["broker_socket"])
-    # A copy of the module for the loader alone: the stock class finds itself by name in its own.
-    stand_in = types.ModuleType(ssh.__name__)
-    vars(stand_in).update(vars(ssh), Connection=chosen)
 
-    @around(connection_loader, "_load_module_source")
-    def _load_ours(load: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        module = load(*args, **kwargs)
-        return stand_in if getattr(module, "__file__", None) == ssh.__file__ else module
-
-    @around(chosen, "put_file")
-    def _note_upload(put_file: Callable[..., Any], connection: Any, in_path: str, out_path: str) -> Any:
+    def put_file(self: Any, in_path: str, out_path: str) -> Any:
         reads.note("read", in_path)  # sftp reads it, out of the audit hook's sight.
-        return put_file(connection, in_path, out_path)
+        return chosen.put_file(self, in_path, out_path)
 
-    @around(constants.config, "get_plugin_vars")
-    def _pass_host_name(get: Callable[[str, str], list[str]], plugin_type: str, name: str) -> list[str]:
-        return [*get(plugin_type, name), *([HOST_VARIABLE] if plugin_type == "connection" else [])]
+    # Ansible takes a plugin's type from the name of its class.
+    connections.replace_ssh_connection(type("Connection", (chosen,), {"put_file": put_file, "__module__": __name__}))
+    connections.on_set_options(_before_options, _after_options)
+
+
+def _before_options(plugin: Any, keywords: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+    # A become plugin gets its options right after its connection.
+    if isinstance(plugin, ConnectionBase):
+        _fork.target = target_name(keywords, variables, _fork.host.name if _fork.host else "")
+    return declared.prefer_fields(_fork.target, plugin, keywords, variables)
+
+
+def _after_options(plugin: Any, variables: dict[str, Any]) -> None:
+    if isinstance(plugin, Connection) or not isinstance(plugin, ConnectionBase):
+        return
+    if other_connections.is_stock_ssh(plugin):
+        _end_run("it does not load the provider's ssh connection")
+    elif other_connections.opens_ssh(plugin):
+        if _fork.task and not _fork.task.delegate_to:
+            # network_cli is not given the variables that name a proxy, although it uses them.
+            variables = {**_fork.task.get_variable_manager().get_vars(host=_fork.host), **variables}
+        other_connections.refuse_unchecked_ssh(plugin, _fork.target, variables)
+    elif other_connections.is_windows_remoting(plugin):
+        if _fork.task and how_to_wait(_short_name(_fork.task.action), connected_before=False) == "timeout":
+            other_connections.wait_at_first_use(plugin, variables, _fork.target, _fork.clock)
+
+
+def _end_run(what: str) -> None:
+    """End the run because of this ansible-core. A fork cannot send events, so the controller does."""
+    access.ask("abort", unsupported_message(what))
+
+
+def _short_name(action: Any) -> str:
+    return str(action).rpartition(".")[2]

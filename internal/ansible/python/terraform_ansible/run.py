@@ -13,9 +13,6 @@ PLUGINS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 # The fields of ansible.Manifest. It is empty until load() is called, so that unit tests can fill it.
 MANIFEST: dict[str, Any] = {}
 
-# A variable that names the host which a connection is for. With delegate_to, inventory_hostname does not.
-HOST_VARIABLE = "ansible_terraform_host"
-
 _EVENTS_FD = 3
 # Ansible calls callbacks from two threads.
 _lock = threading.Lock()

@@ -18,7 +18,11 @@ from ..run import abort, emit
 
 def unsupported(what: str) -> NoReturn:
     """End the run, because something that its correctness rests on is not as we know it."""
-    abort(
+    abort(unsupported_message(what))
+
+
+def unsupported_message(what: str) -> str:
+    return (
         f"this provider does not work with ansible-core {__version__}: {what}; "
         "upgrade the provider, or use an earlier ansible-core"
     )
