@@ -1,6 +1,7 @@
 resource "ansible_run" "site" {
   playbook = "${path.module}/site.yml"
   hosts    = var.web
+  slices   = 2
 
   controller {
     engine     = "kubernetes"

@@ -18,11 +18,11 @@ var podman, _ = filepath.Abs("testdata/container/podman")
 
 // With this build tag, the core tests run Ansible in a container.
 func init() {
+	_ = os.Setenv("PATH", filepath.Dir(podman)+":"+os.Getenv("PATH")) // The name is valid.
 	prepareProject = func(p *project) {
 		if strings.HasPrefix(p.t.Name(), "TestAccCore") {
 			p.useContainer()
 			p.inContainer = true
-			p.env = append(p.env, "PATH="+filepath.Dir(podman)+":"+os.Getenv("PATH"))
 		}
 	}
 }
@@ -54,7 +54,7 @@ func (p *project) imageOfRoot() string {
 
 // controllerFields starts a controller block whose containers, and their processes, are known to be the project's.
 func (p *project) controllerFields(image string) string {
-	return fmt.Sprintf("image = %q\nargs = [\"--label=project=%[2]s\", \"--env=LAB_PROJECT=%[2]s/\"]\n", image, p.tmp)
+	return fmt.Sprintf("image = %q\nargs = [\"--pull=never\", \"--label=project=%[2]s\", \"--env=LAB_PROJECT=%[2]s/\"]\n", image, p.tmp)
 }
 
 // useContainer adds a controller block to the provider's configuration, whether or not the project has one.

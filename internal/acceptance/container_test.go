@@ -132,7 +132,7 @@ resource "ansible_run" "site" {
     args  = [each.value]
   }
 }`, image(t)))
-	p.applyFails("localhost/absent: image not known", "ansible-playbook was not found on the image's PATH", "must run /bin/sh")
+	p.applyFails("localhost/absent: image not known", "ansible-playbook was not found on the image's PATH", "check that its entrypoint runs")
 }
 
 // A pipeline that runs as root often has its checkout in /root, which the image's user cannot enter.

@@ -33,14 +33,18 @@ func (e containerEngine) runArgs(name string, command, mounts []string) []string
 	}
 	mountOptions := "rw,exec,mode=777"
 	if e.name == Podman {
-		// podman would pass on Terraform's proxy variables, and fill a mount with what the image has there.
-		// U gives the mount to the image's user, since runc can keep the mode of a directory that the image has.
-		args, mountOptions = append(args, "--http-proxy=false"), "rw,exec,mode=755,notmpcopyup,U"
+		args = append(args,
+			"--http-proxy=false", // podman would pass on Terraform's proxy variables.
+			// It looks for these keys even without a terminal, and its remote client refuses an empty list.
+			"--detach-keys="+strings.Join(strings.Split(name, ""), ","),
+		)
+		// The mount must not take over the image's files. U gives it to the image's user, since runc can keep the mode
+		// of a directory that the image has.
+		mountOptions = "rw,exec,mode=755,notmpcopyup,U"
 	}
 	args = append(append(args, e.Args...),
 		"--rm", "--interactive", "--name="+name, "--label="+managedBy+"="+managedByValue, "--stop-timeout=0",
-		"--log-driver=none", // The stream holds secrets,
-		"--detach-keys=",    // and may hold any bytes.
+		"--log-driver=none", // The stream holds secrets.
 	)
 	for _, mount := range mounts {
 		args = append(args, "--tmpfs="+mount+":"+mountOptions)

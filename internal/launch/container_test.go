@@ -13,7 +13,7 @@ func TestDockerGetsOursAfterTheUsersAndNoOptionOfPodmans(t *testing.T) {
 	want := []string{
 		"run", "--network=host", "--pull", "always", "--rm", "--interactive", "--name=name",
 		"--label=app.kubernetes.io/managed-by=terraform-provider-ansible", "--stop-timeout=0", "--log-driver=none",
-		"--detach-keys=", "--tmpfs=/home/a b:rw,exec,mode=777", "--", "ee:1", "sh",
+		"--tmpfs=/home/a b:rw,exec,mode=777", "--", "ee:1", "sh",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)

@@ -209,7 +209,12 @@ func (s *Selection) addRequirements(j job.Job) (err error) {
 	}
 	content, err := os.ReadFile(j.RequirementsFile)
 	for _, source := range localSource.FindAllStringSubmatch(string(content), -1) {
-		if path := from(j.WorkingDir, strings.TrimSpace(source[1])); !s.isSystemPath(path) {
+		path := from(j.WorkingDir, strings.TrimSpace(source[1]))
+		if strings.Contains(source[0], "git+") && exists(filepath.Join(path, ".git")) {
+			return fmt.Errorf("requirements_file names the git repository %s, and .git is never sent to a controller; "+
+				"name a copy made with `git clone --bare`, or a repository on a server", path)
+		}
+		if !s.isSystemPath(path) {
 			err = errors.Join(err, s.addNamed(path))
 		}
 	}
