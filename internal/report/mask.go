@@ -3,13 +3,10 @@
 package report
 
 import (
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
@@ -21,7 +18,7 @@ const Masked = "********"
 const (
 	// keyLength is the length from which a secret is masked even inside a word, and by which secrets are indexed.
 	keyLength = 4
-	// foldedLength is the length from which a secret is found despite line breaks, quotes and escapes within it.
+	// foldedLength is the length from which a plain secret is found despite line breaks within it.
 	foldedLength = 8
 	// chunkLength is that of the pieces in which a long secret is looked for, so that a cut leaves at most one unrecognised.
 	chunkLength = 1 << 10
@@ -38,7 +35,7 @@ type Masker struct {
 // needles finds many strings in one pass.
 type needles map[string][]string
 
-// Add makes secrets known, in the forms that JSON and Python give them, and line by line.
+// Add makes secrets known, in the spellings that JSON, YAML, Python and shells give them, and line by line.
 func (m *Masker) Add(secrets ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -52,14 +49,19 @@ func (m *Masker) Add(secrets ...string) {
 			if piece == "" || i > 0 && (len(piece) < keyLength || strings.HasPrefix(piece, "-----")) {
 				continue
 			}
-			if len(piece) < keyLength && !slices.Contains(m.words, piece) {
-				m.words = append(m.words, piece)
-			}
 			for _, form := range forms(piece) {
+				if len(form) < keyLength && !slices.Contains(m.words, form) {
+					m.words = append(m.words, form)
+				}
 				m.longest = max(m.longest, len(form))
 				m.exact.add(form, keyLength)
-				folded, _ := fold(form)
+			}
+			// Only wrapping can change a plain secret, and a short one would be found across unrelated words.
+			folded, _ := fold(piece)
+			if folded == piece && isASCII(piece) {
 				m.folded.add(folded, foldedLength)
+			} else {
+				m.folded.add(folded, keyLength)
 			}
 		}
 	}
@@ -85,46 +87,6 @@ func (n needles) find(text string, found func(start, end int)) {
 	}
 }
 
-func forms(secret string) []string {
-	escaped := func(text string) string {
-		var quoted strings.Builder
-		encoder := json.NewEncoder(&quoted)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(text) // A string always encodes.
-		return quoted.String()[1 : quoted.Len()-2]
-	}
-	var ascii, bytes strings.Builder
-	for _, r := range escaped(secret) {
-		if r < utf8.RuneSelf {
-			ascii.WriteRune(r)
-			bytes.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&ascii, `\u%04x`, unit)
-		}
-		for _, b := range []byte(string(r)) {
-			fmt.Fprintf(&bytes, `\x%02x`, b)
-		}
-	}
-	return []string{
-		secret, escaped(secret), ascii.String(), escaped(escaped(secret)), escaped(ascii.String()), bytes.String(),
-		strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(secret), strings.ReplaceAll(secret, `'`, `'"'"'`),
-	}
-}
-
-// fold drops what wrapping, quoting and escaping put into a text, and returns where each remaining byte was.
-func fold(text string) (string, []int) {
-	kept, positions := make([]byte, 0, len(text)), make([]int, 0, len(text))
-	for i := range len(text) {
-		escape := i > 0 && text[i-1] == '\\' && strings.IndexByte("nrt", text[i]) >= 0
-		if !escape && strings.IndexByte(" \t\r\n\\\"',", text[i]) < 0 {
-			kept, positions = append(kept, text[i]), append(positions, i)
-		}
-	}
-	return string(kept), positions
-}
-
 // hidden marks the bytes that belong to a secret. It returns nil when there are none.
 func (m *Masker) hidden(text string) []bool {
 	var marks []bool
@@ -138,15 +100,16 @@ func (m *Masker) hidden(text string) []bool {
 	}
 	m.exact.find(text, mark)
 	if len(m.folded) > 0 {
-		folded, positions := fold(text)
-		m.folded.find(folded, func(start, end int) { mark(positions[start], positions[end-1]+1) })
+		folded, sources := fold(text)
+		m.folded.find(folded, func(start, end int) { mark(sources[start].start, sources[end-1].end) })
 	}
 	for _, word := range m.words {
 		for from := 0; strings.Contains(text[from:], word); {
 			start := from + strings.Index(text[from:], word)
 			before, _ := utf8.DecodeLastRuneInString(text[:start])
 			after, _ := utf8.DecodeRuneInString(text[start+len(word):])
-			if from = start + 1; !inWord(before) && !inWord(after) {
+			from = start + 1
+			if !inWord(before) && !inWord(after) {
 				mark(start, start+len(word))
 			}
 		}

@@ -72,3 +72,24 @@ func TestClean_hidesWhatACutLeavesOfAVeryLongSecret(t *testing.T) {
 		t.Errorf("got %.200q", got)
 	}
 }
+
+// The spellings are what json.dumps, yaml.dump, repr, shlex.quote and bash's printf %q give.
+func TestClean_hidesEachSpellingOfASecret(t *testing.T) {
+	for secret, spellings := range map[string][]string{
+		"Z'Z":               {`'Z''Z'`, `'Z'"'"'Z'`, `Z\'Z`, `'Z'\''Z'`},
+		"ZZ's ZZ":           {`'ZZ''s ZZ'`, `'ZZ'"'"'s ZZ'`, `ZZ\'s\ ZZ`, `"'ZZ'\"'\"'s ZZ'"`},
+		"ZéZ日Z😀Z":           {`"Z\u00e9Z\u65e5Z\ud83d\ude00Z"`, `"Z\xE9Z\u65E5Z\U0001F600Z"`, `"\"Z\\xE9Z\\u65E5Z\\U0001F600Z\""`},
+		"ZZéZZ":             {`b'ZZ\xc3\xa9ZZ'`, `$'ZZ\303\251ZZ'`, "\"ZZ\\xE9\\\n  ZZ\""},
+		"ZZ\x1bZ\u00a0Z\tZ": {`"ZZ\u001bZ\u00a0Z\tZ"`, `"ZZ\eZ\_Z\tZ"`, `'ZZ\x1bZ\xa0Z\tZ'`, `$'ZZ\EZ\302\240Z\tZ'`},
+		`ZZ\nZ\x41/Z$Z`:     {`"ZZ\\nZ\\x41\/Z$Z"`, `'ZZ\\\\nZ\\\\x41/Z$Z'`, `ZZ\\nZ\\x41/Z\$Z`},
+	} {
+		var m Masker
+		m.Add(secret)
+		for _, spelling := range spellings {
+			got := m.Clean("before " + spelling + " after")
+			if strings.Contains(got, "Z") || !strings.HasPrefix(got, "before ") || !strings.HasSuffix(got, " after") {
+				t.Errorf("%s gave %q", spelling, got)
+			}
+		}
+	}
+}

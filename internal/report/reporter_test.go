@@ -32,3 +32,24 @@ func TestProgress_fiftyHostsTakeAFewLines(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestEvent_leavesOutADiffIfEitherSideHoldsASecret(t *testing.T) {
+	r := NewReporter("site", "/", OpenLog(t.TempDir(), "site"), nil)
+	defer r.Close("")
+	r.Masker.Add("token-2222")
+	r.Event(job.Event{Kind: job.Decrypted, Texts: []string{"vaulted-7731"}})
+	const diff = "-old-value\n+new-value"
+	for name, c := range map[string]struct {
+		sides []string
+		want  string
+	}{
+		"no secret":                {[]string{"old-value", "new-value"}, diff},
+		"outside the diff's lines": {[]string{"old-value", "new-value\n\n\n\n\ntoken-2222"}, diffLeftOut},
+		"a decrypted value":        {[]string{"vaulted-7731 old-value", "new-value"}, diffLeftOut},
+		"too long to tell":         {[]string{"old" + job.CutMark + "value", "new-value"}, diffLeftOut},
+	} {
+		if got := r.Event(job.Event{Kind: job.Diff, Host: "a", Detail: diff, Texts: c.sides}).Detail; got != c.want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
