@@ -16,26 +16,17 @@ func TestAccRerun_onlyAChangeOfMeaningReruns(t *testing.T) {
 	p.apply()
 	p.site("extra_vars = { l = tolist([\"a\"]), m = { k = \"v\" } }\nskip_tags = [\"x\", \"y\"]\n")
 	p.planEmpty()
-	for _, attributes := range []string{
-		strings.Replace(base, `"x", "y"`, `"y", "x"`, 1),
-		strings.Replace(base, `{ k = "v" }`, `tomap({ k = "v" })`, 1),
-		base + "name = \"other\"\nforks = 2\nverbosity = 1\ndiff_mode = true\nretries = 1\nrerun_hosts = \"changed\"\nvar_files = []",
-		base + "vault_passwords = { a = \"b\" }\ngroup { name = \"web\" }\ntimeouts { update = \"1h\" }\non_destroy { playbook = \"site.yml\" }",
-	} {
-		p.site(attributes)
-		p.planKeeps(site)
-	}
-	p.siteWithSSH("private_key_file = local.key_file", "user = local.user", base)
+	// TestInputs_haveTheEffectThatTheirRowSays tries each input.
+	p.siteWithSSH("private_key_file = local.key_file", "user = local.user", `
+  extra_vars = { l = ["a"], m = tomap({ k = "v" }) }
+  skip_tags  = ["y", "x"]
+  var_files  = []
+  group { name = "web" }
+`)
 	p.planKeeps(site)
 	p.applyPlan()
 	p.wantRunCount("web-1", 1)
-
-	for _, attributes := range []string{
-		`triggers = false`, `triggers = timestamp()`, `limit = ["all"]`, `tags = ["all"]`, `become = false`, `become_user = "x"`, `become_method = "su"`,
-		`environment = { A = "b" }`, `extra_args = ["-v"]`, `secret_vars = { a = "b" }`, `host_vars = { web-1 = { a = null } }`,
-		`group_vars = { all = { a = 1 } }`, "group {\n name = \"p\"\n children = [\"web\"]\n}", `host { name = "new" }`, `inventory = "new"`,
-		`use_configured_inventory = true`, `var_files = ["site.yml"]`,
-	} {
+	for _, attributes := range []string{`triggers = timestamp()`, `var_files = ["site.yml"]`} {
 		p.site(base + attributes)
 		p.planReruns(site)
 	}

@@ -75,9 +75,10 @@ func TestAccCore_healthyRunsOfEveryShapeSucceed(t *testing.T) {
 	p.write("more.yml", `[{debug: {msg: "{{ item | default(0) }}"}}, {meta: noop}]`)
 	p.write("roles/r/tasks/main.yml", `[{debug: {msg: role}, changed_when: true, notify: topic}]`)
 	p.write("roles/r/handlers/main.yml", `[{include_tasks: "{{ playbook_dir }}/more.yml", listen: topic}]`)
+	p.script("no-route", "#!/bin/sh\nexit 255\n")
 	const tasks = `tasks: [{include_tasks: more.yml, loop: [1, 2]}, {include_role: {name: r}}, {meta: flush_handlers},
 	  {fail: {}, ignore_errors: true}, {block: [{fail: {}}], rescue: [{debug: {}}], always: [{debug: {}}]},
-	  {raw: "true", delegate_to: nowhere, ignore_unreachable: true, vars: {ansible_ssh_executable: "false"}},
+	  {raw: "true", delegate_to: nowhere, ignore_unreachable: true, vars: {ansible_ssh_executable: ./no-route}},
 	  {debug: {}, run_once: true}, {meta: end_host, when: "inventory_hostname == 'web-1'"}, {debug: {}, when: false}]`
 	p.write("site.yml", strings.ReplaceAll(plays(
 		"hosts: all, "+tasks, "hosts: all, strategy: free, "+tasks, "hosts: nobody, tasks: [{debug: {}}]",

@@ -39,8 +39,10 @@ type runConfig struct {
 }
 
 // decodeRun reads a configuration, a plan or a state.
-func decodeRun(value any) (*runConfig, diag.Diagnostics) {
-	c := &runConfig{reader: new(tfvalue.Reader)}
+func decodeRun(value any) (*runConfig, diag.Diagnostics) { return readRun(new(tfvalue.Reader), value) }
+
+func readRun(reader *tfvalue.Reader, value any) (*runConfig, diag.Diagnostics) {
+	c := &runConfig{reader: reader}
 	c.root = c.reader.Root(withoutNullAdditions(value))
 	c.decodeRerun()
 	c.decodePlaybook()

@@ -2,12 +2,7 @@
 package provider
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -19,12 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/compat"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
 var _ interface {
@@ -57,9 +48,6 @@ func (e *engine) converger() converge.Converger { return converge.Converger{Runn
 
 func (e *engine) settingsKnown() bool { return len(e.unknownSettings) == 0 }
 
-// harmlessWhileUnknown are the provider's settings whose defaults give a run the same result.
-var harmlessWhileUnknown = []string{"log_dir", "progress", "transport", "strict"}
-
 func (p *ansibleProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "ansible", p.version
 }
@@ -80,73 +68,6 @@ func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 		})),
 		Blocks: convertSchema[schema.Block](blocks{"ssh": sshBlock(forProvider), "controller": controllerBlock(forProvider)}),
 	}
-}
-
-func (p *ansibleProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
-	reader := new(tfvalue.Reader)
-	config := reader.Root(tfvalue.Decode(req.Config.Raw))
-	decodeProvider(config)
-	resp.Diagnostics.Append(warnOfUnusedVersion(config)...)
-	resp.Diagnostics.Append(reader.Diagnostics...)
-}
-
-func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	reader := new(tfvalue.Reader)
-	config := reader.Root(tfvalue.Decode(req.Config.Raw))
-	r := decodeProvider(config)
-	// A run may bring the passphrase for the provider's key.
-	checkSSH(config.Get("ssh"), nil, r.SSH, false)
-	resp.Diagnostics.Append(reader.Diagnostics...)
-
-	root, err := os.Getwd()
-	if err == nil {
-		r.Root, err = filepath.EvalSymlinks(root)
-	}
-	if err != nil {
-		resp.Diagnostics.AddError("Cannot find Terraform's folder", tfvalue.Sentence(err))
-		return
-	}
-	if err := r.CheckReplayDir(); err != nil {
-		resp.Diagnostics.AddError("Invalid TF_ANSIBLE_REPLAY", tfvalue.Sentence(err))
-	}
-	dataDir := filepath.Join(cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform"), "ansible")
-	r.DataDir, r.LogDir = r.Abs(dataDir), cmp.Or(r.LogDir, dataDir)
-	if strings.HasPrefix(r.LogDir, "~") { // Any other stays as written, so that log_file is the same in every checkout.
-		r.LogDir = r.Abs(r.LogDir)
-	}
-	r.Launcher = launch.Local{BinDir: r.Abs(config.Get("ansible_bin_dir").String()), CacheDir: filepath.Join(r.DataDir, "checked")}
-	if wanted := decodeAnsibleVersion(tfvalue.Read(config.Value)); wanted.Version != "" {
-		r.Launcher = launch.Managed{Requirements: wanted}
-	}
-	r.Progress = report.ProgressOutput(decodeProgress(config), tfcli.Current().JSON)
-	r.Stop = p.engine.runner.Stop
-	*p.engine.runner = r
-	p.engine.strict = config.Get("strict").True()
-	p.engine.unknownSettings = slices.DeleteFunc(config.UnknownPlaces("ssh", "bastion", "controller"), func(place string) bool {
-		return slices.Contains(harmlessWhileUnknown, place)
-	})
-	p.engine.launcherUnknown = config.Get("ansible_bin_dir").IsUnknown() || config.Get("ansible_version").IsUnknown()
-	launch.Sweep()
-}
-
-func decodeProvider(n tfvalue.Node) runner.Runner {
-	n.Get("ansible_bin_dir").String(notBlank)
-	decodeAnsibleVersion(n)
-	r := runner.Runner{
-		LogDir:         n.Get("log_dir").String(notBlank),
-		StockTransport: n.Get("transport").OneOf("auto", "stock") == "stock",
-		Controller:     decodeController(n.Get("controller")),
-		SSH:            decodeSSH(n.Get("ssh")),
-		Environment:    n.Get("environment").StringMap(checkVariableName),
-		SecretVars:     decodeVars(n.Get("secret_vars").Dynamic(), nil),
-		VaultPasswords: decodeVaultPasswords(n.Get("vault_passwords")),
-	}
-	decodeProgress(n)
-	return r
-}
-
-func decodeProgress(n tfvalue.Node) string {
-	return n.Get("progress").OneOf(report.ProgressAuto, report.ProgressStderr, report.ProgressOff)
 }
 
 func (p *ansibleProvider) compat() compat.Engine {

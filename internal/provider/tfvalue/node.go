@@ -28,7 +28,9 @@ type Reader struct {
 	Diagnostics diag.Diagnostics
 	// Unknown says that a value was unknown, other than under a NoRerun node.
 	Unknown bool
-	bytes   int
+	// OnGet, if set, hears of each attribute that is asked for, so that a test can compare them with the schema.
+	OnGet func(path.Path)
+	bytes int
 }
 
 // Node is a value and its place. Reading one that is null, unknown or wrong gives the zero value.
@@ -73,7 +75,11 @@ func (n Node) Get(name string) Node {
 		return n.child(name, Unknown{})
 	}
 	attributes, _ := n.Value.(map[string]any)
-	return n.child(name, attributes[name])
+	child := n.child(name, attributes[name])
+	if n.reader.OnGet != nil {
+		n.reader.OnGet(child.Path())
+	}
+	return child
 }
 
 // IsUnknown tells whether the node itself is unknown.

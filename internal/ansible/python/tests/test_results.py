@@ -1,0 +1,95 @@
+import resource
+import types
+import unittest
+from unittest import mock
+
+import support
+from ansible.executor.stats import AggregateStats
+
+from terraform_ansible import decrypted, describe, limits, outputs
+from terraform_ansible.internals import stats
+
+
+class Outputs(unittest.TestCase):
+    def setUp(self):
+        support.manifest(self, max_output_bytes=1 << 20)
+        self.sent = support.events(self)
+        for name in ("set_custom_stats", "update_custom_stats"):
+            self.addCleanup(setattr, AggregateStats, name, getattr(AggregateStats, name))
+        stats.install(outputs.store)
+        self.totals = AggregateStats()
+
+    def flush(self, **arguments):
+        outputs.flush(types.SimpleNamespace(args=arguments), hidden=False)
+        return [(event["name"], event["value"], event["host"], event["aggregate"]) for event in self.sent]
+
+    def test_each_value_is_sent_once_and_added_up_only_if_the_task_says_so(self):
+        self.totals.update_custom_stats("version", "1.2", None)
+        self.flush()
+        self.totals.update_custom_stats("ports", (80, float("nan")), "a")
+        self.assertEqual(self.flush(aggregate=True), [("version", "1.2", "", False), ("ports", [80, "nan"], "a", True)])
+        outputs.check_none_missed(self.totals.custom)
+
+    def test_an_error_in_storing_one_loses_no_later_one(self):
+        self.totals.custom = {"_run": mock.MagicMock(**{"__setitem__.side_effect": KeyError})}
+        with self.assertRaises(KeyError):
+            self.totals.set_custom_stats("first", 1, None)
+        self.totals.set_custom_stats("second", 2, "a")
+        self.assertEqual([name for name, *_ in self.flush()], ["first", "second"])
+
+    def test_one_that_was_set_out_of_our_sight_ends_the_run(self):
+        with self.assertRaises(SystemExit):
+            outputs.check_none_missed({"_run": {"unseen": 1}})
+
+
+class Causes(unittest.TestCase):
+    def test_each_shape_of_failure(self):
+        support.manifest(self, cut_mark="|")
+        crash = "Traceback (most recent call last):\n  File x\nKeyError: 1"
+        for result, want in (
+            ({"censored": "x", "msg": "secret"}, "no_log hides the cause"),
+            ({"rc": 2, "msg": "non-zero return code", "stderr": "full\nConnection to a closed."}, "exit status 2: full"),
+            ({"module_stdout": "", "module_stderr": crash, "msg": "MODULE FAILURE"}, "the module crashed: KeyError: 1"),
+            ({"failed_when_result": True}, "the failed_when condition is true"),
+            ({"msg": "Task failed: no such user"}, "no such user"),
+        ):
+            self.assertEqual(describe.cause(result), want)
+
+    def test_a_loop_has_its_cause_although_its_result_does_not_mark_the_items(self):
+        item = {"item": "b", "ansible_loop_var": "item", "msg": "no such user"}
+        loop = {"msg": "One or more items failed", "results": [{"item": "a"}, item]}
+        self.assertEqual(describe.cause(loop, [describe.item_cause(item)]), 'item "b": no such user')
+
+    def test_both_sides_of_every_diff_are_searched(self):
+        diff = [{"before": "old", "after": {"mode": 420}}, {"prepared": "text"}]
+        self.assertEqual(describe.diff_sides(diff), ["old", "420", "text"])
+
+
+class Decrypted(unittest.TestCase):
+    def test_secrets_in(self):
+        for plaintext, want in {
+            "db:\n  user: ann\n  ports: [5432]\n  tls: true\n  old: null\n": ["ann", "5432"],
+            "- name: Write\n  copy: {content: hidden}\n": ["hidden"],
+            "a: &a [one, *a]\nb: two\n": ["one", "two"],
+            "pass: word": ["pass: word", "word"],
+            "-----BEGIN KEY-----\nAAAA\n": ["-----BEGIN KEY-----\nAAAA\n"],
+            "{not yaml": ["{not yaml"],
+        }.items():
+            self.assertEqual(decrypted.secrets_in(plaintext), want)
+
+
+class Limits(unittest.TestCase):
+    def test_forks_fit_the_hard_limit_and_the_soft_one_is_raised_for_them(self):
+        none = resource.RLIM_INFINITY
+        for before, forks, want in (
+            ((256, none), 64, (64, 4096)),
+            ((256, 256), 64, (24, 256)),
+            ((16, 32), 64, (1, 32)),
+            ((1024, none), 1000, (1000, 8064)),
+            ((65536, 65536), 16, (16, 65536)),
+        ):
+            set_limit = mock.Mock()
+            with mock.patch.multiple(resource, getrlimit=mock.Mock(return_value=before), setrlimit=set_limit):
+                fitted = limits.fit_forks(forks)
+                limits.allow_forks(fitted)
+            self.assertEqual((fitted, (set_limit.call_args.args[1] if set_limit.called else before)[0]), want)
