@@ -54,9 +54,9 @@ test-acceptance: tools ## Run real Terraform, Ansible and sshd (RACE=1, ARGS='-r
 	$(if $(AS_ROOT),,@echo "Left out, as they need root:" $$(grep -rl --include '*_test.go' '^//go:build root' internal))
 	$(ACCEPTANCE) $(ARGS)
 
-test-compat: tools ## Run the core acceptance tests on OpenTofu, and on ansible-core 2.14
+test-compat: tools ## Run the core acceptance tests on OpenTofu, with the race detector, and on ansible-core 2.14
 	@scripts/tools tofu ansible-2.14
-	TF_ACC_TERRAFORM_PATH=tofu $(ACCEPTANCE) -run '^TestAccCore' $(ARGS)
+	TF_ACC_TERRAFORM_PATH=tofu $(ACCEPTANCE) -race -run '^TestAccCore' $(ARGS)
 	PATH="$(CURDIR)/.tools/ansible-2.14:$$PATH" $(ACCEPTANCE) -run '^TestAccCore|^TestAccTransport' $(ARGS)
 
 test-machine: tools ## Run the tests that need a whole Debian host, as root

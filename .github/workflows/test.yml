@@ -26,4 +26,16 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
+      - uses: actions/cache@v4
+        with:
+          path: .tools
+          key: tools-${{ runner.arch }}-${{ hashFiles('scripts/tools') }}
+      - uses: actions/cache@v4
+        with:
+          path: |
+            /go/pkg/mod
+            ~/.cache/go-build
+            ~/.cache/golangci-lint
+          key: go-${{ runner.arch }}-${{ hashFiles('**/go.sum') }}
+          restore-keys: go-${{ runner.arch }}-
       - run: .ci/run

@@ -1,3 +1,6 @@
+import ast
+import pathlib
+import re
 import types
 import unittest
 
@@ -21,3 +24,19 @@ class Internals(unittest.TestCase):
             internals.around(types.ModuleType("queue"), "run", required=False)(print)
         self.assertEqual([event["kind"] for event in sent], ["text"])
         self.assertIn(f"warming up is off with ansible-core {__version__}", sent[0]["message"])
+
+    def test_no_other_code_uses_a_private_name_of_ansibles_or_replaces_a_function(self):
+        package = pathlib.Path(internals.__file__).parent.parent
+        transport = package.parents[2] / "transport" / "python"
+        found = []
+        for path in (*package.parent.glob("*_plugins/*.py"), *package.glob("*.py"), *transport.glob("*/*.py")):
+            for node in ast.walk(ast.parse(path.read_text())):
+                if isinstance(node, ast.Attribute) and re.match("_(?!asdict|replace)[a-z]", node.attr):
+                    if getattr(node.value, "id", "") not in ("self", "os", "sys"):
+                        found.append(f"{path.name}:{node.lineno} {node.attr}")
+                if isinstance(node, ast.ImportFrom):
+                    names = [alias.name for alias in node.names]
+                    is_private = str(node.module).startswith("ansible") and re.search(r"\._[a-z]", ".".join([node.module, *names]))
+                    if is_private or "around" in names:
+                        found.append(f"{path.name}:{node.lineno} {names}")
+        self.assertEqual(found, [])
