@@ -100,6 +100,7 @@ func (b *Broker) handle(ctx context.Context, r request, lent *session) (*session
 	case opPeek:
 		return nil, reply{Notes: b.pool.peek(r.Key)}
 	case opBorrow:
+		b.pool.endOtherUsers(r.Host, r.Key)
 		return b.pool.borrow(r.Key)
 	case opOpen:
 		s, err := b.pool.open(ctx, r)
@@ -109,7 +110,7 @@ func (b *Broker) handle(ctx context.Context, r request, lent *session) (*session
 		b.count(func(stats *Stats) { stats.Sessions++ })
 		return s, reply{}
 	case opReturn:
-		b.pool.giveBack(lent, r.Notes)
+		b.pool.giveBack(lent, r.Notes, r.OtherUsers)
 		if r.Module {
 			b.count(func(stats *Stats) {
 				stats.Modules++
@@ -128,6 +129,7 @@ func (b *Broker) handle(ctx context.Context, r request, lent *session) (*session
 	case opReset:
 		b.pool.reset(r.Host)
 	case opFallback:
+		b.pool.endOtherUsers(r.Host, r.Key)
 		b.count(func(stats *Stats) { stats.Fallbacks[r.Reason]++ })
 	}
 	return nil, reply{}

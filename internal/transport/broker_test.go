@@ -307,3 +307,18 @@ func TestBroker_opensNoMoreSessionsThanItsDescriptorsAllow(t *testing.T) {
 		t.Error("a full pool did not lend a session that it has")
 	}
 }
+
+func TestBroker_endsABecomeUsersProcessBeforeAnotherLoginWorks(t *testing.T) {
+	c := dial(t, startBroker(t))
+	pid := c.open("a", polite)
+	c.ask(request{Op: opReturn, OtherUsers: true})
+	c.ask(request{Op: opBorrow, Key: "b", Host: "b"})
+	c.ask(request{Op: opFallback, Key: "a", Host: "a"})
+	if !running(pid) {
+		t.Fatal("work on another host, or by the same login, ended the session")
+	}
+	c.ask(request{Op: opBorrow, Key: "root at a", Host: "a"})
+	if running(pid) {
+		t.Error("the session is still there")
+	}
+}

@@ -105,10 +105,10 @@ func (p *pool) open(ctx context.Context, r request) (*session, error) {
 	return s, nil
 }
 
-func (p *pool) giveBack(s *session, notes json.RawMessage) {
+func (p *pool) giveBack(s *session, notes json.RawMessage, otherUsers bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s.lent, s.notes, s.lastUsed = false, notes, time.Now()
+	s.lent, s.notes, s.otherUsers, s.lastUsed = false, notes, otherUsers, time.Now()
 	p.release(s.login)
 	if s.retired {
 		p.remove(s, s.end)
@@ -149,6 +149,28 @@ func (p *pool) use(key string) (done func()) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.release(l)
+	}
+}
+
+// endOtherUsers ends the idle sessions that keep a become user's process on a host, since usermod and userdel refuse
+// such a user. It spares those of the login with this key, whose own worker sees to that.
+func (p *pool) endOtherUsers(host, key string) {
+	var ending []*session
+	p.mu.Lock()
+	for other, l := range p.logins {
+		if l.host != host || other == key {
+			continue
+		}
+		for _, s := range slices.Clone(l.sessions) {
+			if s.otherUsers && !s.lent {
+				p.remove(s, s.end)
+				ending = append(ending, s)
+			}
+		}
+	}
+	p.mu.Unlock()
+	for _, s := range ending {
+		<-s.exited
 	}
 }
 

@@ -26,7 +26,8 @@ const (
 type request struct {
 	Op string `json:"op"`
 	// Key stands for the ssh command line: sessions with the same key are interchangeable.
-	Key  string `json:"key"`
+	Key string `json:"key"`
+	// Host is the address and port that the command line leads to.
 	Host string `json:"host"`
 
 	// The command line, up to the host's name, is in bytes, since arguments and variables need not be UTF-8.
@@ -42,6 +43,8 @@ type request struct {
 
 	// Notes is what the plugin wants to remember about a session from one task to the next.
 	Notes json.RawMessage `json:"notes"`
+	// OtherUsers says that the returned session's worker has a process of an unprivileged become user.
+	OtherUsers bool `json:"other_users"`
 	// Module and Become say what the returned session ran.
 	Module bool   `json:"module"`
 	Become bool   `json:"become"`

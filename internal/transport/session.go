@@ -38,11 +38,12 @@ type session struct {
 	exited chan struct{}
 
 	// The pool guards the rest.
-	login    *login
-	notes    json.RawMessage
-	lastUsed time.Time
-	lent     bool
-	retired  bool
+	login      *login
+	notes      json.RawMessage
+	lastUsed   time.Time
+	lent       bool
+	retired    bool
+	otherUsers bool
 }
 
 // connect starts a session, if ssh's settings allow one.

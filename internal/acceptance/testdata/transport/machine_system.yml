@@ -55,8 +55,9 @@
     - name: Be that user again
       ansible.builtin.shell: echo ~; cat ~/file
       become_user: app
-    - name: Remove that user
+    - name: Remove that user, through another login
       ansible.builtin.user: {name: app, state: absent}
+      remote_user: root
 
     - name: Restart sshd
       ansible.builtin.service: {name: ssh, state: restarted}

@@ -79,7 +79,7 @@ class Login:
     def plain_ssh(self, reason: str) -> Iterator[None]:
         """Counts a command that falls back, and keeps the broker from taking the connection for idle meanwhile."""
         with closing(Broker(self.broker_path)) as broker:
-            broker.ask("fallback", key=self.key, reason=reason)
+            broker.ask("fallback", key=self.key, host=self.host, reason=reason)
             yield
 
     @contextmanager
@@ -94,14 +94,14 @@ class Login:
                 raise Lost(broker.ask("discard")[0].get("stderr") or str(error)) from None
             if session.reusable:
                 self._notes = session.notes
-                broker.ask("return", notes=session.notes, **session.ran)
+                broker.ask("return", notes=session.notes, other_users=session.notes.get("other_users"), **session.ran)
             else:
                 self._notes = {}
                 broker.ask("discard")
 
     def _borrow(self, broker: Broker) -> Session:
         while True:
-            reply, fds = broker.ask("borrow", key=self.key)
+            reply, fds = broker.ask("borrow", key=self.key, host=self.host)
             if not fds and "refused" not in reply:
                 reply, fds = self._open(broker)
             if not fds:

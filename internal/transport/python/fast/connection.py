@@ -58,7 +58,7 @@ class FastPath(Base):
 
     def reset(self) -> None:
         self._known_login = None
-        tell(self.broker_path, "reset", host=self._host())
+        tell(self.broker_path, "reset", host=self._endpoint())
         super().reset()
 
     def close(self) -> None:
@@ -90,11 +90,13 @@ class FastPath(Base):
         self.host = speed_connection.address(self)
         return str(self.host)
 
+    def _endpoint(self) -> str:
+        return f"{self._host()} {self.get_option('port') or 22}"
+
     def _login(self) -> Login:
         if self._known_login is None:
-            host = self._host()
-            argv = speed_connection.ssh_command(self, "-T", host)
-            self._known_login = Login(self.broker_path, host, argv, 2 + (self.get_option("timeout") or 10))
+            argv = speed_connection.ssh_command(self, "-T", self._host())
+            self._known_login = Login(self.broker_path, self._endpoint(), argv, 2 + (self.get_option("timeout") or 10))
         return self._known_login
 
     def _execute(self, cmd: str, in_data: bytes | None, sudoable: bool) -> Result:

@@ -106,5 +106,6 @@ def main(sources: "dict[str, str]") -> None:
         while True:
             dispatcher.serve_batch()
     except EOFError:
-        # The servers see their input close, and follow.
+        # The other servers see their input close, and follow.
+        dispatcher.servers.end_other_users()
         os._exit(0)
