@@ -210,3 +210,58 @@ func BenchmarkStartAfterALateSSHD(b *testing.B) {
 	p.measure(b, "first-task", func() { p.awaitFile("web-1", "runs") })
 	must(b, cmd.Wait())
 }
+
+// BenchmarkPlanLines goes through a fleet's ordinary changes, and reports how many lines each plan prints.
+func BenchmarkPlanLines(b *testing.B) {
+	p := newProject(b)
+	for i := range 40 {
+		p.addHost(fmt.Sprint("web-", 10+i), lab.Options{})
+	}
+	p.write("site.yml", "- hosts: all\n  gather_facts: false\n  roles: [app]\n")
+	const tasks = "roles/app/tasks/main.yml"
+	p.write(tasks, "- {name: Check, raw: 'test ! -e \"$LAB_DIR/broken\"'}\n- "+recordRun+"\n")
+	p.config(`
+resource "ansible_run" "site" {
+  playbook       = "site.yml"
+  hosts          = { for name, host in local.hosts : name => { address = host.address, port = host.port, groups = ["web"] } }
+  record_results = "failed"
+  rerun_hosts    = "changed"
+  on_unreachable = "continue"
+  ssh {
+    user         = local.user
+    private_key  = local.key
+    wait_timeout = "0s"
+  }
+}`)
+	plan := func(name, reason string) {
+		out := brief(p.contains(p.planChanges(), reason))
+		b.ReportMetric(float64(strings.Count(strings.TrimSpace(out), "\n")+1), name+"-lines")
+		b.ReportMetric(0, "ns/op")
+		if testing.Verbose() {
+			fmt.Println(out)
+		}
+	}
+	p.apply()
+
+	p.write(tasks, p.read(tasks)+"# edited\n")
+	plan("edited-role", "changed file "+tasks)
+	p.applyPlan()
+
+	added := p.addHost("web-1", lab.Options{})
+	p.write(added.Dir+"/broken", "")
+	plan("new-host", "added host web-1")
+	p.applyFails("Playbook failed on 1 of 1 host")
+	p.remove(added.Dir + "/broken")
+	plan("repair", "On 1 of 41 hosts: web-1")
+	p.applyPlan()
+	p.wantRunCount("web-1", 1)
+
+	must(b, p.hosts["web-20"].Stop())
+	p.write(tasks, p.read(tasks)+"# edited\n")
+	p.contains(p.apply(), "Some hosts could not be reached")
+	plan("dead-host", "On 1 of 41 hosts: web-20")
+	must(b, p.hosts["web-20"].Start())
+	p.applyPlan()
+	p.wantRunCount("web-20", 3)
+	p.planEmpty()
+}
