@@ -1,0 +1,3 @@
+- name: Web
+  hosts: web
+  roles: [app]
