@@ -51,7 +51,9 @@ func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {
 	p.site("var_files = [\"extra.yml\"]\nextra_vars = { dir = local.hosts.web-1.dir }")
 	p.apply()
 	p.planEmpty()
-	if absolute := regexp.MustCompile(`"(/|\.\./)[^"]*"`).FindAllString(p.memory(), -1); absolute != nil {
+	// Ansible looks above the playbook to see whether it is in a role. What is not there is the same in any checkout.
+	memory := regexp.MustCompile(`"\.\./(meta|tasks)/main[.a-z]*":\{\}`).ReplaceAllString(p.memory(), "")
+	if absolute := regexp.MustCompile(`"(/|\.\./)[^"]*"`).FindAllString(memory, -1); absolute != nil {
 		t.Errorf("state depends on this machine's %v", absolute)
 	}
 
@@ -60,9 +62,12 @@ func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {
 		"roles/web/files/unread", "roles/web/handlers/main.yml", "roles/base/defaults/main.yml", "templates/header.j2",
 		"assets/css/a.css", "assets/css/new.css", "tasks/sweet.yml", "motd", "conf.d/new.conf", "scripts/hello.sh",
 		"filter_plugins/twice.py", "group_vars/web.yml", "group_vars/all/new.yml", "host_vars/web-1.yml",
-		"files/motd", // Ansible would find it first.
+		"files/motd",                                // Ansible would find it first.
+		"kubeconfig", "generated", "credentials/db", // The run made them, and then read them.
 	)
 	p.remove("files")
+	p.remove("host_vars")
+	p.remove("group_vars/all")
 	for _, name := range []string{"assets/css/a.css", "conf.d/a.conf", "roles/web/files/unread"} {
 		content := p.read(name)
 		p.remove(name)
@@ -72,7 +77,7 @@ func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {
 
 	for _, name := range []string{
 		"README.md", "roles/web/README.md", "roles/web/tests/test.yml", "roles/unused/tasks/main.yml", "tasks/sour.yml", "conf.d/notes.txt",
-		"kubeconfig", "generated", "credentials/db", "roles/web/tasks/.main.yml.swp", "unrelated.tf",
+		"roles/web/tasks/.main.yml.swp", "unrelated.tf", "other.yml", "group_vars/other.yml",
 	} {
 		p.write(name, "# edited\n")
 	}

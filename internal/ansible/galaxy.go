@@ -1,67 +1,177 @@
 package ansible
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filenotes"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// Requirements returns a folder in cacheDir that holds the roles and collections which a requirements file lists.
-// It installs them unless an earlier run, or one that is running now, has.
-func (p Programs) Requirements(ctx context.Context, file, cacheDir string, take func(job.Event)) (string, error) {
+// usesFile, in an installation, lists the files that ansible-galaxy used to make it.
+const usesFile = "uses.json"
+
+// RequirementsDir returns the directory in cacheDir that a requirements file is installed into.
+func RequirementsDir(file, cacheDir, workingDir string) (string, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
 		return "", err
 	}
-	// A relative source in the file starts at the working folder, so equal files can differ in meaning.
-	origin, err := filepath.Rel(cacheDir, p.Dir)
+	// A relative source in the file starts at the working directory, so equal files can differ in meaning.
+	origin, err := filepath.Rel(cacheDir, workingDir)
 	if err != nil {
 		return "", err
 	}
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %s", origin, content))
-	dir := filepath.Join(cacheDir, fmt.Sprintf("%x", key[:10]))
-	installed := func() bool {
-		_, err := os.Stat(dir)
-		return err == nil
+	return filepath.Join(cacheDir, fmt.Sprintf("%x", key[:10])), nil
+}
+
+// Requirements returns a directory that holds the roles and collections which a requirements file lists, and the
+// files that they were installed from. It installs them unless another run has, from the same files.
+func (p Programs) Requirements(
+	ctx context.Context, file, cacheDir string, take func(job.Event),
+) (dir string, uses []job.FileUse, err error) {
+	dir, err = RequirementsDir(file, cacheDir, p.Dir)
+	if err != nil {
+		return "", nil, err
 	}
-	if installed() {
-		return dir, nil
+	if uses, isCurrent := p.installed(dir); isCurrent {
+		return dir, uses, nil
 	}
 
 	if err := os.MkdirAll(cacheDir, 0o755); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	lock := flock.New(dir + ".lock")
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return "", errors.Join(context.Cause(ctx), err)
+		return "", nil, errors.Join(context.Cause(ctx), err)
 	}
 	defer lock.Close()
-	if installed() {
-		return dir, nil
+	if uses, isCurrent := p.installed(dir); isCurrent {
+		return dir, uses, nil
 	}
 
-	// The folder gets its name only when it is complete.
+	// The directory gets its name only when it is complete.
 	partial := dir + ".partial"
 	defer os.RemoveAll(partial)
 	if err := errors.Join(os.RemoveAll(partial), os.Mkdir(partial, 0o755)); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	take(job.Event{Kind: job.Note, Message: "installing the roles and collections of " + filepath.Base(file)})
-	text := func(line string) { take(job.Event{Kind: job.Text, Message: line}) }
-	err = p.run(ctx, "ansible-galaxy", []string{"install", "--role-file=" + file}, job.Env{
-		"ANSIBLE_ROLES_PATH":       filepath.Join(partial, "roles"),
-		"ANSIBLE_COLLECTIONS_PATH": filepath.Join(partial, "collections"),
-	}, streams{stdout: lines(text), stderr: text})
+	uses, err = p.install(ctx, file, partial, take)
 	if err != nil {
-		return "", err
+		return "", uses, err
 	}
-	return dir, os.Rename(partial, dir)
+	if err := errors.Join(p.saveUses(partial, uses), os.RemoveAll(dir)); err != nil {
+		return "", uses, err
+	}
+	return dir, uses, os.Rename(partial, dir)
+}
+
+// install runs ansible-galaxy under the observer, and returns the files that it used.
+func (p Programs) install(ctx context.Context, file, dir string, take func(job.Event)) ([]job.FileUse, error) {
+	source, _ := fs.Sub(python, "python") // The name is valid.
+	p.copyTree(source, pluginsDir)
+	if err := p.Workspace.Err(); err != nil {
+		return nil, err
+	}
+	notesFile := p.Workspace.Path("galaxy-notes")
+	notes, err := filenotes.Follow(notesFile)
+	if err != nil {
+		return nil, err
+	}
+	// It is observed as a local module is: both keep a file's mode, and look at much of the machine.
+	observer, _ := json.Marshal(map[string]any{"notes_file": notesFile, "skipped": []string{dir}, "module": true})
+	env := job.Env{
+		"ANSIBLE_ROLES_PATH":       filepath.Join(dir, "roles"),
+		"ANSIBLE_COLLECTIONS_PATH": filepath.Join(dir, "collections"),
+		// Otherwise a collection that came with the ansible package counts as installed, whatever version then runs.
+		"ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false",
+		"TF_ANSIBLE_OBSERVER":               string(observer),
+		"PYTHONPATH":                        strings.TrimSuffix(p.Workspace.Path(pluginsDir+"/site")+":"+p.Env["PYTHONPATH"], ":"),
+	}
+	text := func(line string) { take(job.Event{Kind: job.Text, Message: line}) }
+	command := append(p.galaxyCommand(), "install", "--role-file="+file)
+	err = p.run(ctx, command[0], command[1:], env, streams{stdout: lines(text), stderr: text})
+	uses, notesErr := notes.Finish()
+	if err == nil && !notes.Started() {
+		take(job.Event{
+			Kind: job.Warning, Name: "The files that ansible-galaxy read are not tracked",
+			Message: "It ignores PYTHONPATH, so only the requirements file itself counts. Add the local files that " +
+				"it names to watch, and remove " + filepath.Dir(dir) + " when they change.",
+		})
+	}
+	return inputsOnly(uses), cmp.Or(err, notesErr)
+}
+
+// ignoresEnvironment matches the first line of a script whose Python ignores PYTHONPATH, as pipx writes it.
+var ignoresEnvironment = regexp.MustCompile(`^#! ?(/\S*python[\d.]*) -\w*[EI]`)
+
+func (p Programs) galaxyCommand() []string {
+	path, _ := p.Find("ansible-galaxy") // Running it reports a program that is missing.
+	if script, err := os.Open(path); err == nil {
+		defer script.Close()
+		line, _ := bufio.NewReader(script).ReadSlice('\n')
+		if match := ignoresEnvironment.FindSubmatch(line); match != nil {
+			return []string{string(match[1]), path}
+		}
+	}
+	return []string{"ansible-galaxy"}
+}
+
+// inputsOnly drops what ansible-galaxy wrote, such as its token and its log.
+func inputsOnly(uses []job.FileUse) []job.FileUse {
+	written := map[string]bool{}
+	for _, use := range uses {
+		written[use.Path] = written[use.Path] || use.Use == job.UseWritten || use.Use == job.UseNever
+	}
+	return slices.DeleteFunc(uses, func(use job.FileUse) bool { return written[use.Path] })
+}
+
+// saveUses names paths from the working directory, so that the installation stays current if the project moves.
+func (p Programs) saveUses(dir string, uses []job.FileUse) error {
+	saved := slices.Clone(uses)
+	for i, use := range saved {
+		if commonDir(use.Path, p.Dir) != "/" {
+			saved[i].Path, _ = filepath.Rel(p.Dir, use.Path) // Both are absolute.
+		}
+	}
+	encoded, _ := json.Marshal(saved) // They are plain data.
+	return os.WriteFile(filepath.Join(dir, usesFile), encoded, 0o644)
+}
+
+func commonDir(path, dir string) string {
+	for !filestate.Within(path, dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
+
+// installed returns the files that an installation was made from, and tells whether they are still the same.
+func (p Programs) installed(dir string) (uses []job.FileUse, isCurrent bool) {
+	encoded, err := os.ReadFile(filepath.Join(dir, usesFile))
+	if err != nil || json.Unmarshal(encoded, &uses) != nil {
+		return nil, false
+	}
+	for i, use := range uses {
+		if !filepath.IsAbs(use.Path) {
+			uses[i].Path = filepath.Join(p.Dir, use.Path)
+		}
+	}
+	return uses, filenotes.StillHold(uses)
 }

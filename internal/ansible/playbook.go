@@ -13,7 +13,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-//go:embed python/*_plugins/*.py python/terraform_ansible/*.py python/terraform_ansible/internals/*.py
+//go:embed python/*_plugins/*.py python/site/*.py python/terraform_ansible/*.py python/terraform_ansible/internals/*.py
 var python embed.FS
 
 const pluginsDir = "plugins"

@@ -2,37 +2,45 @@ package controller
 
 import (
 	"context"
-	"encoding/json"
-	"os"
+	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filenotes"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// observeFiles arranges for the plugins to note the files that Ansible uses. finish sends the last of the notes,
-// however the playbook ended, and fails if they are not complete.
+const usesPerEvent = 2000
+
+// observeFiles arranges for the plugins to note the files that Ansible uses, and digests each at its first use.
+// finish sends the uses, however the playbook ended, and fails if they are not complete.
 func (a *attempt) observeFiles(_ context.Context, manifest *ansible.FilesManifest) (finish func() error, err error) {
-	manifest.ReadsFile, manifest.DiscoverFiles = a.programs.Workspace.Path("reads"), a.job.Purpose == job.DiscoverFiles
+	manifest.NotesFile, manifest.DiscoverFiles = a.programs.Workspace.Path("notes"), a.job.Purpose == job.DiscoverFiles
+	notes, err := filenotes.Follow(manifest.NotesFile)
+	if err != nil {
+		return nil, err
+	}
 	return func() error {
-		file, err := os.Open(manifest.ReadsFile)
-		if err != nil {
-			return nil
-		}
-		defer file.Close()
-		var uses []job.FileUse
-		seen := map[job.FileUse]bool{}
-		for decoder := json.NewDecoder(file); ; {
-			var use job.FileUse
-			if decoder.Decode(&use) != nil {
-				a.send(job.Event{Kind: job.Files, Files: uses})
-				return nil
-			}
-			if !seen[use] { // Each worker notes its own.
-				seen[use] = true
-				uses = append(uses, use)
-			}
-		}
+		uses, err := notes.Finish(slices.Concat([]string{a.job.PlaybookDir, a.job.WorkingDir, a.job.Root}, a.job.WatchedDirs)...)
+		a.sendFiles(uses)
+		return err
 	}, nil
+}
+
+// sendFiles sends each set of hosts once, with the uses that share it.
+func (a *attempt) sendFiles(uses []job.FileUse) {
+	bySet := map[*string][]job.FileUse{}
+	for _, use := range uses {
+		var set *string
+		if len(use.Hosts) > 0 {
+			set = &use.Hosts[0]
+		}
+		bySet[set] = append(bySet[set], use)
+	}
+	for _, uses := range bySet {
+		for chunk := range slices.Chunk(uses, usesPerEvent) {
+			a.send(job.Event{Kind: job.Files, Hosts: chunk[0].Hosts, Files: chunk})
+		}
+	}
 }
 
 // installRequirements returns the directory that holds the job's roles and collections, if it has any.
@@ -40,5 +48,7 @@ func (a *attempt) installRequirements(ctx context.Context) (string, error) {
 	if a.job.RequirementsFile == "" {
 		return "", nil
 	}
-	return a.programs.Requirements(ctx, a.job.RequirementsFile, a.job.GalaxyDir, a.send)
+	dir, uses, err := a.programs.Requirements(ctx, a.job.RequirementsFile, a.job.GalaxyDir, a.send)
+	a.sendFiles(uses)
+	return dir, err
 }

@@ -3,9 +3,12 @@ package converge
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
@@ -16,21 +19,44 @@ func (c Converger) ChangedFiles(last Record, spec Spec) []fingerprint.Change {
 	if last.Phase() != Tracked {
 		return nil
 	}
-	layout := c.layout(spec)
-	layout.Ignore = nil
-	var changes []fingerprint.Change
-	for _, path := range last.Memory.Files.Changed(layout) {
-		changes = append(changes, fingerprint.Change{Path: path})
-	}
-	return changes
+	return last.Memory.Files.Changed(c.layout(spec))
 }
 
 // NotIgnored leaves out the changes that ignore_files matches.
 func (c Converger) NotIgnored(changes []fingerprint.Change, spec Spec) []fingerprint.Change {
-	layout := fingerprint.Layout{Ignore: c.Runner.AbsAll(spec.IgnoreFiles)}
-	return slices.DeleteFunc(slices.Clone(changes), func(change fingerprint.Change) bool {
-		return layout.Ignores(c.Runner.Abs(change.Path))
+	return fingerprint.NotIgnored(changes, fingerprint.Layout{Root: c.Runner.Root, Ignore: c.Runner.AbsAll(spec.IgnoreFiles)})
+}
+
+// MissingFilesAdvice says what to do if some of the changes are files that are gone. Otherwise it is empty.
+func MissingFilesAdvice(changes []fingerprint.Change) string {
+	var missing []string
+	for _, change := range changes {
+		if change.Why == fingerprint.WhyMissing {
+			missing = append(missing, change.Path)
+		}
+	}
+	if len(missing) == 0 {
+		return ""
+	}
+	return "An earlier run used " + report.List(missing, 10) + ", which this checkout lacks. If a provisioner wrote " +
+		"such a file only once, pass its content as a value instead, in extra_vars or secret_vars. Or add it to " +
+		"ignore_files, so that its absence plans no run."
+}
+
+// explainMissingFiles adds that advice to the failure of a run that looked for such files.
+func (c Converger) explainMissingFiles(result runner.Result, changes []fingerprint.Change) {
+	lookedFor := map[string]bool{}
+	for _, use := range result.Files {
+		if use.Missing() {
+			lookedFor[use.Path] = true
+		}
+	}
+	changes = slices.DeleteFunc(slices.Clone(changes), func(change fingerprint.Change) bool {
+		return !lookedFor[c.Runner.Abs(change.Path)]
 	})
+	if advice := MissingFilesAdvice(changes); advice != "" && result.Failure != nil {
+		result.Failure.Cause += "\n\n" + advice
+	}
 }
 
 // trackFiles is called before a run. The function that it returns gives the files to remember after it.
@@ -38,12 +64,10 @@ func (c Converger) trackFiles(last Record, spec Spec, selected selection) func(r
 	layout, run := c.layout(spec), spec.Run
 	before := fingerprint.Before(layout)
 	return func(result runner.Result) (fingerprint.Files, error) {
-		earlier := last.Memory.Files
-		narrowed := selected.partial() || len(run.Options.Tags)+len(run.Options.SkipTags)+len(run.Limit) > 0
-		if !narrowed && result.Failure == nil && len(result.Due) == 0 {
-			earlier = earlier.Products()
-		}
-		return before.After(layout, result.Files, earlier, selected.partial())
+		return before.After(layout, fingerprint.Run{
+			Uses: result.Files, Failed: result.Failure != nil, SkippedHosts: slices.Collect(maps.Keys(selected.skip)),
+			Partial: len(run.Options.Tags)+len(run.Options.SkipTags)+len(run.Limit)+len(result.Due) > 0,
+		}, last.Memory.Files)
 	}
 }
 
@@ -52,15 +76,26 @@ func (c Converger) keepFiles(last Record, spec Spec) fingerprint.Files {
 	return last.Memory.Files.Rebased(c.layout(spec))
 }
 
+// watchedDirs returns the directories that watch reaches into.
+func (c Converger) watchedDirs(spec Spec) []string {
+	return fingerprint.PatternBases(c.Runner.AbsAll(spec.Watch))
+}
+
 func (c Converger) layout(spec Spec) fingerprint.Layout {
 	r, run := c.Runner, spec.Run
 	paths, ssh := r.Paths(run), run.SSH.Over(r.SSH)
-	excluded := append(r.AbsAll([]string{r.GalaxyDir(), ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}), r.PasswordFiles(run)...)
+	excluded := append(r.AbsAll([]string{r.DataDir, ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}), r.PasswordFiles(run)...)
 	layout := fingerprint.Layout{
 		Root: r.Root, LogDir: r.Abs(r.LogDir),
-		Anchor: paths.PlaybookDir, WorkingDir: paths.WorkingDir, Content: cmp.Or(run.Playbook.Content, paths.CollectionPlaybook),
+		PlaybookDir: paths.PlaybookDir, WorkingDir: paths.WorkingDir,
+		Content: cmp.Or(run.Playbook.Content, paths.CollectionPlaybook),
 		Watch: r.AbsAll(spec.Watch), Ignore: r.AbsAll(spec.IgnoreFiles), Named: map[string]string{},
 		Excluded: slices.DeleteFunc(excluded, func(path string) bool { return path == "" }),
+		// These are the values that can be write-only, or that come from the provider block.
+		Secrets: slices.Concat(
+			inventory.Texts(run.WriteOnlyVars), inventory.Texts(r.SecretVars), run.SSH.Secrets(), r.SSH.Secrets(),
+			slices.Collect(maps.Values(run.VaultPasswords)), slices.Collect(maps.Values(r.VaultPasswords)),
+		),
 	}
 	name := func(input, path string) {
 		if path != "" {

@@ -1,194 +1,186 @@
 package fingerprint
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// Files is what a run's files were when it used them.
+// format is that of Files. The first had no number.
+const format = 2
+
+// Files is what a run's files were when it used them. Its paths are keys: see project.key.
 type Files struct {
+	Format int `json:"format,omitempty"`
 	// Named holds the files that inputs name, by input: "playbook", "var_files[0]", "inventory_files[0]/hosts".
 	Named Digests `json:"named,omitempty"`
-	// Sources holds the paths that Ansible used, and Learnt the files that they covered.
-	Sources map[job.Use][]string `json:"sources,omitempty"`
-	Learnt  Digests              `json:"learnt,omitempty"`
 	// Watched holds the matches of each pattern.
 	Watched map[string]Digests `json:"watched,omitempty"`
+
+	// Paths holds what the run learned of each path that it used, and what it wrote.
+	Paths map[string]Entry `json:"paths,omitempty"`
+	Dirs  []Dir            `json:"dirs,omitempty"`
+	// Sealed holds the directories in which the run used a path that holds a secret.
+	Sealed map[string]Sealed `json:"sealed,omitempty"`
+	// HostSets holds each set of hosts once, however many paths it depends on.
+	HostSets [][]string `json:"host_sets,omitempty"`
+
+	// Never holds the keys, passwords, logs and caches that Ansible's configuration names, and Configured the
+	// directories that it has Ansible search.
+	Never      []string `json:"never,omitempty"`
+	Configured []string `json:"configured,omitempty"`
+	WorkingDir string   `json:"working_dir,omitempty"`
+
+	format1
+}
+
+// Entry holds the answers that a run got about a path, as digests from package filestate.
+// All but Kind are empty if the run did not ask.
+type Entry struct {
+	Kind       string `json:"kind,omitempty"`
+	Content    string `json:"content,omitempty"`
+	Executable string `json:"executable,omitempty"`
+	Link       string `json:"link,omitempty"`
+	// Written says that a run made or changed it. Content is then what the run left, and Read says that it used that.
+	Written bool    `json:"written,omitempty"`
+	Read    bool    `json:"read,omitempty"`
+	Hosts   hostSet `json:"hosts,omitempty"`
+}
+
+// Dir is a directory in which a new entry counts.
+type Dir struct {
+	Use     job.Use `json:"use"`
+	Path    string  `json:"path"`
+	Pattern string  `json:"pattern,omitempty"`
+	Hosts   hostSet `json:"hosts,omitempty"`
+}
+
+// entries returns the paths that the use of the directory would cover now.
+func (d Dir) entries(root string) ([]string, error) {
+	switch d.Use {
+	case job.UseRole:
+		return slices.Collect(filestate.WalkRole(root)), nil
+	case job.UseTree:
+		return slices.Collect(filestate.Walk(root, nil)), nil
+	}
+	names, err := filestate.Names(root)
+	names = slices.DeleteFunc(names, func(name string) bool { return !filestate.Matches(d.Pattern, name) })
+	return each(names, func(name string) string { return filepath.Join(root, name) }), err
+}
+
+// now asks the same questions again.
+func (e Entry) now(path string) Entry {
+	ask := func(earlier string, digest func(string) string) string {
+		if earlier == "" {
+			return ""
+		}
+		return digest(path)
+	}
+	e.Kind, e.Link = filestate.Kind(path), ask(e.Link, filestate.Link)
+	if e.Kind != filestate.File {
+		e.Content, e.Executable = "", ""
+	}
+	e.Content, e.Executable = ask(e.Content, filestate.Content), ask(e.Executable, filestate.Executable)
+	return e
 }
 
 // Before digests the files that are known before a run. Digested after it, they could hide an edit made meanwhile.
 func Before(layout Layout) Files {
-	s := layout.scanner(nil)
-	named, _ := s.named()
-	return Files{Named: named, Watched: s.watched()}
+	s := Files{}.scanner(layout)
+	return Files{
+		Format: format, Named: layout.digestNamed(s.files), Watched: s.digestWatched(s.files),
+		WorkingDir: s.key(layout.WorkingDir),
+	}
 }
 
-// After adds what a run used. A run that left out some hosts or tasks passes the earlier files, so that none is forgotten.
-// With keepDigests, the hosts that it left out still have those files as they were.
-func (f Files) After(layout Layout, accesses []job.FileUse, earlier Files, keepDigests bool) (Files, error) {
-	f.Sources = layout.scanner(nil).sources(accesses, earlier.Sources)
-	s := layout.scanner(f.Sources[job.UseWritten])
-	_, named := s.named()
-	f.Learnt = s.scan(f.Sources, s.covered(named))
-	for _, access := range accesses {
-		if _, tracked := f.Learnt[s.key(access.Path)]; tracked && access.Use == job.UseRead && access.Modified != 0 {
-			if info, err := os.Stat(access.Path); err == nil && !info.IsDir() && info.ModTime().UnixNano() != access.Modified {
-				f.Learnt[s.key(access.Path)] = stale
-			}
-		}
-	}
-	if keepDigests {
-		maps.Copy(f.Learnt, earlier.Learnt)
-		f.Named, f.Watched = earlier.Named, earlier.Rebased(layout).Watched
-	}
-	if count := len(f.Learnt); count > MaxFiles {
-		return Files{Named: Digests{"playbook": stale}}, fmt.Errorf(
-			"the playbook depends on more than %d files, which is the limit; ship large trees as an archive", MaxFiles)
-	}
-	return f, nil
-}
-
-// Rebased takes up the watch patterns that are new, and drops those that are gone. Neither is a change.
+// Rebased takes up a configuration that calls for no run: new watch patterns, the lack of old ones, and another
+// working directory.
 func (f Files) Rebased(layout Layout) Files {
-	watched := layout.scanner(f.Sources[job.UseWritten]).watched()
-	for pattern := range watched {
-		if earlier, ok := f.Watched[pattern]; ok {
-			watched[pattern] = earlier
-		}
+	if f.Format == 0 {
+		f.Watched = rebased(f.Watched, f.format1Scanner(layout).watched())
+		return f
 	}
-	f.Watched = watched
-	return f
+	f = f.inWorkingDir(layout)
+	s := f.scanner(layout)
+	f.Watched = rebased(f.Watched, s.digestWatched(s.files))
+	return f.withoutSecrets(layout, nil, false)
 }
 
-// Changed lists the files that were edited, added or deleted since, as the user would write their paths.
-func (f Files) Changed(layout Layout) []string {
-	s := layout.scanner(f.Sources[job.UseWritten])
-	changed := map[string]bool{}
-	note := func(path string) {
-		if !s.excluded(path) && !s.ignored(path) {
-			changed[s.shown(path)] = true
+func rebased(earlier, now map[string]Digests) map[string]Digests {
+	for pattern := range now {
+		if digests, ok := earlier[pattern]; ok {
+			now[pattern] = digests
 		}
 	}
-	digests, named := s.named()
-	for _, key := range Differing(f.Named, digests) {
-		input, rest, _ := strings.Cut(key, "/")
-		switch path := layout.Named[input]; {
-		case path != "":
-			note(filepath.Join(path, rest))
-		case input == "playbook":
-			changed["playbook_content"] = true
-		default:
-			changed[input] = true
-		}
-	}
-	covered := s.covered(named)
-	for _, key := range Differing(f.Learnt, s.scan(f.Sources, covered)) {
-		if !covered[s.path(key)] {
-			note(s.path(key))
-		}
-	}
-	for pattern, now := range s.watched() {
-		if earlier, ok := f.Watched[pattern]; ok {
-			for _, key := range Differing(earlier, now) {
-				note(s.path(key))
-			}
-		}
-	}
-	return sortedKeys(changed)
+	return now
 }
 
-// named digests the files that inputs name, and also returns their paths.
-func (s scanner) named() (Digests, []string) {
-	digests, paths := Digests{}, []string{}
-	if s.Named["playbook"] == "" {
-		digests["playbook"] = ofText(s.Content)
+// inWorkingDir returns the record as it would be if the run had had the layout's working directory.
+//
+// What the configuration's search paths lead to moves with the working directory. So does all that is in a working
+// directory apart from the playbook's. Any other path may be looked for in both, so it counts in both if it is there.
+func (f Files) inWorkingDir(layout Layout) Files {
+	p := layout.project()
+	old := p.path(cmp.Or(f.WorkingDir, "."))
+	if old == layout.WorkingDir {
+		return f
 	}
-	for input, path := range s.Named {
-		roots := []string{path}
-		if info, err := os.Stat(path); err == nil && !info.IsDir() && slices.Contains(s.Inventories, input) {
-			roots = append(roots, filepath.Join(path, "../group_vars"), filepath.Join(path, "../host_vars"))
+	moving := each(f.Configured, p.path)
+	if !filestate.Within(layout.PlaybookDir, old) {
+		moving = append(moving, old)
+	}
+	moved := func(key string) string {
+		if path := p.path(key); filestate.Within(path, p.dir) {
+			return p.key(absolute(layout.WorkingDir, p.from(old, path)))
 		}
-		for _, root := range roots {
-			add := func(file string) {
-				rest, _ := filepath.Rel(path, file) // Both are absolute.
-				digests[strings.TrimSuffix(input+"/"+rest, "/.")], paths = ofFile(file), append(paths, file)
-			}
-			if info, err := os.Stat(root); err == nil && !info.IsDir() {
-				add(root) // Named outright, it counts whatever it is called.
+		return key
+	}
+	places := func(key string) []string {
+		path := p.path(key)
+		switch moves := filestate.WithinAny(path, moving); {
+		case moves && old != layout.PlaybookDir:
+			return []string{moved(key)}
+		case moves, filestate.Within(path, old) && filestate.Kind(p.path(moved(key))) != filestate.Missing:
+			return []string{key, moved(key)}
+		}
+		return []string{key}
+	}
+
+	next := f
+	next.WorkingDir, next.Configured = p.key(layout.WorkingDir), each(f.Configured, moved)
+	next.Never = append(each(f.Never, moved), f.Never...)
+	next.Paths, next.Dirs, next.Sealed = map[string]Entry{}, nil, map[string]Sealed{}
+	for key, entry := range f.Paths {
+		for _, place := range places(key) {
+			if other, taken := next.Paths[place]; taken && (other.Kind != entry.Kind || other.Content != entry.Content) {
+				next.Paths[place] = Entry{Kind: filestate.Stale}
 			} else {
-				s.walk(root, false, add)
+				next.Paths[place] = entry
 			}
 		}
 	}
-	return digests, paths
-}
-
-// covered returns the paths that count as named files, under each name that Ansible may have read them by.
-func (s scanner) covered(named []string) map[string]bool {
-	covered := map[string]bool{}
-	for _, path := range named {
-		covered[path] = true
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			covered[target] = true
+	for _, dir := range f.Dirs {
+		for _, place := range places(dir.Path) {
+			dir.Path = place
+			next.Dirs = append(next.Dirs, dir)
 		}
 	}
-	return covered
-}
-
-func (s scanner) watched() map[string]Digests {
-	watched := map[string]Digests{}
-	for _, pattern := range s.Watch {
-		digests := Digests{}
-		s.glob(pattern, func(path string) { digests[s.key(path)] = ofFile(path) })
-		watched[s.key(pattern)] = digests
-	}
-	return watched
-}
-
-// sources sorts a run's accesses into the fewest paths that cover them.
-func (s scanner) sources(accesses []job.FileUse, earlier map[job.Use][]string) map[job.Use][]string {
-	_, named := s.named()
-	covered := s.covered(named)
-	keys := map[job.Use]map[string]bool{}
-	add := func(use job.Use, key string) {
-		if keys[use] == nil {
-			keys[use] = map[string]bool{}
-		}
-		keys[use][key] = true
-	}
-	for use, list := range earlier {
-		for _, key := range list {
-			if _, err := os.Stat(s.path(key)); err == nil || use != job.UseWritten {
-				add(use, key)
-			}
+	for key, sealed := range f.Sealed {
+		for _, place := range places(key) {
+			next.Sealed[place] = sealed
 		}
 	}
-	for _, access := range accesses {
-		info, err := os.Stat(access.Path)
-		switch path := access.Path; {
-		case s.machines(path) || s.excluded(path) || covered[path] && access.Use != job.UseWritten:
-		case access.Use == job.UseMissing && err == nil:
-			add(job.UseWritten, s.key(path)) // It appeared during the run.
-		case access.Use == job.UseWritten && (err != nil || info.IsDir() && within(s.Anchor, path)):
-			// It was temporary, or it is the folder that a file was put in.
-		default:
-			add(access.Use, s.key(path))
-		}
-	}
-	sources := map[job.Use][]string{}
-	for use, set := range keys {
-		sources[use] = sortedKeys(set)
-	}
-	return sources
+	return next
 }
 
-// Products keeps only the knowledge of which files runs write. A task that made one may be skipped the next time.
-func (f Files) Products() Files {
-	return Files{Sources: map[job.Use][]string{job.UseWritten: f.Sources[job.UseWritten]}}
+func (f Files) clone() Files {
+	f.Named, f.Paths, f.Sealed, f.Watched = maps.Clone(f.Named), maps.Clone(f.Paths), maps.Clone(f.Sealed), maps.Clone(f.Watched)
+	for pattern, digests := range f.Watched {
+		f.Watched[pattern] = maps.Clone(digests)
+	}
+	return f
 }

@@ -7,142 +7,215 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 )
 
 // Layout is where a run's files are in this checkout. Its paths and patterns are absolute.
 type Layout struct {
-	// Root is Terraform's folder.
+	// Root is Terraform's directory.
 	Root, LogDir string
-	// Anchor is the playbook's folder, from which files are named in state.
-	Anchor, WorkingDir string
-	// Named holds the files and folders that inputs name, by input. They count by content, wherever they are.
+	// PlaybookDir is the directory from which files are named in state.
+	PlaybookDir, WorkingDir string
+	// Named holds the files and directories that inputs name, by input. They count by content, wherever they are.
 	Named map[string]string
 	// Inventories lists the keys of Named that are inventory sources.
 	Inventories []string
-	// Content is the playbook, when it is inline.
+	// Content stands for the playbook when that is no file.
 	Content       string
 	Watch, Ignore []string
-	// Excluded are files and folders that never count: keys, passwords and caches.
+	// Excluded are files and directories that never count: keys, passwords, and the provider's own.
 	Excluded []string
+	// Secrets are values that state must not hold, not even within a path.
+	Secrets []string
 }
 
-// scanner answers questions about the paths of a Layout.
-type scanner struct {
+// project answers questions about the paths of a Layout.
+type project struct {
 	Layout
-	// project is the folder that a second checkout would hold a copy of.
-	project string
-	home    string
-	written map[string]bool
+	// dir is the directory that a second checkout would hold a copy of.
+	dir, home string
 }
 
-func (l Layout) scanner(written []string) scanner {
-	s := scanner{Layout: l, project: l.Root, written: map[string]bool{}}
-	s.home, _ = os.UserHomeDir() // Without one, no file is in it.
-	for _, dir := range []string{l.Anchor, l.WorkingDir} {
-		for !within(dir, s.project) {
-			s.project = filepath.Dir(s.project)
+func (l Layout) project() project {
+	p := project{Layout: l, dir: l.Root}
+	p.home, _ = os.UserHomeDir() // Without one, no file is in it.
+	for _, dir := range []string{l.PlaybookDir, l.WorkingDir} {
+		for !filestate.Within(dir, p.dir) {
+			p.dir = filepath.Dir(p.dir)
 		}
 	}
-	for dir := s.project; dir != "/"; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil && dir != s.home {
-			s.project = dir
+	for dir := p.dir; dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil && dir != p.home {
+			p.dir = dir
 			break
 		}
 	}
 	// Outside a repository, "../roles" is still the project's.
-	if _, err := os.Lstat(filepath.Join(s.project, ".git")); err != nil {
-		s.project = filepath.Dir(s.project)
+	if _, err := os.Lstat(filepath.Join(p.dir, ".git")); err != nil {
+		p.dir = filepath.Dir(p.dir)
 	}
-	for _, key := range written {
-		s.written[s.path(key)] = true
-	}
-	return s
+	return p
 }
 
-func within(path, dir string) bool {
-	return dir == "/" || path == dir || strings.HasPrefix(path, dir) && path[len(dir)] == '/'
+// ownDirs are the directories that the configuration itself names.
+func (l Layout) ownDirs() []string { return []string{l.Root, l.PlaybookDir, l.WorkingDir} }
+
+// holdsProject tells whether a path is one of the configuration's own directories, or above one.
+func (l Layout) holdsProject(path string) bool {
+	return slices.ContainsFunc(l.ownDirs(), func(dir string) bool { return filestate.Within(dir, path) })
 }
 
-// own tells whether a path is in one of the folders that the configuration itself names.
-func (s scanner) own(path string) bool {
-	return slices.ContainsFunc([]string{s.Root, s.Anchor, s.WorkingDir}, func(dir string) bool {
-		return dir != "/" && dir != s.home && within(path, dir)
+// contains tells whether a path is the project's. Neither the root directory nor the home directory is a project.
+func (p project) contains(path string) bool {
+	return slices.ContainsFunc([]string{p.dir, p.Root, p.PlaybookDir, p.WorkingDir}, func(dir string) bool {
+		return dir != "/" && dir != p.home && filestate.Within(path, dir)
 	})
 }
 
-// key names a path in state: from the playbook's folder if it is the project's, and otherwise as it is.
-func (s scanner) key(path string) string {
-	if key, err := filepath.Rel(s.Anchor, path); err == nil && within(path, s.project) {
-		return key
-	}
-	return path
-}
-
-func (s scanner) path(key string) string {
-	if filepath.IsAbs(key) {
-		return key
-	}
-	return filepath.Join(s.Anchor, key)
-}
+// key names a path in state: from the playbook's directory if it is the project's, and otherwise as it is.
+func (p project) key(path string) string { return p.from(p.PlaybookDir, path) }
 
 // shown names a path as the user would write it.
-func (s scanner) shown(path string) string {
-	if shown, err := filepath.Rel(s.Root, path); err == nil && within(path, s.project) {
-		return shown
+func (p project) shown(path string) string { return p.from(p.Root, path) }
+
+func (p project) from(dir, path string) string {
+	if relative, err := filepath.Rel(dir, path); err == nil && filestate.Within(path, p.dir) {
+		return relative
 	}
 	return path
 }
 
-var systemDirs = []string{"/bin", "/dev", "/etc", "/lib", "/lib64", "/nix", "/private/etc", "/proc", "/run", "/sbin", "/sys", "/usr", "/Library", "/System"}
+func (p project) path(key string) string { return absolute(p.PlaybookDir, key) }
 
-// machines tells whether a path belongs to this machine's set-up, and not to the project.
-func (s scanner) machines(path string) bool {
-	if s.own(path) || s.project != "/" && s.project != s.home && within(path, s.project) {
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func each(items []string, convert func(string) string) []string {
+	var converted []string
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+// namedRoots returns what an input names. An inventory file brings the variables beside it.
+func (l Layout) namedRoots(input string) []string {
+	path := l.Named[input]
+	if slices.Contains(l.Inventories, input) && filestate.Kind(path) == filestate.File {
+		return []string{path, filepath.Join(path, "../group_vars"), filepath.Join(path, "../host_vars")}
+	}
+	return []string{path}
+}
+
+// digestNamed digests the files that inputs name. files yields those at or under a path.
+func (l Layout) digestNamed(files func(root string) []string) Digests {
+	digests := Digests{}
+	if l.Named["playbook"] == "" {
+		digests["playbook"] = filestate.Text(l.Content)
+	}
+	for input, path := range l.Named {
+		for _, root := range l.namedRoots(input) {
+			found := []string{root}
+			if kind := filestate.Kind(root); kind == filestate.Dir || kind == filestate.Missing {
+				found = files(root)
+			}
+			for _, file := range found {
+				rest, _ := filepath.Rel(path, file) // Both are absolute.
+				digests[strings.TrimSuffix(input+"/"+rest, "/.")] = filestate.Content(file)
+			}
+		}
+	}
+	return digests
+}
+
+// namedPath returns the file that a key of the named digests stands for, or "" if its input names none now.
+func (l Layout) namedPath(key string) string {
+	input, rest, _ := strings.Cut(key, "/")
+	if l.Named[input] == "" {
+		return ""
+	}
+	return filepath.Join(l.Named[input], rest)
+}
+
+// inputOf names the input of such a key.
+func inputOf(key string) string {
+	input, _, _ := strings.Cut(key, "/")
+	if input == "playbook" {
+		return "playbook_content"
+	}
+	return input
+}
+
+// digestWatched digests the matches of each watch pattern, and the files in the directories that match.
+func (p project) digestWatched(files func(root string) []string) map[string]Digests {
+	watched := map[string]Digests{}
+	for _, pattern := range p.Watch {
+		digests := Digests{}
+		for _, match := range glob(pattern) {
+			for _, file := range files(match) {
+				digests[p.key(file)] = filestate.Content(file)
+			}
+		}
+		watched[p.key(pattern)] = digests
+	}
+	return watched
+}
+
+func glob(pattern string) []string {
+	base, rest := splitPattern(pattern)
+	if rest == "" {
+		return []string{base}
+	}
+	// The only errors are of a bad pattern, which the schema refuses.
+	matches, _ := doublestar.Glob(os.DirFS(base), rest, doublestar.WithNoFollow())
+	matches = slices.DeleteFunc(matches, func(match string) bool {
+		return slices.ContainsFunc(strings.Split(match, "/"), filestate.IsToolFile)
+	})
+	return each(matches, func(match string) string { return filepath.Join(base, match) })
+}
+
+// PatternBases returns the longest start of each pattern that is a path.
+func PatternBases(patterns []string) []string {
+	return each(patterns, func(pattern string) string {
+		base, _ := splitPattern(pattern)
+		return base
+	})
+}
+
+// matcher returns a test of whether a path matches one of the patterns, or is in a directory that does.
+func matcher(patterns []string) func(path string) bool {
+	bases, rests := make([]string, len(patterns)), make([]string, len(patterns))
+	for i, pattern := range patterns {
+		bases[i], rests[i] = splitPattern(pattern)
+	}
+	return func(path string) bool {
+		for i, base := range bases {
+			if filestate.Within(path, base) &&
+				(rests[i] == "" || matchesAny(strings.TrimPrefix(path[len(base):], "/"), rests[i], rests[i]+"/**")) {
+				return true
+			}
+		}
 		return false
 	}
-	return s.home != "" && strings.HasPrefix(path, s.home+"/.") || strings.Contains(path, "/site-packages/") ||
-		slices.ContainsFunc(systemDirs, func(dir string) bool { return within(path, dir) })
-}
-
-// excluded tells whether a path never counts, whoever names it.
-func (s scanner) excluded(path string) bool {
-	name, dir := filepath.Base(path), filepath.Dir(path)
-	switch {
-	case slices.ContainsFunc(s.Excluded, func(excluded string) bool { return within(path, excluded) }):
-		return true
-	case dir == s.LogDir && strings.HasSuffix(name, ".log"), strings.Contains(name, ".tfstate"), name == ".terraform.lock.hcl":
-		return true
-	case (dir == s.Root || dir == s.Anchor) && matchesAny(name, "*.tf", "*.tf.json", "*.tofu", "*.tfvars", "*.tfvars.json", "*tfplan*"):
-		return true
-	}
-	for ; len(s.written) > 0 && path != "/"; path = filepath.Dir(path) {
-		if s.written[path] {
-			return true
-		}
-	}
-	return false
-}
-
-func (s scanner) ignored(path string) bool {
-	return slices.ContainsFunc(s.Ignore, func(pattern string) bool {
-		base, rest := splitPattern(pattern)
-		if rest == "" {
-			return within(path, base)
-		}
-		return within(path, base) && matchesAny(strings.TrimPrefix(path[len(base):], "/"), rest, rest+"/**")
-	})
 }
 
 // splitPattern parts the longest start of a pattern that is a path from the rest.
-// A folder whose own name holds brackets is then no pattern.
+// A directory whose own name holds brackets is then no pattern.
 func splitPattern(pattern string) (base, rest string) {
 	for base = pattern; ; base = filepath.Dir(base) {
-		if target, err := filepath.EvalSymlinks(base); err == nil || base == "/" {
-			if rest = strings.TrimPrefix(pattern[len(base):], "/"); rest == "" {
-				return base, ""
-			}
-			return target, rest
+		target, err := filepath.EvalSymlinks(base)
+		if err != nil && base != "/" {
+			continue
 		}
+		if base == pattern {
+			return base, ""
+		}
+		return target, strings.TrimPrefix(pattern[len(base):], "/")
 	}
 }
 

@@ -3,25 +3,52 @@ package job
 // Use is how a run used a path on the controller.
 type Use string
 
-// The uses of a path.
+// The questions that a run asked about a path. Each has the answer at first use as its Digest, from package filestate.
 const (
-	UseRead    Use = "read"
-	UseWritten Use = "written"
-	// UseMissing is a file that Ansible looked for and did not find.
-	UseMissing Use = "missing"
-	// UseListed is a directory whose entries' names were read.
+	// UseLookedAt is whether the path exists, and its kind. It comes with each of the other questions.
+	UseLookedAt Use = "looked at"
+	// UseLink is whether it is a link, and where to.
+	UseLink       Use = "link"
+	UseExecutable Use = "executable"
+	UseRead       Use = "read"
+	// UseInRole is the content of a file of a role that was used, whether or not the run read it.
+	UseInRole Use = "in role"
+)
+
+// The uses of a directory, in which a new entry then counts too. The entries that it had have uses of their own.
+const (
+	// UseListed is for the names in it, or those that match Pattern.
 	UseListed Use = "listed"
-	// UseGlob is a pattern whose matches' names were read.
-	UseGlob Use = "glob"
-	// UseTree is a directory that counts with all that is in it.
+	// UseTree is for all that is under it.
 	UseTree Use = "tree"
 	UseRole Use = "role"
 )
 
+// What else a controller knows of paths.
+const (
+	// UseWritten is a file, link or empty directory that the run made, changed or removed. Digest is what it left.
+	UseWritten Use = "written"
+	// UseNever is a key, a password, a log or a cache that Ansible's configuration names.
+	UseNever Use = "never"
+	// UseConfigured is where Ansible's configuration has it search, for roles, plugins or hosts.
+	UseConfigured Use = "configured"
+	// UseUnknown has no path. It says that the uses are not complete.
+	UseUnknown Use = "unknown"
+)
+
 // FileUse is one use of a path on the controller.
 type FileUse struct {
-	Use  Use    `json:"kind"`
-	Path string `json:"path"`
-	// Modified is a read file's modification time when it was read, in nanoseconds.
-	Modified int64 `json:"modified"`
+	Use Use
+	// Path is absolute, and may lead through links.
+	Path            string
+	Digest, Pattern string `json:",omitempty"`
+	// ByModule says that only modules that ran on the controller used the path.
+	ByModule bool `json:",omitempty"`
+	// Hosts are those that depend on the path; nil means all. They cross the stream once, as the Hosts of the event.
+	Hosts []string `json:"-"`
+	// NoHost says that the path is in a role whose plays had no hosts in this run.
+	NoHost bool `json:",omitempty"`
 }
+
+// Missing tells whether the run looked for the path, and it was not there.
+func (u FileUse) Missing() bool { return u.Use == UseLookedAt && u.Digest == "" }

@@ -43,6 +43,8 @@ type Job struct {
 	VaultPasswordFile string
 	// RequirementsFile is installed into a directory in GalaxyDir.
 	RequirementsFile, GalaxyDir string
+	// WatchedDirs are searched, as the project is, for what local commands wrote.
+	WatchedDirs []string
 
 	Options Options
 	SSH     SSH

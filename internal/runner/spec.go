@@ -53,8 +53,10 @@ type Spec struct {
 	ExtraVars, SecretVars, WriteOnlyVars inventory.Vars
 	VarFiles                             []string
 	RequirementsFile                     string
-	VaultPasswords                       map[string]string
-	VaultPasswordFile                    string
+	// WatchedDirs are searched, as the project is, for what local commands wrote.
+	WatchedDirs       []string
+	VaultPasswords    map[string]string
+	VaultPasswordFile string
 
 	Options      job.Options
 	Environment  job.Env

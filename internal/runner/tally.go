@@ -116,7 +116,7 @@ func (t *tally) add(e job.Event) {
 	case job.NotGone:
 		t.notGone[e.Host] = e.Message
 	case job.Files:
-		t.files = append(t.files, e.Files...)
+		t.files = append(t.files, fileUses(e)...)
 	case job.End:
 		t.ending = e.Ending
 	}

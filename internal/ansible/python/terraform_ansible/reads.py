@@ -1,115 +1,142 @@
-"""Notes which of the controller's files a run depends on.
-
-An audit hook sees every file that this process and its forks open. Notes are lines of JSON, appended to
-one file, which needs no lock and outlives a killed process.
-"""
+"""Has the observer watch ansible-playbook, and tells it what only Ansible knows: roles, plays, tasks and hosts."""
 
 from __future__ import annotations
 
 import contextlib
-import importlib.util
+import itertools
 import json
 import os
-import sys
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ansible import constants
-from ansible.parsing.dataloader import DataLoader
-from ansible.playbook.role.definition import RoleDefinition
+import ansible
+from ansible import constants, context
 
-from .internals import around
-from .run import MANIFEST
+from . import describe, observer
+from .internals import files
+from .internals.callbacks import uuid
+from .run import MANIFEST, PLUGINS
 
-# A prefix such as /usr may hold the project, which is then no part of the installation.
-_PREFIXES = [p for p in (sys.prefix, sys.base_prefix) if os.path.commonpath([p, os.getcwd()]) != p]
-_PACKAGES = [os.path.dirname(sys.modules["ansible"].__path__[0]), os.path.dirname(os.__file__)]
-_INSTALLED = tuple(
-    resolve(root) + os.sep
-    for root in (*_PREFIXES, *_PACKAGES, MANIFEST["run_dir"], "/proc", "/dev")
-    for resolve in (os.path.abspath, os.path.realpath)
-)
-# Code that lists folders only to find other code, or to match a pattern that we note by itself.
-_SEARCHERS = ("importlib", "/glob.py", "/shutil.py", "pkgutil", "plugins/loader.py", "collection_loader")
-# Code whose files are the run's own products, even when it only reads them.
-_PRODUCERS = ("/lookup/password.py", "/plugins/cache/")
-_EVENTS = frozenset(("open", "os.rename", "glob.glob", "os.listdir", "os.scandir"))
-_DATA_SEARCHES = ("path_dwim_relative", "path_dwim_relative_stack")
+_SITE = os.path.join(PLUGINS, "site")
+_NEVER_SETTINGS = (
+    "DEFAULT_LOG_PATH", "CACHE_PLUGIN_CONNECTION", "INVENTORY_CACHE_PLUGIN_CONNECTION", "DEFAULT_PRIVATE_KEY_FILE",
+    "DEFAULT_VAULT_PASSWORD_FILE", "BECOME_PASSWORD_FILE", "CONNECTION_PASSWORD_FILE",
+)  # fmt: skip
+_NEVER_OPTIONS = ("private_key_file", "become_password_file", "connection_password_file")
+_KEY_VARIABLES = ("ansible_ssh_private_key_file", "ansible_private_key_file")
 
-_noted: set[tuple[str, str]] = set()
-_notes = -1
+# The roles that have been loaded.
+roles: set[str] = set()
+
+_task_numbers = itertools.count(1)
+# The number of each running task, by host and task.
+_running: dict[tuple[str, str], int] = {}
+# What the next fork is for, and in a fork, what it is for.
+_task: dict[str, Any] = {}
+_inventory_hosts: set[str] = set()
+_plays: set[str] = set()
 
 
 def install() -> None:
-    global _notes
-    _notes = os.open(MANIFEST["reads_file"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    sys.addaudithook(_audit)
-
-    @around(RoleDefinition, "_load_role_path")
-    def _note_role(find: Callable[..., Any], *args: Any) -> Any:
-        name, path = find(*args)
-        note("role", path)
-        return name, path
-
-    @around(DataLoader, "set_basedir")
-    def _note_playbook_folder(set_basedir: Callable[..., None], loader: Any, folder: Any) -> None:
-        set_basedir(loader, folder)
-        if folder and sys._getframe(2).f_code.co_name == "_load_playbook_data":
-            note("tree", os.path.join(folder, "group_vars"))
-            note("tree", os.path.join(folder, "host_vars"))
-
-    @around(os.path, "exists")
-    def _note_search(exists: Callable[[Any], bool], path: Any) -> bool:
-        """A file that appears earlier in Ansible's search path would replace the one that it found."""
-        found = exists(path)
-        if sys._getframe(2).f_code.co_name in _DATA_SEARCHES:
-            if not found:
-                note("missing", path)
-            elif os.path.isfile(path):
-                note("read", path)
-        return found
+    # A module that runs as root would make these for itself, and we could not remove its files.
+    for package in (_SITE, os.path.dirname(__file__)):
+        os.makedirs(os.path.join(package, "__pycache__"), exist_ok=True)
+    packages = os.path.dirname(os.path.dirname(ansible.__file__))
+    observer.install(MANIFEST["notes_file"], filter(None, [packages, MANIFEST["requirements_dir"]]))
+    os.register_at_fork(after_in_child=_enter_fork, after_in_parent=_task.clear)
+    files.while_loading_a_role(_loading_role)
+    files.on_yaml_file(lambda path: observer.note("looked_at", path))
+    files.on_transfer(lambda path: observer.note("read", path), lambda path: observer.note("written", path))
+    files.add_to_local_modules(_module_variables)
+    _note_configuration()
 
 
-def note(kind: str, path: Any) -> None:
-    path = os.path.abspath(os.fsdecode(path))
-    if (kind, path) in _noted or path.startswith(_INSTALLED):
-        return
-    _noted.add((kind, path))
-    entry: dict[str, Any] = {"kind": kind, "path": path}
-    if kind == "read":
-        # With this, the provider can tell that the file was edited after the run had read it.
-        with contextlib.suppress(OSError):
-            entry["modified"] = os.stat(path).st_mtime_ns
-    with contextlib.suppress(OSError):  # A full disk must not fail the task here.
-        os.write(_notes, (json.dumps(entry) + "\n").encode())
+def _note_configuration() -> None:
+    vault_ids = [*constants.DEFAULT_VAULT_IDENTITY_LIST, *context.CLIARGS.get("vault_ids", ())]
+    for path in (
+        *(getattr(constants, name, None) for name in _NEVER_SETTINGS),
+        *(context.CLIARGS.get(name) for name in _NEVER_OPTIONS),
+        *context.CLIARGS.get("vault_password_files", ()),
+        *(vault_id.rpartition("@")[2] for vault_id in vault_ids),
+    ):
+        never_counts(path)
+    for name, value in vars(constants).items():
+        if name.endswith(("_PATH", "_PATHS", "_LIST")) and isinstance(value, list):
+            for path in value:
+                if isinstance(path, str) and os.path.isabs(path):
+                    observer.note("configured", path)
+    # Ansible looked for these before our code could start.
+    for path in constants.COLLECTIONS_PATHS:
+        observer.note("looked_at", os.path.join(path, "ansible_collections"))
 
 
-def noted(kind: str) -> list[str]:
-    return [path for noted_kind, path in _noted if noted_kind == kind]
+def never_counts(path: Any) -> None:
+    """Say that a file is a key, a password, a log or a cache."""
+    if path and isinstance(path, str):
+        observer.note("never", os.path.expanduser(path))
+
+
+@contextlib.contextmanager
+def _loading_role(path: str, play: Any) -> Iterator[None]:
+    roles.add(path)
+    earlier = observer.set_context(play=uuid(play))
+    try:
+        observer.note("role", path)
+        yield
+    finally:
+        observer.set_context(**earlier)
+
+
+def playbook_started(hosts: list[str]) -> None:
+    if not _inventory_hosts:
+        _inventory_hosts.update(hosts)
+
+
+def play_started(play: Any, hosts: list[str]) -> None:
+    if uuid(play) in _plays:
+        return  # It is another batch of a serial play.
+    _plays.add(uuid(play))
+    observer.set_context(play=uuid(play))
+    observer.write("play", hosts=hosts, all_hosts=not all(map(_can_run_alone, hosts)))
+
+
+def _can_run_alone(host: str) -> bool:
+    """A host from add_host exists only if the hosts that add it run too, and localhost works for the others."""
+    return host in _inventory_hosts and host not in constants.LOCALHOST
 
 
 def task_started(host: Any, task: Any) -> None:
-    """Ansible is about to fork for a task."""
+    """Call it just before the fork that runs the task."""
+    number = _running[host.name, uuid(task)] = next(_task_numbers)
+    _task.update(number=number, host=host, task=task)
+
+
+def _enter_fork() -> None:
+    if "task" not in _task:
+        return  # A fork of a task's fork works for the same task.
+    host, task = _task.pop("host"), _task.pop("task")
+    observer.set_context(task=_task["number"])
+    for_others = task.run_once or task.delegate_facts or describe.action(task) == "add_host"
+    observer.write(
+        "task", hosts=[host.name], all_hosts=bool(for_others) or not _can_run_alone(host.name),
+        roles=files.role_paths(task), delegated=bool(task.delegate_to), is_async=bool(task.async_val),
+    )  # fmt: skip
+    for name in _KEY_VARIABLES:
+        never_counts(host.vars.get(name))
 
 
 def task_ended(host: Any, task: Any, result: Mapping[str, Any]) -> None:
-    for item in (result, *(result.get("results") or [])):
-        if isinstance(item, Mapping):
-            _note_result(host, task, item)
-
-
-def _note_result(host: Any, task: Any, result: Mapping[str, Any]) -> None:
-    """Note what a task did to the controller's files through a process of its own."""
-    action = str(task.action).rpartition(".")[2]
-    arguments = (result.get("invocation") or {}).get("module_args") or {}
-    if action == "synchronize":
-        pull = arguments.get("mode") == "pull"
-        if isinstance(path := arguments.get("dest" if pull else "src"), str):
-            note("written" if pull else "tree", path)
-    elif action == "fetch" or _is_local(host, task):
-        for key in ("dest", "filename"):
-            if isinstance(path := result.get(key), str):
-                note("written", path)
+    number = _running.pop((host.name, uuid(task)), None)
+    if number is None:
+        return
+    if describe.action(task) == "fetch" or _is_local(host, task):
+        items = result.get("results")
+        for item in (result, *(items if isinstance(items, list) else ())):
+            # The task decides what is in the file, even if it had nothing to change this time.
+            if isinstance(item, Mapping) and item.get("checksum") and os.path.isabs(str(item.get("dest"))):
+                observer.write("delivered", path=os.path.normpath(item["dest"]), task=number)
+    observer.write("task_ended", task=number, time=time.time_ns())
 
 
 def _is_local(host: Any, task: Any) -> bool:
@@ -118,33 +145,13 @@ def _is_local(host: Any, task: Any) -> bool:
     return str(host.vars.get("ansible_connection", task.connection)).rpartition(".")[2] == "local"
 
 
-def _called_from(markers: tuple[str, ...], depth: int) -> bool:
-    frame: Any = sys._getframe(2)
-    while frame and depth:
-        if any(marker in frame.f_code.co_filename for marker in markers):
-            return True
-        frame, depth = frame.f_back, depth - 1
-    return False
+def _module_variables(environment: dict[str, Any], become: bool) -> dict[str, str]:
+    inherited = "" if become else os.environ.get("PYTHONPATH", "")
+    arguments = {"notes_file": MANIFEST["notes_file"], "task": _task.get("number", 0), "module": True}
+    return {
+        "PYTHONPATH": os.pathsep.join(filter(None, [_SITE, str(environment.get("PYTHONPATH", inherited))])),
+        observer.VARIABLE: json.dumps(arguments),
+    }
 
 
-def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if event not in _EVENTS or not isinstance(args[0], (str, bytes, os.PathLike)):
-        return
-    path = os.fsdecode(args[0])
-    if path.startswith(_INSTALLED) or (event == "open" and os.path.isdir(path)):
-        return
-    with contextlib.suppress(OSError, ValueError):  # Raised here, it would fail the operation itself.
-        if event == "open":
-            if args[2] & (os.O_WRONLY | os.O_RDWR) or _called_from(_PRODUCERS, 4):
-                note("written", path)
-            elif "__pycache__" in path:
-                note("read", importlib.util.source_from_cache(path))
-            elif os.path.isfile(path) and not _called_from(("/linecache.py",), 3):  # It quotes source for tracebacks.
-                note("read", path)
-        elif event == "os.rename":
-            note("written", args[1])
-        elif event == "glob.glob":
-            if not _called_from(("plugins/loader.py",), 4):
-                note("glob", path)
-        elif not _called_from(_SEARCHERS, 1):
-            note("listed", path)
+note = observer.note

@@ -10,7 +10,7 @@ from typing import Any
 
 from ansible import constants
 
-from . import describe, handlers
+from . import describe, handlers, reads
 from .internals import plays, selection, unreachable, unsupported
 from .internals.callbacks import uuid
 from .run import MANIFEST, abort, emit
@@ -71,6 +71,7 @@ class Schedule:
     def start_playbook(self, playbook: Any) -> None:
         hosts = _matching("all")
         self._progress = Progress(map(uuid, playbook.get_plays()), hosts)
+        reads.playbook_started(hosts)
         handlers.pending.start_playbook(playbook.get_plays())
         emit("playbook", hosts=hosts, groups=sorted(plays.current.inventory.groups))
 
@@ -78,6 +79,7 @@ class Schedule:
         if MANIFEST["clear_tags"] and (set(play.only_tags) != {"all"} or play.skip_tags):
             unsupported("the tags cannot be cleared for a teardown")
         self._progress.start_play(uuid(play), _matching(play.hosts))
+        reads.play_started(play, _matching(play.hosts))
         failed = _failed()
         batch = [host.name for host in plays.current.inventory.get_hosts(play.hosts) if host.name not in failed]
         handlers.pending.start_batch(play, batch)

@@ -12,7 +12,7 @@ import os
 from ansible import constants
 from ansible.release import __version__
 
-from . import connection, declared, decrypted, limits, outputs, reads, schedule, slices, survey
+from . import connection, declared, decrypted, discover, limits, outputs, reads, schedule, slices
 from .internals import collection_playbooks, settings
 from .run import MANIFEST, PLUGINS, emit
 
@@ -20,10 +20,10 @@ from .run import MANIFEST, PLUGINS, emit
 def start() -> None:
     emit("started", version=__version__, path=constants.CONFIG_FILE or "")
     _restore_environment()
+    reads.install()
     _add_plugins()
     _add_search_paths()
     _apply_settings()
-    reads.install()
     declared.install()
     connection.install()
     schedule.install()
@@ -33,7 +33,7 @@ def start() -> None:
     if MANIFEST["collection_playbooks"]:
         collection_playbooks.install(MANIFEST["collection_playbooks"])
     if MANIFEST["discover_files"]:
-        settings.after_playbook_loads(lambda directory: survey.follow(directory, MANIFEST["inline_playbook"]))
+        discover.install()
 
 
 def _restore_environment() -> None:
