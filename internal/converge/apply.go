@@ -43,7 +43,6 @@ func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec, 
 
 	run := selected.runSpec(last, spec, now)
 	run.Earlier.Secrets = c.Runner.Secrets(previous.Run)
-	run.WatchedDirs = c.watchedDirs(spec)
 	filesAfter := c.trackFiles(last, spec, selected)
 	result := c.Runner.Run(ctx, run)
 	c.explainMissingFiles(result, found.Files)

@@ -76,11 +76,6 @@ func (c Converger) keepFiles(last Record, spec Spec) fingerprint.Files {
 	return last.Memory.Files.Rebased(c.layout(spec))
 }
 
-// watchedDirs returns the directories that watch reaches into.
-func (c Converger) watchedDirs(spec Spec) []string {
-	return fingerprint.PatternBases(c.Runner.AbsAll(spec.Watch))
-}
-
 func (c Converger) layout(spec Spec) fingerprint.Layout {
 	r, run := c.Runner, spec.Run
 	paths, ssh := r.Paths(run), run.SSH.Over(r.SSH)

@@ -179,14 +179,6 @@ func glob(pattern string) []string {
 	return each(matches, func(match string) string { return filepath.Join(base, match) })
 }
 
-// PatternBases returns the longest start of each pattern that is a path.
-func PatternBases(patterns []string) []string {
-	return each(patterns, func(pattern string) string {
-		base, _ := splitPattern(pattern)
-		return base
-	})
-}
-
 // matcher returns a test of whether a path matches one of the patterns, or is in a directory that does.
 func matcher(patterns []string) func(path string) bool {
 	bases, rests := make([]string, len(patterns)), make([]string, len(patterns))

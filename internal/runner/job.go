@@ -36,7 +36,7 @@ func (r *run) job() (job.Job, error) {
 	}
 	j.PlaybookContent, j.Options, j.StockTransport = spec.Playbook.Content, spec.Options, r.runner.StockTransport
 	j.RequirementsFile, j.GalaxyDir = r.runner.Abs(spec.RequirementsFile), r.runner.GalaxyDir()
-	j.WatchedDirs = spec.WatchedDirs
+	j.WatchedDirs = r.runner.watchedDirs(spec)
 	j.ContinuePastUnreachable, j.PendingHandlers = spec.ContinuePastUnreachable, r.pending
 	j.Sliced = spec.sliced()
 	j.Inventory = job.Inventory{

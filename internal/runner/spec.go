@@ -53,10 +53,8 @@ type Spec struct {
 	ExtraVars, SecretVars, WriteOnlyVars inventory.Vars
 	VarFiles                             []string
 	RequirementsFile                     string
-	// WatchedDirs are searched, as the project is, for what local commands wrote.
-	WatchedDirs       []string
-	VaultPasswords    map[string]string
-	VaultPasswordFile string
+	VaultPasswords                       map[string]string
+	VaultPasswordFile                    string
 
 	Options      job.Options
 	Environment  job.Env

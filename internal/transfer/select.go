@@ -17,6 +17,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
@@ -194,18 +195,21 @@ func (s *Selection) addNamed(path string) error {
 // localSource finds the paths and file URLs among the values of a requirements file.
 var localSource = regexp.MustCompile(`(?m)^[^#\n]*?(?:(?:src|source|name):|-)\s+["']?(?:(?:git\+)?file://)?(\.{0,2}/[^"',#}\r\n]+)`)
 
-// addRequirements adds what an earlier run installed for the job's requirements_file, or else the sources on this
-// machine that the file names.
+// addRequirements adds what an earlier run installed for the job's requirements_file, and the sources on this
+// machine that the file names: the controller installs again if they have changed.
 func (s *Selection) addRequirements(j job.Job) (err error) {
 	if j.RequirementsFile == "" {
 		return nil
 	}
 	s.Mounts = append(s.Mounts, j.GalaxyDir)
-	if s.galaxyEntry, err = requirementsDir(j.RequirementsFile, j.GalaxyDir, j.WorkingDir); err != nil {
+	if s.galaxyEntry, err = ansible.RequirementsDir(j.RequirementsFile, j.GalaxyDir, j.WorkingDir); err != nil {
 		return err
 	}
 	if exists(s.galaxyEntry) {
-		return s.addTree(s.galaxyEntry, func(path string) reason { return s.forbidden(path[len(s.galaxyEntry):]) })
+		forbidden := func(path string) reason { return s.forbidden(path[len(s.galaxyEntry):]) }
+		if err := s.addTree(s.galaxyEntry, forbidden); err != nil {
+			return err
+		}
 	}
 	content, err := os.ReadFile(j.RequirementsFile)
 	for _, source := range localSource.FindAllStringSubmatch(string(content), -1) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
@@ -26,24 +27,28 @@ func (s *Selection) Sort(uses []job.FileUse, home string) Uses {
 	var sorted Uses
 	var lost []string
 	for _, use := range uses {
+		if use.Use == job.UseUnknown {
+			sorted.Ours = append(sorted.Ours, use)
+			continue
+		}
 		path := filepath.Clean(use.Path)
 		mounted, aboveMount := withinAny(path, s.Mounts), s.leadsToMount(path) && !slices.Contains(essentialDirs, path)
 		if !mounted && (s.isSystemPath(path) || isDotfile(path, home)) {
 			continue
 		}
-		if mounted || missing(use) {
+		if mounted || use.Missing() {
 			sorted.Ours = append(sorted.Ours, use)
 		}
 		switch {
 		case use.Use == job.UseWritten:
-			if !mounted && !missing(use) && exists(filepath.Dir(path)) {
+			if !mounted && use.Digest != filestate.Missing && exists(filepath.Dir(path)) {
 				lost = append(lost, s.shown(path)+": "+outsideProject)
 			}
 		case sorted.Err != nil:
-		case missing(use):
+		case use.Missing():
 			sorted.Err = s.checkMissing(path)
 		case use.Use == job.UseListed && (mounted || aboveMount):
-			sorted.Err = s.checkListed(resolved(path))
+			sorted.Err = s.checkListed(resolved(path), use.Pattern)
 		}
 	}
 	sorted.Warning = firstLines(lost)
@@ -61,14 +66,14 @@ func (s *Selection) checkMissing(path string) error {
 }
 
 // checkListed fails for a directory whose listing lacked a file, which a copy or a pattern would then silently miss.
-func (s *Selection) checkListed(dir string) error {
+func (s *Selection) checkListed(dir, pattern string) error {
 	entries, _ := os.ReadDir(dir) // What cannot be listed here lacked nothing.
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		why := cmp.Or(s.whyWithheld(path), s.forbidden(path))
 		// Keys are often kept beside the playbook, and Python lists that directory for its own reasons.
 		matters := why == "" || why == isLoginKey && !slices.Contains(s.project, dir)
-		if matters && s.wasLeftOut(path) && !s.leadsToSent(path) {
+		if matters && filestate.Matches(pattern, entry.Name()) && s.wasLeftOut(path) && !s.leadsToSent(path) {
 			return fmt.Errorf("Ansible listed the directory of %s: %w", s.shown(path), s.notSent(path))
 		}
 	}
