@@ -45,7 +45,7 @@ func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec, 
 	run.Earlier.Secrets = c.Runner.Secrets(previous.Run)
 	filesAfter := c.trackFiles(last, spec, selected)
 	result := c.Runner.Run(ctx, run)
-	c.explainMissingFiles(result, found.Files)
+	c.explainMissingFiles(result, reasons)
 	files, err := filesAfter(result)
 	if err != nil && result.Failure == nil {
 		result.Status, result.Finished = runner.Failed, nil

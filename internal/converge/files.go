@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
@@ -27,12 +28,12 @@ func (c Converger) NotIgnored(changes []fingerprint.Change, spec Spec) []fingerp
 	return fingerprint.NotIgnored(changes, fingerprint.Layout{Root: c.Runner.Root, Ignore: c.Runner.AbsAll(spec.IgnoreFiles)})
 }
 
-// MissingFilesAdvice says what to do if some of the changes are files that are gone. Otherwise it is empty.
-func MissingFilesAdvice(changes []fingerprint.Change) string {
+// MissingFilesAdvice says what to do if some of the reasons are files that are gone. Otherwise it is empty.
+func MissingFilesAdvice(reasons []Reason) string {
 	var missing []string
-	for _, change := range changes {
-		if change.Why == fingerprint.WhyMissing {
-			missing = append(missing, change.Path)
+	for _, reason := range reasons {
+		if reason.Why == fingerprint.WhyMissing {
+			missing = append(missing, reason.Subject)
 		}
 	}
 	if len(missing) == 0 {
@@ -44,18 +45,17 @@ func MissingFilesAdvice(changes []fingerprint.Change) string {
 }
 
 // explainMissingFiles adds that advice to the failure of a run that looked for such files.
-func (c Converger) explainMissingFiles(result runner.Result, changes []fingerprint.Change) {
+func (c Converger) explainMissingFiles(result runner.Result, reasons []Reason) {
+	if result.Failure == nil {
+		return
+	}
 	lookedFor := map[string]bool{}
 	for _, use := range result.Files {
-		if use.Missing() {
-			lookedFor[use.Path] = true
-		}
+		lookedFor[use.Path] = lookedFor[use.Path] || use.Missing()
 	}
-	changes = slices.DeleteFunc(slices.Clone(changes), func(change fingerprint.Change) bool {
-		return !lookedFor[c.Runner.Abs(change.Path)]
-	})
-	if advice := MissingFilesAdvice(changes); advice != "" && result.Failure != nil {
-		result.Failure.Cause += "\n\n" + advice
+	reasons = slices.DeleteFunc(slices.Clone(reasons), func(r Reason) bool { return !lookedFor[c.Runner.Abs(r.Subject)] })
+	if advice := MissingFilesAdvice(reasons); advice != "" {
+		result.Failure.Aftermath = strings.TrimSpace(advice + " " + result.Failure.Aftermath)
 	}
 }
 
@@ -84,7 +84,7 @@ func (c Converger) layout(spec Spec) fingerprint.Layout {
 		Root: r.Root, LogDir: r.Abs(r.LogDir),
 		PlaybookDir: paths.PlaybookDir, WorkingDir: paths.WorkingDir,
 		Content: cmp.Or(run.Playbook.Content, paths.CollectionPlaybook),
-		Watch: r.AbsAll(spec.Watch), Ignore: r.AbsAll(spec.IgnoreFiles), Named: map[string]string{},
+		Watch:   r.AbsAll(spec.Watch), Ignore: r.AbsAll(spec.IgnoreFiles), Named: map[string]string{},
 		Excluded: slices.DeleteFunc(excluded, func(path string) bool { return path == "" }),
 		// These are the values that can be write-only, or that come from the provider block.
 		Secrets: slices.Concat(

@@ -47,7 +47,7 @@ func warnOfReasons(plan converge.Plan, config *runConfig) diag.Diagnostics {
 		}
 	}
 	if len(notes) > 0 {
-		diags.AddWarning("Files are missing or cannot be read", strings.Join(notes, "\n\n"))
+		diags.AddWarning("Files are missing or cannot be read", strings.TrimSpace(strings.Join(notes, "\n")+"\n\n"+converge.MissingFilesAdvice(plan.Reasons)))
 	}
 	if !plan.Runs || plan.PlannedRun != "" {
 		return diags

@@ -152,6 +152,3 @@ def _module_variables(environment: dict[str, Any], become: bool) -> dict[str, st
         "PYTHONPATH": os.pathsep.join(filter(None, [_SITE, str(environment.get("PYTHONPATH", inherited))])),
         observer.VARIABLE: json.dumps(arguments),
     }
-
-
-note = observer.note
