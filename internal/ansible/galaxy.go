@@ -173,5 +173,19 @@ func (p Programs) installed(dir string) (uses []job.FileUse, isCurrent bool) {
 			uses[i].Path = filepath.Join(p.Dir, use.Path)
 		}
 	}
+	uses = withoutOfflineSources(uses, commonDir(dir, p.Dir))
 	return uses, filenotes.StillHold(uses)
+}
+
+// withoutOfflineSources drops the sources outside the project that are gone. Like a server that is down, they do not
+// make an installation stale. A file that has left a directory of sources does.
+func withoutOfflineSources(uses []job.FileUse, project string) []job.FileUse {
+	listed := map[string]bool{}
+	for _, use := range uses {
+		listed[use.Path] = listed[use.Path] || use.Use == job.UseListed && filestate.Kind(use.Path) == filestate.Dir
+	}
+	return slices.DeleteFunc(uses, func(use job.FileUse) bool {
+		return !filestate.Within(use.Path, project) && !listed[filepath.Dir(use.Path)] &&
+			!use.Missing() && filestate.Kind(use.Path) == filestate.Missing
+	})
 }

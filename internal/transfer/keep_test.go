@@ -151,5 +151,5 @@ func TestRequirementsAreCachedWholeOrNotAtAll(t *testing.T) {
 	}
 	before[installed] = "role"
 	m.wantFiles(before)
-	m.wantSent("infra/requirements.yml", installed)
+	m.wantSent("infra/requirements.yml", "role.tgz", installed)
 }

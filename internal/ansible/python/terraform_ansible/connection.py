@@ -17,7 +17,7 @@ from ansible import constants
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.connection import ConnectionBase
 
-from . import access, declared, other_connections, reads
+from . import access, declared, other_connections
 from .internals import callbacks, connections, unsupported_message
 from .run import MANIFEST
 
@@ -167,12 +167,8 @@ def install() -> None:
     if MANIFEST["broker_socket"]:
         chosen = importlib.import_module(".fast", __package__).accelerate(Connection, MANIFEST["broker_socket"])
 
-    def put_file(self: Any, in_path: str, out_path: str) -> Any:
-        reads.note("read", in_path)  # sftp reads it, out of the audit hook's sight.
-        return chosen.put_file(self, in_path, out_path)
-
     # Ansible takes a plugin's type from the name of its class.
-    connections.replace_ssh_connection(type("Connection", (chosen,), {"put_file": put_file, "__module__": __name__}))
+    connections.replace_ssh_connection(type("Connection", (chosen,), {"__module__": __name__}))
     connections.on_set_options(_before_options, _after_options)
 
 
