@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [root, machine, container]
+  build-tags: [root, machine, container, release]
 
 linters:
   default: standard

@@ -2,11 +2,14 @@
 version: 2
 project_name: terraform-provider-ansible
 
+before:
+  hooks: [make controllers]
+
 builds:
   - binary: "{{ .ProjectName }}_v{{ .Version }}"
     env: [CGO_ENABLED=0]
-    goos: [linux, darwin]
-    goarch: [amd64, arm64]
+    # `make snapshot PLATFORMS=...` replaces this line.
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
@@ -14,7 +17,12 @@ builds:
 archives:
   - formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
-    files: [LICENSE]
+    files:
+      - LICENSE
+      # A container runs Linux, and perhaps on another architecture than the provider.
+      - src: bin/ansible-controller-linux-*
+        strip_parent: true
+        info: { mode: 0755 }
 
 checksum:
   name_template: "{{ .ProjectName }}_{{ .Version }}_SHA256SUMS"

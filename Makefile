@@ -19,7 +19,7 @@ ACCEPTANCE := $(GO_TEST) ./internal/acceptance -count 1 -parallel $(PARALLEL) $(
 IN_CONTAINERS := go test -tags root,container -timeout 30m ./internal/acceptance -count 1 -parallel $(PARALLEL)
 DOCS := go tool tfplugindocs generate --provider-name ansible
 
-.PHONY: help demo build controllers install tools test test-unit test-python test-acceptance test-compat test-machine test-container test-kubernetes lint docs docs-check bench snapshot clean
+.PHONY: help demo build controllers install tools test test-unit test-python test-acceptance test-compat test-machine test-container test-kubernetes test-release lint docs docs-check bench snapshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -36,7 +36,7 @@ controllers: ## Build the controllers for Linux containers into bin/; a provider
 	  CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags '-s -w' -o bin/ansible-controller-linux-$$arch ./cmd/ansible-controller; \
 	done
 
-install: build ## Put the provider where terraform init and tofu init find it
+install: build $(if $(wildcard bin/ansible-controller-linux-*),controllers) ## Put the provider where terraform init and tofu init find it
 	@scripts/install $(PROVIDER) $(VERSION)
 
 tools: ## Install the tools that the demo and the tests lack
@@ -71,6 +71,11 @@ test-kubernetes: tools ## Run the tests of pods against a real API server, as ro
 	@scripts/tools podman image kubernetes
 	$(IN_CONTAINERS) -run '^TestAccKubernetes' $(ARGS)
 
+test-release: tools ## Build this machine's zip, and run the provider as installed from it and from a clone, as root
+	@scripts/tools tofu podman image
+	$(MAKE) snapshot PLATFORMS=linux_$$(go env GOARCH)
+	go test -tags root,container,release -timeout 30m ./internal/acceptance -count 1 -run '^TestAccRelease' $(ARGS)
+
 lint: ## Check the Go, the Python, the workflows and the examples' format
 	@scripts/tools terraform linters
 	golangci-lint run
@@ -94,9 +99,9 @@ bench: ## Time the provider beside ansible-playbook (ARGS=-help)
 	@scripts/tools terraform ansible lab tests
 	go run ./internal/bench $(ARGS)
 
-snapshot: ## Build the release's zips into dist/, unsigned
+snapshot: ## Build the release's zips into dist/, unsigned (PLATFORMS=linux_amd64 builds one)
 	@scripts/tools goreleaser
-	goreleaser release --snapshot --clean --skip sign
+	sed '$(if $(PLATFORMS),s/targets: .*/targets: [$(PLATFORMS)]/)' .goreleaser.yml | goreleaser release --config - --snapshot --clean --skip sign
 
 clean: ## Remove what was built, and the installed tools
 	rm -rf bin dist .tools
