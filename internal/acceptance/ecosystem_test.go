@@ -24,7 +24,7 @@ const outerPlaybook = `
       check_mode: false
 `
 
-// driver is a playbook in a folder of its own, whose settings would each break a run that inherited them.
+// driver is a playbook in a directory of its own, whose settings would each break a run that inherited them.
 type driver struct {
 	*project
 	outer string
@@ -56,7 +56,7 @@ func (d driver) deploy(args ...string) map[string]any {
 		"ANSIBLE_CONFIG="+d.outer+"/outer.cfg", "ANSIBLE_INVENTORY=hosts.ini", "ANSIBLE_RUN_TAGS=outer", "ANSIBLE_SKIP_TAGS=untagged",
 		"ANSIBLE_STDOUT_CALLBACK=minimal", "ANSIBLE_CALLBACKS_ENABLED=junit", "JUNIT_OUTPUT_DIR=junit", "ANSIBLE_LOG_PATH="+d.outer+"/outer.log",
 		"ANSIBLE_VAULT_PASSWORD_FILE=password", "ANSIBLE_FORKS=3", "ANSIBLE_REMOTE_USER=nobody", "ANSIBLE_FORCE_COLOR=true",
-		// Ansible finds the home folder in the user database.
+		// Ansible finds the home directory in the user database.
 		"ANSIBLE_ASYNC_DIR="+d.outer+"/async", "ANSIBLE_REMOTE_TMP="+d.outer+"/tmp",
 	)
 	if err := cmd.Run(); err != nil {

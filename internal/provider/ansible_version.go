@@ -12,9 +12,9 @@ import (
 
 func ansibleVersionAttributes() attributes {
 	return attributes{
-		"ansible_version": text("The release of ansible-core to run, such as `\"2.20.3\"`. The provider installs it with uv " +
-			"before the first run, and a Python if the machine has none. It cannot be used with `ansible_bin_dir`. " +
-			"A run with a `controller` uses the Ansible in its image instead."),
+		"ansible_version": text("The release of ansible-core to run, such as `\"2.20.3\"`. " +
+			"The provider installs it with uv before the first run, and a Python if the machine has none. " +
+			"It cannot be used with `ansible_bin_dir`. A run with a `controller` uses the Ansible in its image instead."),
 		"python_packages": texts("Python packages to install beside `ansible_version`, such as `\"boto3\"`, " +
 			"`\"pywinrm==0.5.0\"` or `\"ansible==13.4.0\"`."),
 	}

@@ -120,7 +120,8 @@ func (in Installer) lock(ctx context.Context, path string) (unlock func(), err e
 		free, err = lock.TryLock()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot install Ansible: %w; set HOME or XDG_CACHE_HOME to a directory that can be written", err)
+		return nil, fmt.Errorf("cannot install Ansible: %w; "+
+			"set HOME or XDG_CACHE_HOME to a directory that can be written", err)
 	}
 	if !free {
 		in.Report("waiting for another run to install Ansible")

@@ -16,8 +16,9 @@ const oldestMinor = 14
 var (
 	releasePattern = regexp.MustCompile(`^(\d{1,3})\.(\d{1,3})\.\d+((a|b|rc)\d+|\.post\d+)?$`)
 	// A name, its extras, and then nothing, versions, a marker or a URL.
-	requirementPattern = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*\s*(\[[\w.,\s-]*\])?\s*($|(==|[!~]=|[<>(;]).*|@\s*[\w+]+://.*)$`)
-	archivePattern     = regexp.MustCompile(`^[^@]*\.(whl|zip|tar\.gz)$`)
+	requirementPattern = regexp.MustCompile(
+		`^[A-Za-z0-9][\w.-]*\s*(\[[\w.,\s-]*\])?\s*($|(==|[!~]=|[<>(;]).*|@\s*[\w+]+://.*)$`)
+	archivePattern = regexp.MustCompile(`^[^@]*\.(whl|zip|tar\.gz)$`)
 )
 
 // Requirements is what an installation holds.

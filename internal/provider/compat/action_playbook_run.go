@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,9 +18,9 @@ import (
 
 var _ action.ActionWithValidateConfig = (*playbookRunAction)(nil)
 
-// passedOn are the strings that become an option of ansible-playbook as they are.
-var passedOn = []struct{ attribute, option, description string }{
-	{"limit", "--limit", "A host pattern that narrows the run."},
+// optionArguments are the strings that become an option of ansible-playbook as they are.
+var optionArguments = []struct{ attribute, option, description string }{
+	{"limit", "--limit", "A host pattern that limits the run, as with `--limit`."},
 	{"start_at_task", "--start-at-task", "The name of the task to start at."},
 	{"connection_type", "--connection", "The connection plugin, such as `local`. Defaults to `ssh`."},
 	{"private_key_file", "--private-key", "The path of the private key to log in with."},
@@ -44,13 +43,29 @@ func (a *playbookRunAction) Metadata(_ context.Context, _ action.MetadataRequest
 
 func (a *playbookRunAction) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
 	attributes := map[string]schema.Attribute{
-		"playbooks":  schema.ListAttribute{Required: true, ElementType: types.StringType, MarkdownDescription: "The playbooks' paths, from Terraform's folder. They run in order, in one process."},
-		"extra_vars": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Extra variables. Each is a string, in which Ansible evaluates Jinja."},
-		"forks":      schema.Int64Attribute{Optional: true, MarkdownDescription: "How many hosts Ansible works on at once."},
-		"timeout":    schema.Int64Attribute{Optional: true, MarkdownDescription: "The seconds that one attempt to connect may take."},
-		"verbosity":  schema.Int64Attribute{Optional: true, MarkdownDescription: "How much Ansible writes to the log, from 0 (the default) to 6."},
+		"playbooks": schema.ListAttribute{
+			Required: true, ElementType: types.StringType,
+			MarkdownDescription: "The playbooks' paths, from Terraform's directory, or their names in " +
+				"collections. They run in order, in one process.",
+		},
+		"extra_vars": schema.MapAttribute{
+			Optional: true, ElementType: types.StringType,
+			MarkdownDescription: "Extra variables. Each is a string, in which Ansible evaluates Jinja.",
+		},
+		"forks": schema.Int64Attribute{
+			Optional:            true,
+			MarkdownDescription: "How many hosts Ansible works on at once.",
+		},
+		"timeout": schema.Int64Attribute{
+			Optional:            true,
+			MarkdownDescription: "The seconds that one attempt to connect may take.",
+		},
+		"verbosity": schema.Int64Attribute{
+			Optional:            true,
+			MarkdownDescription: "How much Ansible writes to the log, from 0 (the default) to 6.",
+		},
 	}
-	for _, text := range passedOn {
+	for _, text := range optionArguments {
 		attributes[text.attribute] = schema.StringAttribute{Optional: true, MarkdownDescription: text.description}
 	}
 	for name, description := range map[string]string{
@@ -73,23 +88,30 @@ func (a *playbookRunAction) Schema(_ context.Context, _ action.SchemaRequest, re
 		attributes[name] = schema.BoolAttribute{Optional: true, MarkdownDescription: description}
 	}
 	for name, description := range map[string]string{
-		"inventories":      "The text of inventories, such as the `json` of the data source `ansible_inventory`.",
-		"inventory_files":  "Inventory files and folders, or host names parted by commas. Without these and `inventories`, the inventory is the one in `ansible.cfg`.",
-		"extra_vars_files": "Files of extra variables. They beat `extra_vars`.",
-		"module_paths":     "More folders to look for modules in.",
+		"inventories": "The text of inventories, such as the `json` of the data source `ansible_inventory`.",
+		"inventory_files": "Inventory files and directories, or host names separated by commas. Without these and " +
+			"`inventories`, the inventory is the one in `ansible.cfg`.",
+		"extra_vars_files": "Files of extra variables. They take precedence over `extra_vars`.",
+		"module_paths":     "More directories to look for modules in.",
 		"tags":             "Only tasks with one of these tags run. An empty list means all tasks.",
 		"skip_tags":        "Tasks with one of these tags do not run.",
 		"vault_ids":        "Vault identities, each as `id@file`.",
 	} {
-		attributes[name] = schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: description}
+		attributes[name] = schema.ListAttribute{
+			Optional: true, ElementType: types.StringType,
+			MarkdownDescription: description,
+		}
 	}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Runs playbooks on demand, for configurations written for the `ansible/ansible` provider. In a new one, use the action `ansible_run`.",
-		Attributes:          attributes,
+		MarkdownDescription: "Runs playbooks on demand, for configurations written for the `ansible/ansible` " +
+			"provider. In a new one, use the action `ansible_run`.",
+		Attributes: attributes,
 	}
 }
 
-func (a *playbookRunAction) ValidateConfig(_ context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse) {
+func (a *playbookRunAction) ValidateConfig(
+	_ context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse,
+) {
 	reader := new(tfvalue.Reader)
 	decodePlaybookRun(reader.Root(tfvalue.Decode(req.Config.Raw)))
 	resp.Diagnostics.Append(reader.Diagnostics...)
@@ -99,7 +121,8 @@ func (a *playbookRunAction) Invoke(ctx context.Context, req action.InvokeRequest
 	reader := new(tfvalue.Reader)
 	n := reader.Root(tfvalue.Decode(req.Config.Raw))
 	r, quiet := decodePlaybookRun(n), n.Get("quiet").True()
-	if resp.Diagnostics.Append(reader.Diagnostics...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(reader.Diagnostics...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	r.spec.Progress = func(line string) {
@@ -120,22 +143,22 @@ func decodePlaybookRun(n tfvalue.Node) run {
 	} else if tfvalue.Known(n.Get("playbooks").Value) {
 		n.Get("playbooks").Fail("Invalid value", errors.New("the list is empty; name at least one playbook"))
 	}
-	r.lowVars, spec.ExtraVars, spec.VarFiles = spec.ExtraVars, nil, n.Get("extra_vars_files").Strings()
-	spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, options("--skip-tags", strings.Join(n.Get("skip_tags").Strings(), ","))...)
+	r.defaultVars, spec.ExtraVars, spec.VarFiles = spec.ExtraVars, nil, n.Get("extra_vars_files").Strings()
+	r.addOption("--skip-tags", strings.Join(n.Get("skip_tags").Strings(), ","))
 	spec.Options.Forks = n.Get("forks").Int(0, 10000)
-	spec.Options.Become = turnedOn(n.Get("become"))
+	spec.Options.Become = trueOrUnset(n.Get("become"))
 	spec.Options.BecomeUser, spec.Options.BecomeMethod = n.Get("become_user").String(), n.Get("become_method").String()
 	if user := n.Get("user"); user.Value != "" {
 		spec.SSH.User = user.String(inventory.CheckUser)
 	}
 
-	for _, text := range passedOn {
-		spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, options(text.option, n.Get(text.attribute).String())...)
+	for _, text := range optionArguments {
+		r.addOption(text.option, n.Get(text.attribute).String())
 	}
-	vaultIDs := n.Get("vault_ids").Strings()
-	spec.Options.ExtraArgs = slices.Concat(spec.Options.ExtraArgs, options("--vault-id", vaultIDs...), options("--module-path", n.Get("module_paths").Strings()...))
+	r.addOption("--vault-id", n.Get("vault_ids").Strings()...)
+	r.addOption("--module-path", n.Get("module_paths").Strings()...)
 	if seconds := n.Get("timeout").Int(0, 1<<30); seconds > 0 {
-		spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, "--timeout="+strconv.Itoa(seconds))
+		r.addOption("--timeout", strconv.Itoa(seconds))
 	}
 	if n.Get("flush_cache").True() {
 		spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, "--flush-cache")

@@ -56,9 +56,13 @@ func (inventoryDataSource) Metadata(_ context.Context, _ datasource.MetadataRequ
 
 func (inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Writes an inventory as JSON, for configurations written for the `ansible/ansible` provider. In a new one, use the resource `ansible_inventory`.",
+		MarkdownDescription: "Writes an inventory as JSON, for configurations written for the `ansible/ansible` " +
+			"provider. In a new one, use the resource `ansible_inventory`.",
 		Attributes: map[string]schema.Attribute{
-			"json": schema.StringAttribute{Computed: true, Sensitive: true, MarkdownDescription: "The inventory, passwords included, as Ansible's YAML inventory plugin reads it."},
+			"json": schema.StringAttribute{
+				Computed: true, Sensitive: true,
+				MarkdownDescription: "The inventory, passwords included, as Ansible's YAML inventory plugin reads it.",
+			},
 		},
 		Blocks: map[string]schema.Block{"group": groupBlock(1)},
 	}
@@ -70,10 +74,13 @@ func groupBlock(level int) schema.Block {
 		blocks["group"] = groupBlock(level + 1)
 	}
 	return schema.ListNestedBlock{
-		MarkdownDescription: "A group. Of two with the same name and parent, the last counts.",
+		MarkdownDescription: "A group. Of two with the same name and parent, the last is used.",
 		NestedObject: schema.NestedBlockObject{Blocks: blocks, Attributes: map[string]schema.Attribute{
 			"name": schema.StringAttribute{Required: true, MarkdownDescription: "The group's name."},
-			"vars": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The group's variables, as strings."},
+			"vars": schema.MapAttribute{
+				Optional: true, ElementType: types.StringType,
+				MarkdownDescription: "The group's variables, as strings.",
+			},
 		}},
 	}
 }
@@ -89,10 +96,15 @@ func hostBlock() schema.Block {
 		case "ansible_become", "ansible_ssh_pipelining":
 			attributes[v.name] = schema.BoolAttribute{Optional: true, MarkdownDescription: v.description}
 		default:
-			attributes[v.name] = schema.StringAttribute{Optional: true, Sensitive: inventory.IsCredential(v.name), MarkdownDescription: v.description}
+			attributes[v.name] = schema.StringAttribute{
+				Optional: true, Sensitive: inventory.IsCredential(v.name),
+				MarkdownDescription: v.description,
+			}
 		}
 	}
-	return schema.ListNestedBlock{MarkdownDescription: "A host in the group.", NestedObject: schema.NestedBlockObject{Attributes: attributes}}
+	return schema.ListNestedBlock{
+		MarkdownDescription: "A host in the group.", NestedObject: schema.NestedBlockObject{Attributes: attributes},
+	}
 }
 
 func (inventoryDataSource) Read(_ context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {

@@ -1,4 +1,4 @@
-// Package compat holds the types of the ansible/ansible provider, as translations onto the runner.
+// Package compat holds the types of the ansible/ansible provider, which it translates into runs.
 // They follow that provider's schemas and what it was seen to do.
 package compat
 
@@ -27,7 +27,7 @@ const (
 type Engine struct {
 	// Runner is filled in when the provider is configured.
 	Runner *runner.Runner
-	// CheckAnsible and Diagnostics word errors as the provider's own types do.
+	// CheckAnsible and Diagnostics report errors as the provider's own types do.
 	CheckAnsible func(context.Context, *runner.Runner, runner.Spec) diag.Diagnostics
 	Diagnostics  func(result runner.Result, excused bool, next string) diag.Diagnostics
 }
@@ -39,13 +39,14 @@ type run struct {
 	program string
 	// laterPlaybooks run after the spec's, in the same process.
 	laterPlaybooks []string
-	// lowVars are extra variables over which the spec's VarFiles take precedence.
-	lowVars inventory.Vars
+	// defaultVars are extra variables over which the spec's VarFiles take precedence.
+	defaultVars inventory.Vars
 	// nativeOutput keeps Ansible's own output, for Result.Stdout.
 	nativeOutput bool
 }
 
-// start does a run, unless Ansible is not usable. An excused failure is a warning; next says what follows one.
+// start does a run, unless Ansible is not usable. If excused is set, a failure is a warning.
+// next says what happens after a failure.
 func (e Engine) start(ctx context.Context, r run, excused bool, next string) (runner.Result, diag.Diagnostics) {
 	own := *e.Runner.For(r.spec)
 	own.Launcher = completing{own.Launcher, func(j *job.Job) error { return r.complete(e.Runner, j) }}
@@ -54,7 +55,7 @@ func (e Engine) start(ctx context.Context, r run, excused bool, next string) (ru
 		r.spec.Environment = job.Env{"ANSIBLE_CONFIG": config}
 	}
 	// These are masked like any secret that is known from elsewhere.
-	r.spec.Earlier.Secrets = own.Secrets(runner.Spec{ExtraVars: r.lowVars})
+	r.spec.Earlier.Secrets = own.Secrets(runner.Spec{ExtraVars: r.defaultVars})
 	if diags := e.CheckAnsible(ctx, &own, r.spec); diags.HasError() {
 		return runner.Result{}, diags
 	}
@@ -73,7 +74,7 @@ func (r run) complete(paths *runner.Runner, j *job.Job) error {
 	} else if r.program != defaultProgram {
 		j.Program = r.program
 	}
-	values, err := r.lowVars.Render()
+	values, err := r.defaultVars.Render()
 	above := slices.IndexFunc(j.Vars, func(vars job.Vars) bool { return vars.Name != "provider" })
 	j.Vars = slices.Insert(j.Vars, max(above, 0), job.Vars{Name: "low", Values: values})
 	return err
@@ -100,14 +101,13 @@ func (c completing) Start(ctx context.Context, j *job.Job, report func(string)) 
 }
 
 // decodeShared reads what the resource and the action have in common. In both, a value that is empty, zero or
-// false is not set, and leaves the matter to ansible.cfg.
+// false is not set, so that ansible.cfg applies.
 func decodeShared(n tfvalue.Node) run {
 	spec := runner.Spec{
 		Purpose: job.Apply, WorkingDir: ".", AllowNoHosts: true, ExtraVars: inventory.Vars{},
 		Options: job.Options{
-			Check: n.Get("check_mode").True(), Diff: turnedOn(n.Get("diff_mode")), ForceHandlers: turnedOn(n.Get("force_handlers")),
-			// As arguments, the tags add to those in ansible.cfg, as they do in the other provider.
-			ExtraArgs: options("--tags", strings.Join(n.Get("tags").Strings(), ",")),
+			Check: n.Get("check_mode").True(),
+			Diff:  trueOrUnset(n.Get("diff_mode")), ForceHandlers: trueOrUnset(n.Get("force_handlers")),
 		},
 	}
 	if verbosity := n.Get("verbosity").Int(0, 100); verbosity > 0 {
@@ -116,23 +116,24 @@ func decodeShared(n tfvalue.Node) run {
 	for name, value := range n.Get("extra_vars").StringMap() {
 		spec.ExtraVars[name] = inventory.Jinja(value)
 	}
-	return run{spec: spec, program: n.Get("ansible_playbook_binary").String()}
+	r := run{spec: spec, program: n.Get("ansible_playbook_binary").String()}
+	// As an option, the tags add to those in ansible.cfg, as they do in the other provider.
+	r.addOption("--tags", strings.Join(n.Get("tags").Strings(), ","))
+	return r
 }
 
-func turnedOn(n tfvalue.Node) *bool {
+func trueOrUnset(n tfvalue.Node) *bool {
 	if n.True() {
 		return new(true)
 	}
 	return nil
 }
 
-// options joins an option to each value that is not empty, so that none can pass for another option.
-func options(name string, values ...string) []string {
-	var args []string
+// addOption adds an option for each value that is not empty. They are joined, so that no value can pass for an option.
+func (r *run) addOption(name string, values ...string) {
 	for _, value := range values {
 		if value != "" {
-			args = append(args, name+"="+value)
+			r.spec.Options.ExtraArgs = append(r.spec.Options.ExtraArgs, name+"="+value)
 		}
 	}
-	return args
 }

@@ -42,14 +42,18 @@ func (r *playbookResource) Schema(_ context.Context, _ resource.SchemaRequest, r
 	resp.Schema = playbookSchema()
 }
 
-func (r *playbookResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+func (r *playbookResource) ValidateConfig(
+	_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse,
+) {
 	reader := new(tfvalue.Reader)
 	decodePlaybook(reader.Root(tfvalue.Decode(req.Config.Raw)))
 	resp.Diagnostics.Append(reader.Diagnostics...)
 }
 
 // ModifyPlan makes the results unknown if the playbook is to run, and otherwise keeps them.
-func (r *playbookResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *playbookResource) ModifyPlan(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
@@ -60,24 +64,28 @@ func (r *playbookResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		rerun := failed != nil || !reflect.DeepEqual(arguments(req.Plan.Raw), arguments(req.State.Raw))
 		stored := tfvalue.Attributes(req.State.Raw)
 		for _, name := range playbookResults {
-			if planned[name] = stored[name]; rerun {
+			planned[name] = stored[name]
+			if rerun {
 				planned[name] = tfvalue.Unknown{}
 			}
 		}
-		if planned["temp_inventory_file"] = stored["temp_inventory_file"]; tfvalue.Attributes(req.Config.Raw)["id"].IsNull() {
+		planned["temp_inventory_file"] = stored["temp_inventory_file"]
+		if tfvalue.Attributes(req.Config.Raw)["id"].IsNull() {
 			planned["id"] = stored["id"]
 		}
 	}
 	resp.Plan.Raw = tfvalue.With(req.Plan.Raw.Type(), req.Plan.Raw, planned)
 }
 
-// arguments returns what reruns the playbook. It leaves out what is empty, which the other provider may have stored as null.
+// arguments returns the arguments whose change reruns the playbook. It leaves out those that are empty, which the other
+// provider may have stored as null.
 func arguments(object tftypes.Value) map[string]any {
 	set := map[string]any{}
 	for name, entry := range tfvalue.Read(tfvalue.Decode(object)).Entries() {
 		value := entry.Value
 		if _, isMap := value.(map[string]any); isMap {
-			if value = entry.StringMap(); !tfvalue.Known(entry.Value) {
+			value = entry.StringMap()
+			if !tfvalue.Known(entry.Value) {
 				value = tfvalue.Unknown{}
 			}
 		}
@@ -95,7 +103,7 @@ func (r *playbookResource) Create(ctx context.Context, req resource.CreateReques
 	resp.Diagnostics.Append(r.apply(ctx, runner.EventCreate, req.Plan, &resp.State)...)
 }
 
-// Read forgets a replayable resource, so that every plan creates it.
+// Read removes a replayable resource from state, so that every plan creates it.
 func (r *playbookResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	if tfvalue.Read(tfvalue.Decode(req.State.Raw)).Get("replayable").True() {
 		resp.State.RemoveResource(ctx)
@@ -103,11 +111,13 @@ func (r *playbookResource) Read(ctx context.Context, req resource.ReadRequest, r
 }
 
 func (r *playbookResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	if resp.State.Raw = req.Plan.Raw; req.Plan.Raw.IsFullyKnown() {
+	resp.State.Raw = req.Plan.Raw
+	if req.Plan.Raw.IsFullyKnown() {
 		return
 	}
 	var failed []byte
-	if resp.Diagnostics.Append(r.apply(ctx, runner.EventUpdate, req.Plan, &resp.State)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(r.apply(ctx, runner.EventUpdate, req.Plan, &resp.State)...)
+	if resp.Diagnostics.HasError() {
 		failed = []byte("true")
 	}
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, failedKey, failed)...)
@@ -117,7 +127,9 @@ func (r *playbookResource) Delete(context.Context, resource.DeleteRequest, *reso
 }
 
 // apply runs the playbook, and saves the plan with the results, also after a failure.
-func (r *playbookResource) apply(ctx context.Context, event runner.Event, plan tfsdk.Plan, state *tfsdk.State) diag.Diagnostics {
+func (r *playbookResource) apply(
+	ctx context.Context, event runner.Event, plan tfsdk.Plan, state *tfsdk.State,
+) diag.Diagnostics {
 	n := tfvalue.Read(tfvalue.Decode(plan.Raw))
 	decoded := decodePlaybook(n)
 	decoded.spec.TerraformRun.Event = event
@@ -130,7 +142,8 @@ func (r *playbookResource) apply(ctx context.Context, event runner.Event, plan t
 	results := map[string]any{
 		"ansible_playbook_stdout": result.Stdout, "ansible_playbook_stderr": result.Stderr,
 		"args": ansible.Command{
-			Options: spec.Options, Playbooks: []string{spec.Playbook.Path}, VarFiles: spec.VarFiles, VaultPasswordFile: spec.VaultPasswordFile,
+			Options: spec.Options, Playbooks: []string{spec.Playbook.Path},
+			VarFiles: spec.VarFiles, VaultPasswordFile: spec.VaultPasswordFile,
 		}.Args(),
 	}
 	if n.Get("id").IsUnknown() {
@@ -147,7 +160,7 @@ func decodePlaybook(n tfvalue.Node) run {
 	// Resources often share a playbook, so the host tells their logs apart. What follows a space may be a password.
 	address, _, _ := strings.Cut(strings.TrimSpace(host), " ")
 	spec.Name = spec.Label() + "-" + address
-	r.lowVars = inventory.Vars{"hostname": inventory.Jinja(address)}
+	r.defaultVars = inventory.Vars{"hostname": inventory.Jinja(address)}
 
 	// As text, the host is checked against the user's known_hosts. A declared one would have a pin that nothing resets.
 	groups := n.Get("groups").Strings(oneLine)
@@ -159,7 +172,7 @@ func decodePlaybook(n tfvalue.Node) run {
 		text.WriteString("[" + group + "]\n" + host + "\n")
 	}
 	spec.InventoryTexts = []string{text.String()}
-	spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, options("--limit", strings.Join(n.Get("limit").Strings(), ","))...)
+	r.addOption("--limit", strings.Join(n.Get("limit").Strings(), ","))
 
 	vaulted := n.Get("vault_files").Strings()
 	spec.VarFiles = append(n.Get("var_files").Strings(), vaulted...)
@@ -168,7 +181,7 @@ func decodePlaybook(n tfvalue.Node) run {
 	case id == "":
 		spec.VaultPasswordFile = file
 	default:
-		spec.Options.ExtraArgs = append(spec.Options.ExtraArgs, "--vault-id="+id+"@"+file)
+		r.addOption("--vault-id", id+"@"+file)
 	}
 	if limit := n.Get("timeouts").Get("create").Duration(); limit != nil {
 		spec.Timeout = *limit

@@ -29,13 +29,18 @@ func (r *vaultResource) Metadata(_ context.Context, _ resource.MetadataRequest, 
 
 func (r *vaultResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Decrypts a vaulted file into state, for configurations written for the `ansible/ansible` provider. Each refresh reads the file again.",
+		MarkdownDescription: "Decrypts a vaulted file into state, for configurations written for the " +
+			"`ansible/ansible` provider. Each refresh reads the file again.",
 		Attributes: map[string]schema.Attribute{
-			"vault_file":          schema.StringAttribute{Required: true, MarkdownDescription: "The vaulted file's path, from Terraform's folder."},
-			"vault_password_file": schema.StringAttribute{Required: true, MarkdownDescription: "The file that holds the password, or a program that prints it."},
-			"vault_id":            schema.StringAttribute{Optional: true, MarkdownDescription: "The vault ID that the password is for."},
-			"id":                  schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "The same as `vault_file`."},
-			"yaml":                schema.StringAttribute{Computed: true, Sensitive: true, MarkdownDescription: "The file's content. State holds it in clear text."},
+			"vault_file":          requiredText("The vaulted file's path, from Terraform's directory."),
+			"vault_password_file": requiredText("The file that holds the password, or a program that prints it."),
+			"vault_id":            text("The vault ID that the password is for."),
+			"id": schema.StringAttribute{
+				Optional: true, Computed: true, MarkdownDescription: "The same as `vault_file`.",
+			},
+			"yaml": schema.StringAttribute{
+				Computed: true, Sensitive: true, MarkdownDescription: "The file's content. State holds it in clear text.",
+			},
 			"args": schema.ListAttribute{
 				Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "The arguments with which `ansible-vault` shows the same content.",
@@ -56,7 +61,8 @@ func (r *vaultResource) Update(ctx context.Context, req resource.UpdateRequest, 
 func (r *vaultResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	if err := r.view(ctx, req.State.Raw, &resp.State); err != nil {
 		resp.Diagnostics.AddAttributeWarning(path.Root("vault_file"), "Cannot read the vault again",
-			tfvalue.Sentence(err)+" yaml keeps its last value. Check vault_file and vault_password_file, unless this plan changes them.")
+			tfvalue.Sentence(err)+" yaml keeps its last value. "+
+				"Check vault_file and vault_password_file, unless this plan changes them.")
 	}
 }
 
@@ -64,7 +70,8 @@ func (r *vaultResource) Delete(context.Context, resource.DeleteRequest, *resourc
 
 func (r *vaultResource) apply(ctx context.Context, plan tfsdk.Plan, state *tfsdk.State) (diags diag.Diagnostics) {
 	if err := r.view(ctx, plan.Raw, state); err != nil {
-		diags.AddAttributeError(path.Root("vault_file"), "Cannot read the vault", tfvalue.Sentence(err)+" Check vault_file and vault_password_file.")
+		diags.AddAttributeError(path.Root("vault_file"), "Cannot read the vault",
+			tfvalue.Sentence(err)+" Check vault_file and vault_password_file.")
 	}
 	return diags
 }
@@ -77,7 +84,9 @@ func (r *vaultResource) view(ctx context.Context, object tftypes.Value, state *t
 	if err != nil {
 		return err
 	}
-	results := map[string]any{"yaml": AsViewed(content), "args": []string{"view", "--vault-password-file", passwordFile, file}}
+	results := map[string]any{
+		"yaml": AsViewed(content), "args": []string{"view", "--vault-password-file", passwordFile, file},
+	}
 	if id != "" {
 		results["args"] = []string{"view", "--vault-id", id + "@" + passwordFile, file}
 	}
