@@ -28,6 +28,20 @@ func TestAccExample_slicesSeeTheWholeInventory(t *testing.T) {
 	e.wantNothingLeft()
 }
 
+func TestAccCore_slicesRunOnControllersOfEveryKind(t *testing.T) {
+	p := newProject(t, "web-1", "web-2")
+	p.write("site.yml", play(saveJSON("seen", "[ansible_play_hosts, groups.web]"),
+		`{copy: {content: "{{ inventory_hostname }}", dest: "{{ playbook_dir }}/{{ inventory_hostname }}.txt"}, delegate_to: localhost}`))
+	p.site("slices = 3")
+	p.apply()
+	for name := range p.hosts {
+		p.wantJSON(name, "seen", fmt.Sprintf(`[[%q], ["web-1", "web-2"]]`, name))
+		p.contains(p.read(name+".txt"), name)
+	}
+	p.contains(p.logs(), "slice 2 of 2: web-2")
+	p.planEmpty()
+}
+
 // slicedAction is an action on the hosts of the inventory files, which need no sshd.
 func slicedAction(name, playbook string) string {
 	return fmt.Sprintf(`

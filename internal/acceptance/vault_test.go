@@ -48,7 +48,7 @@ func TestAccExample_ephemeralVaultsLeaveNoPlaintext(t *testing.T) {
 	}
 }
 
-func TestAccVault_takesEachKindOfPasswordAndSaysWhatIsWrong(t *testing.T) {
+func TestAccCore_vaultTakesEachKindOfPasswordAndSaysWhatIsWrong(t *testing.T) {
 	p := newProject(t)
 	p.writeVault("prod.yml", "token: née\r\n-", "--vault-id=prod@vault_pass.txt")
 	p.writeVault("binary", "\xff\xfe")
