@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -212,4 +213,38 @@ func controllerOf(t *testing.T, id string) *process.Process {
 		candidate, err = candidate.Parent()
 		must(t, err)
 	}
+}
+
+func TestAccSlices_driftUnreachableHostsStrictAndCtrlC(t *testing.T) {
+	p := newProject(t, "web-1", "web-2")
+	const settings = "slices = 2\ndetect_drift = true\non_unreachable = \"continue\"\nrerun_hosts = \"changed\"\n" +
+		"host_vars = { for name, host in local.hosts : name => { dir = host.dir } }\n"
+	p.write("provider.tf", `provider "ansible" { strict = true }`)
+	p.write("site.yml", play(`{debug: {}, run_once: true}`))
+	p.site(settings)
+	p.planFails(`run_once in the task "debug"`)
+
+	p.write("site.yml", play(`{copy: {content: x, dest: "{{ dir }}/kept"}}`)+
+		play(`{raw: 'test ! -e "$LAB_DIR/slow" || { echo > "$LAB_DIR/waiting"; sleep 120; }'}`)+recordingPlaybook)
+	p.apply()
+	p.remove(p.hosts["web-2"].Dir + "/kept")
+	p.write(p.hosts["web-1"].Dir+"/slow", "")
+	p.contains(p.planChanges(), "web-2")
+
+	// The slice of web-2 waits for the next play, or is about to.
+	p.site(settings + `extra_vars = { note = "new" }`)
+	cmd, out := p.startApply("-refresh=false")
+	p.awaitFile("web-1", "waiting")
+	must(t, cmd.Process.Signal(os.Interrupt))
+	if cmd.Wait() == nil {
+		t.Fatalf("the apply succeeded:\n%s", out)
+	}
+	p.contains(out.String(), "Playbook was interrupted")
+	p.wantNothingLeft()
+
+	must(t, p.hosts["web-1"].Stop())
+	p.write("main.tf", strings.Replace(p.read("main.tf"), `"30s"`, `"1s"`, 1))
+	p.contains(p.apply("-refresh=false"), "Some hosts could not be reached")
+	p.wantRuns("web-1", "ran")
+	p.wantRuns("web-2", "ran", "new")
 }

@@ -46,7 +46,6 @@ func slicesVerdict(listed job.Event, whole *tally, parts []*slice, want expectat
 		}
 	}
 
-	// A host that was listed and that no slice finished, because it was not in that slice's inventory, stays due.
 	whole.hosts, whole.groups, whole.version = listed.Hosts, listed.Groups, cmp.Or(whole.version, listed.Version)
 	whole.abort, whole.keyRefused = "", false
 	touched := whole.touched
@@ -55,8 +54,22 @@ func slicesVerdict(listed job.Event, whole *tally, parts []*slice, want expectat
 	result := verdict(whole, want, nil)
 	if len(broken) > 0 {
 		result.failBySlice(whole, parts, broken)
+	} else if lacking := lackingHosts(listed.Hosts, parts); len(lacking) > 0 && result.Failure != nil {
+		result.Failure.Cause += fmt.Sprintf("\n\nThe inventory had %s when the hosts were split, and not when their slices "+
+			"loaded it. With slices, it must give the same hosts each time.", report.List(lacking, 10))
 	}
 	return result
+}
+
+// lackingHosts returns the listed hosts that no slice had. They did not finish, so the attempt has failed.
+func lackingHosts(listed []string, parts []*slice) []string {
+	had := map[string]bool{}
+	for _, part := range parts {
+		for _, host := range part.tally.hosts {
+			had[host] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(listed), func(host string) bool { return had[host] })
 }
 
 // failBySlice sets the failure of an attempt in which these slices failed as a whole.
