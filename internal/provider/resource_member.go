@@ -1,19 +1,30 @@
 package provider
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 )
 
-func newHostResource() resource.Resource {
-	return newMemberResource(kindHost, hostAttributes(), (*inventoryDecoder).host)
-}
+var _ interface {
+	resource.ResourceWithUpgradeState
+	resource.ResourceWithModifyPlan
+} = (*memberResource)(nil)
 
-func newGroupResource() resource.Resource {
-	return newMemberResource(kindGroup, groupAttributes(), (*inventoryDecoder).group)
-}
+// typedKey is in private state once we have written the variables. Until then they are the ansible/ansible
+// provider's, which made a string of each. An upgrader has no private state, so it is ours that is marked.
+const typedKey = "typed_variables"
+
+// memberResource is an ansible_host or an ansible_group, whose state the ansible/ansible provider may have written.
+type memberResource struct{ declarationResource }
 
 // newMemberResource makes a resource of a block: its fields, with variables.
 func newMemberResource(kind string, fields attributes, decode func(*inventoryDecoder, tfvalue.Node)) resource.Resource {
@@ -32,4 +43,65 @@ func newMemberResource(kind string, fields attributes, decode func(*inventoryDec
 			return map[string]any{"id": config.Get("name").Value}
 		},
 	}}
+}
+
+func (r *memberResource) UpgradeState(context.Context) map[int64]resource.StateUpgrader {
+	return map[int64]resource.StateUpgrader{0: {StateUpgrader: func(ctx context.Context, req resource.UpgradeStateRequest, resp *resource.UpgradeStateResponse) {
+		var stored map[string]any
+		if err := json.Unmarshal(req.RawState.JSON, &stored); err != nil {
+			resp.Diagnostics.AddError("Cannot read the state of ansible_"+r.kind, tfvalue.Sentence(err))
+			return
+		}
+		// The variables become an object, as { ... } is in a configuration.
+		resp.State.Raw = tfvalue.With(r.valueType(ctx), tftypes.Value{}, joined(stored, map[string]any{"kind": r.kind}))
+	}}}
+}
+
+// ModifyPlan keeps the other provider's strings for as long as it would have stored the same.
+func (r *memberResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	r.declarationResource.ModifyPlan(ctx, req, resp)
+	typed, diags := req.Private.GetKey(ctx, typedKey)
+	if resp.Diagnostics.Append(diags...); typed != nil || req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
+		return
+	}
+	planned, stored := variablesOf(req.Plan.Raw), variablesOf(req.State.Raw)
+	switch {
+	case planned.IsNull() || stored.IsNull():
+	case !planned.Type().Is(tftypes.Object{}) && planned.IsKnown():
+		// Terraform marks a sensitive value by its path, and a path into a map finds nothing in the stored object.
+	case !planned.IsFullyKnown():
+		// If they came out the same, the plan at apply would keep the strings, and contradict this one.
+		resp.RequiresReplace.Append(path.Root("variables"))
+	case maps.Equal(asStrings(planned), asStrings(stored)):
+		resp.Plan.Raw = tfvalue.With(r.valueType(ctx), resp.Plan.Raw, map[string]any{"variables": stored})
+	}
+}
+
+func (r *memberResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	r.declarationResource.Create(ctx, req, resp)
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, typedKey, []byte("true"))...)
+}
+
+func (r *memberResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	r.declarationResource.Update(ctx, req, resp)
+	if !variablesOf(req.Plan.Raw).Equal(variablesOf(req.State.Raw)) {
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, typedKey, []byte("true"))...)
+	}
+}
+
+func variablesOf(member tftypes.Value) tftypes.Value { return tfvalue.Attributes(member)["variables"] }
+
+// asStrings returns variables as the other provider stored them, without nulls. What it could not hold equals no string.
+func asStrings(variables tftypes.Value) map[string]any {
+	texts := map[string]any{}
+	for name, entry := range tfvalue.Read(tfvalue.Decode(variables)).Entries() {
+		switch entry.Value.(type) {
+		case nil:
+		case string, bool, json.Number:
+			texts[name] = fmt.Sprint(entry.Value)
+		default:
+			texts[name] = nil
+		}
+	}
+	return texts
 }
