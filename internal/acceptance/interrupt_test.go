@@ -34,7 +34,7 @@ func (p *project) kill(signal syscall.Signal, match func(command string) bool) {
 	}
 }
 
-func isProvider(command string) bool { return command == providerBinary }
+func isProvider(command string) bool   { return command == providerBinary }
 func isController(command string) bool { return command == "ansible-controller" }
 
 // interruptions are the ways in which a run is stopped. saved says that Terraform lives to save the outcome.

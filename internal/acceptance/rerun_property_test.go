@@ -34,7 +34,7 @@ var features = []feature{
 	{`{template: {src: "@.j2", dest: "OUT"}}`, []string{"templates/@.j2"}, []string{"templates/@.j2.local", "@.j2.local", "@.j2"}},
 	{show(`lookup('file', '@.txt')`), []string{"@.txt"}, []string{"files/@.txt", "files/@.bak"}},
 	{show(`query('fileglob', '@/*.txt') | map('basename') | sort`), []string{"files/@/a.txt"}, []string{"files/@/b.txt", "files/@/c.md"}},
-	{show(`lookup('file', lookup('first_found', ['@-a.txt', '@-b.txt']))`), []string{"files/@-b.txt"}, []string{"files/@-a.txt", "@-a.txt"}},
+	{show(`lookup('file', lookup('first_found', ['files/@-a.txt', 'files/@-b.txt']))`), []string{"files/@-b.txt"}, []string{"files/@-a.txt", "files/@-c.txt"}},
 	{show(`[(BASE ~ '/@.txt') is file, (BASE ~ '/@.txt') is link, (BASE ~ '/@') is directory]`), nil, []string{"@.txt", "@/a.txt"}},
 	{show(`lookup('file', '@-' ~ inventory_hostname ~ '.txt')`), []string{"files/@-web-1.txt", "files/@-db-1.txt"}, []string{"files/@-none.txt"}},
 	{`{copy: {src: "@/", dest: "OUT/", mode: preserve}}`, []string{"files/@/a.txt"}, []string{"files/@/.hidden", "files/@/deep/b.txt"}},

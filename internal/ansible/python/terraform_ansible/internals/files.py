@@ -66,11 +66,11 @@ def add_to_local_modules(variables: Callable[[dict[str, Any], bool], dict[str, s
 
 
 def role_paths(task: Any) -> list[str]:
-    """Return the role that a task is in, and those that include it or depend on it."""
+    """Return the role that a task is in, and those that include it or depend on it. 2.14 has no get_role_path."""
     paths = []
     while task is not None:
         role = getattr(task, "_role", None)
         if role is not None:
-            paths += [each.get_role_path() for each in (role, *role.get_parents())]
+            paths += [each._role_path for each in (role, *role.get_parents())]
         task = task._parent
     return list(dict.fromkeys(paths))
