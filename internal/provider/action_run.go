@@ -23,9 +23,10 @@ func (a *runAction) Metadata(_ context.Context, _ action.MetadataRequest, resp *
 func (a *runAction) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
 	attributes, blocks := runSchema(forAction)
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Runs a playbook on demand, or on another resource's events, and keeps no state. Its progress goes through Terraform, so it also shows in CI.",
-		Attributes:          convertSchema[schema.Attribute](attributes),
-		Blocks:              convertSchema[schema.Block](blocks),
+		MarkdownDescription: "Runs a playbook on demand, or on another resource's events, and keeps no state. " +
+			"Its progress goes through Terraform, so it shows wherever Terraform's own output does.",
+		Attributes: convertSchema[schema.Attribute](attributes),
+		Blocks:     convertSchema[schema.Block](blocks),
 	}
 }
 

@@ -18,9 +18,10 @@ func (d *runDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest
 func (d *runDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	attributes, blocks := runSchema(forDataSource)
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Runs a playbook during each plan, to read facts from hosts. Its inputs and results are saved in state: for secrets, use the ephemeral resource.",
-		Attributes:          convertSchema[schema.Attribute](attributes),
-		Blocks:              convertSchema[schema.Block](blocks),
+		MarkdownDescription: "Runs a playbook during each plan, to read facts from hosts. " +
+			"Its arguments and results are saved in state: for secrets, use the ephemeral resource.",
+		Attributes: convertSchema[schema.Attribute](attributes),
+		Blocks:     convertSchema[schema.Block](blocks),
 	}
 }
 

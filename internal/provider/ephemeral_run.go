@@ -18,7 +18,8 @@ func (e *runEphemeral) Metadata(_ context.Context, _ ephemeral.MetadataRequest, 
 func (e *runEphemeral) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp *ephemeral.SchemaResponse) {
 	attributes, blocks := runSchema(forEphemeral)
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Runs a playbook to fetch a secret from a host, for another provider or a write-only attribute. " +
+		MarkdownDescription: "Runs a playbook to fetch a secret from a host, for another provider or a write-only " +
+			"argument. " +
 			"Nothing of it reaches state or a plan. Terraform opens it in each plan and again in each apply.",
 		Attributes: convertSchema[schema.Attribute](attributes),
 		Blocks:     convertSchema[schema.Block](blocks),

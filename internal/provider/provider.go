@@ -54,17 +54,23 @@ func (p *ansibleProvider) Metadata(_ context.Context, _ provider.MetadataRequest
 
 func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Runs Ansible playbooks as Terraform resources. Nothing in the provider block reruns a playbook.",
+		MarkdownDescription: "Runs Ansible playbooks as Terraform resources. " +
+			"Nothing in the provider block reruns a playbook.",
 		Attributes: convertSchema[schema.Attribute](joined(secretInputs(forProvider), ansibleVersionAttributes(), attributes{
-			"ansible_bin_dir": text("The folder that holds `ansible-playbook`. Defaults to a search of `PATH`."),
-			"log_dir":         text("The folder for logs. Defaults to `ansible` in Terraform's data folder, which is `.terraform/ansible`."),
-			"progress": text("Where progress lines go. `\"auto\"` (the default) means the terminal. Without a terminal, it means " +
+			"ansible_bin_dir": text("The directory that holds `ansible-playbook`. Defaults to a search of `PATH`."),
+			"log_dir": text("The directory for logs. Defaults to `ansible` in Terraform's data directory, " +
+				"which is `.terraform/ansible`."),
+			"progress": text("Where progress lines go. `\"auto\"` (the default) means the terminal. " +
+				"Without a terminal, it means " +
 				"Terraform's standard error if the environment variable `CI` is set and Terraform runs without `-json`. " +
 				"`\"stderr\"` always means standard error, and `\"off\"` nowhere. Standard error works on Linux only."),
-			"transport": text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. `\"stock\"` always uses Ansible's own way."),
-			"strict": flag("Whether to be strict, as a pipeline should. A file that changed between plan and apply, and a check for drift that could not finish, " +
+			"transport": text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. " +
+				"`\"stock\"` always uses Ansible's own way."),
+			"strict": flag("Whether to be strict, as a pipeline should. A file that changed between plan and apply, " +
+				"and a check for drift that could not finish, " +
 				"are then errors, and a plan that will run a playbook checks its syntax. Defaults to `false`."),
-			"environment": textMap("Environment variables for Ansible in every run, below the run's own."),
+			"environment": textMap("Environment variables for Ansible in every run. " +
+				"A run's own `environment` takes precedence."),
 		})),
 		Blocks: convertSchema[schema.Block](blocks{"ssh": sshBlock(forProvider), "controller": controllerBlock(forProvider)}),
 	}

@@ -45,7 +45,7 @@ func inventoryBlocks() blocks {
 
 const inventoryResources = "`ansible_host`, `ansible_group` and `ansible_inventory` resources, " +
 	"alone or in lists and maps to any depth: `[ansible_host.web, module.db.hosts]`. " +
-	"A plain object with a resource's `kind` and fields does as well."
+	"A plain object with a resource's `kind` and arguments works too."
 
 func inventoryAttributes() attributes {
 	return attributes{

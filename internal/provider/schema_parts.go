@@ -58,7 +58,7 @@ func secret(description string) schema.StringAttribute {
 }
 
 func writeOnlyTwin(of string, writeOnly bool) schema.StringAttribute {
-	twin := secret("As `" + of + "`, but never in state or in a plan. It takes ephemeral values.")
+	twin := secret("Like `" + of + "`, but never saved in state or in a plan. It takes ephemeral values.")
 	twin.WriteOnly = writeOnly
 	return twin
 }
