@@ -195,6 +195,7 @@ func TestAccCore_brokenVariableFileIsNotBlamedOnTheInventory(t *testing.T) {
 func TestAccCore_declaredHostsBehaveAsThoseOfAFile(t *testing.T) {
 	p := newProject(t, "listed", "declared")
 	p.write("inv/hosts", "listed\n")
+	p.write("inv/credentials/db", "[saved-by-the-password-lookup\n")
 	p.write("group_vars/all.yml", "{ansible_ssh_port: 1, ansible_become_pass: group, ansible_sudo_pass: group}")
 	// A sudo that saves the password which it is given.
 	for _, host := range p.hosts {

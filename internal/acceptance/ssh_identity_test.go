@@ -48,6 +48,9 @@ class StrategyModule(linear.StrategyModule):
         get = connection_loader.get_with_context
         connection_loader.get_with_context = lambda name, *a, **k: get("mitogen_like" if name == "ssh" else name, *a, **k)
         return super().run(iterator, play_context)
+
+    def _queue_task(self, host, task, task_vars, play_context):
+        return super()._queue_task(host=host, task=task, task_vars=task_vars, play_context=play_context)
 `)
 	p.write("site.yml", "- hosts: all\n  gather_facts: false\n  strategy: redirect\n  ignore_errors: true\n"+
 		"  ignore_unreachable: true\n  tasks:\n    - "+recordRun)

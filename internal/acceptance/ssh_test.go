@@ -102,13 +102,14 @@ func TestAccCore_whateverPlainAnsibleReaches(t *testing.T) {
 	own, err := lab.NewKey()
 	must(t, err)
 	must(t, h["ownkey"].Authorize(own.Public))
+	must(t, h["jump"].Authorize(own.Public))
 	must(t, os.WriteFile(p.path("own_key"), []byte(own.Private), 0o600))
 	p.write("ssh_config", fmt.Sprintf("Host nickname\n HostName %s\n Port %d\n", h["aliased"].Address, h["aliased"].Port))
 	p.write("group_vars/all.yml", "ansible_user: "+p.lab.User)
 	p.write("group_vars/own.yml", "ansible_ssh_private_key_file: own_key\nansible_ssh_port: 1\n")
 	p.write("group_vars/behind.yml", fmt.Sprintf(
 		`ansible_ssh_common_args: -o ProxyCommand="ssh -i %s -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -p %d -W %%h:%%p %s"`,
-		p.lab.KeyFile, h["jump"].Port, h["jump"].Address))
+		p.path("own_key"), h["jump"].Port, h["jump"].Address))
 	p.write("connection_plugins/boxed.py", `import os
 import subprocess
 
@@ -208,9 +209,10 @@ resource "ansible_run" "site" {
 
 func TestAccSSH_dockerAndWinRMHostsAreLeftToTheirOwnPlugins(t *testing.T) {
 	p := newProject(t)
+	p.addHost("windows", lab.Options{Stopped: true})
 	p.script("bin/docker", `#!/bin/sh
 case " $* " in
-*" exec "*) while [ "$1" != box ]; do shift; done; shift; LAB_DIR=$PWD exec "$@" ;;
+*" exec "*) while [ "$1" != box ]; do shift || exit; done; shift; LAB_DIR=$PWD exec "$@" ;;
 *" version "*) echo "'24.0.0'" ;;
 esac
 `)
@@ -221,15 +223,22 @@ esac
 	p.config(`
 resource "ansible_run" "site" {
   playbook  = "site.yml"
-  host_vars = { box = { ansible_connection = "community.docker.docker" }, windows = { ansible_connection = "winrm" } }
-  host { name = "box" }
+  host_vars = {
+    app     = { ansible_connection = "community.docker.docker", ansible_docker_host = "box" }
+    windows = { ansible_connection = "winrm" }
+  }
+  host {
+    name    = "app"
+    address = "not-the-container"
+  }
   host {
     name    = "windows"
-    address = "127.0.0.1"
+    address = local.hosts.windows.address
+    port    = local.hosts.windows.port
   }
   SSH
 }`)
-	p.applyFails("Playbook failed on 1 of 2 hosts", "windows: task", "reached the winrm plugin", "box finished")
+	p.applyFails("Playbook failed on 1 of 2 hosts", "windows: task", "reached the winrm plugin", "app finished")
 	p.lacks(p.logs(), "waiting for")
 	if got := p.read("runs"); got != "ran\n" {
 		t.Errorf("in the container: %q", got)

@@ -22,7 +22,7 @@ if "terraform_ansible" not in sys.modules:
     startup.start()
 
 from terraform_ansible import declared, inventory_dir
-from terraform_ansible.internals.variables import load_extra_vars, load_templates
+from terraform_ansible.internals.variables import inventory_sources, load_extra_vars, load_templates
 from terraform_ansible.run import MANIFEST
 
 
@@ -30,9 +30,11 @@ class InventoryModule(BaseInventoryPlugin):
     NAME = "terraform_inventory"
 
     def verify_file(self, path: str) -> bool:
-        return bool(path == MANIFEST["inventory"])
+        return path == MANIFEST["inventory"] or inventory_dir.is_saved_password(path, inventory_sources())
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        if path != MANIFEST["inventory"]:
+            return  # A saved password, which no other plugin is to read.
         _check_extra_vars(loader)
         data = load_templates(loader, path)
 

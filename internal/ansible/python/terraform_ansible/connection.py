@@ -39,6 +39,8 @@ _fork = _Fork()
 
 
 class Connection(connections.ExtensibleSSH):
+    """Our ssh connection. Ansible takes a plugin's type from the name of its class."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._settings: dict[str, Any] = {}
@@ -166,9 +168,7 @@ def install() -> None:
     chosen: Any = Connection
     if MANIFEST["broker_socket"]:
         chosen = importlib.import_module(".fast", __package__).accelerate(Connection, MANIFEST["broker_socket"])
-
-    # Ansible takes a plugin's type from the name of its class.
-    connections.replace_ssh_connection(type("Connection", (chosen,), {"__module__": __name__}))
+    connections.replace_ssh_connection(chosen)
     connections.on_set_options(_before_options, _after_options)
 
 
@@ -176,6 +176,9 @@ def _before_options(plugin: Any, keywords: dict[str, Any], variables: dict[str, 
     # A become plugin gets its options right after its connection.
     if isinstance(plugin, ConnectionBase):
         _fork.target = target_name(keywords, variables, _fork.host.name if _fork.host else "")
+        # To docker, for one, ansible_docker_host is a container, and no other spelling of the address.
+        if not other_connections.opens_ssh(plugin) and not other_connections.is_windows_remoting(plugin):
+            return variables
     return declared.prefer_fields(_fork.target, plugin, keywords, variables)
 
 
@@ -184,14 +187,18 @@ def _after_options(plugin: Any, variables: dict[str, Any]) -> None:
         return
     if other_connections.is_stock_ssh(plugin):
         _end_run("it does not load the provider's ssh connection")
-    elif other_connections.opens_ssh(plugin):
-        if _fork.task and not _fork.task.delegate_to:
-            # network_cli is not given the variables that name a proxy, although it uses them.
-            variables = {**_fork.task.get_variable_manager().get_vars(host=_fork.host), **variables}
-        other_connections.refuse_unchecked_ssh(plugin, _fork.target, variables)
-    elif other_connections.is_windows_remoting(plugin):
-        if _fork.task and how_to_wait(_short_name(_fork.task.action), connected_before=False) == "timeout":
+    if other_connections.opens_ssh(plugin):
+        other_connections.refuse_unchecked_ssh(plugin, _fork.target, variables, _hostvars())
+    if other_connections.is_mitogen(plugin):
+        other_connections.refuse_unchecked_via(_fork.target, _hostvars())
+    if other_connections.is_windows_remoting(plugin) and _fork.task:
+        if how_to_wait(_short_name(_fork.task.action), connected_before=False) == "timeout":
             other_connections.wait_at_first_use(plugin, variables, _fork.target, _fork.clock)
+
+
+def _hostvars() -> Any:
+    """Return the playbook variable hostvars. There is none before the first task."""
+    return _fork.task.get_variable_manager().get_vars()["hostvars"] if _fork.task else {}
 
 
 def _end_run(what: str) -> None:

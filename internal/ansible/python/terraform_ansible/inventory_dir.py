@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 import weakref
 from typing import Any
 
 from .internals.variables import on_add_host
 from .run import MANIFEST
+
+# What the password lookup writes.
+_PASSWORD_FILE = re.compile(rb"\S+( salt=\S+)?( ident=\S+)?\s*")
 
 # The inventories that are being followed. Each reads the declared hosts twice, and refresh_inventory makes a new one.
 _followed: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -37,6 +41,18 @@ def keep_out_of_workspace(inventory: Any) -> None:
     for name in inventory.hosts:
         place(name)
     on_add_host(inventory, place)
+
+
+def is_saved_password(path: str, sources: list[str]) -> bool:
+    """Tell whether a file in an inventory directory is a password that a playbook has saved under credentials/.
+
+    Ansible would read it as an inventory in the next run, and try to reach a host with the password for its name.
+    """
+    below = (os.path.relpath(path, source).split(os.sep) for source in sources if os.path.isdir(source))
+    if not any(parts[0] != os.pardir and "credentials" in parts[:-1] for parts in below):
+        return False
+    with open(path, "rb") as file:
+        return bool(_PASSWORD_FILE.fullmatch(file.read(4096)))
 
 
 def _is_generated(source: Any) -> bool:

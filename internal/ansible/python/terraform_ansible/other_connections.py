@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
 import urllib.request
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +12,8 @@ from typing import Any
 from ansible.plugins.connection import ssh
 
 from . import access
+
+_PROXY_VARIABLE = re.compile(r"ansible_(ssh_(common_|extra_)?args|\w+_proxy_command)")
 
 
 def is_stock_ssh(plugin: Any) -> bool:
@@ -27,20 +30,40 @@ def opens_ssh(plugin: Any) -> bool:
     )
 
 
-def refuse_unchecked_ssh(plugin: Any, host: str, variables: dict[str, Any]) -> None:
+def is_mitogen(plugin: Any) -> bool:
+    return _names(plugin)[0].startswith("mitogen")
+
+
+def refuse_unchecked_ssh(plugin: Any, host: str, variables: dict[str, Any], hostvars: Any) -> None:
     """End the run if the host has a key or a bastion, which this plugin would ignore."""
-    proxies = [
-        f"ProxyCommand {value}" if name.endswith("proxy_command") else str(value)
-        for name, value in variables.items()
-        if value and name.startswith("ansible_") and name.endswith(("proxy_command", "_args"))
-    ]
-    access.ask("other_ssh", {
-        "host": host,
-        "address": str(_option(plugin, "host", "remote_addr") or variables.get("ansible_host") or host),
-        "port": int(_option(plugin, "port") or variables.get("ansible_port") or 0),
-        "plugin": _names(plugin)[0],
-        "own_arguments": " ".join(proxies),
-    })  # fmt: skip
+    # network_cli is not given the variables that name a proxy, although it uses them.
+    proxies = _proxy_settings(variables) + _proxy_settings(hostvars[host] if host in hostvars else {})
+    address = _option(plugin, "host", "remote_addr") or variables.get("ansible_host")
+    _refuse(_names(plugin)[0], host, address, _option(plugin, "port") or variables.get("ansible_port"), proxies)
+
+
+def refuse_unchecked_via(host: str, hostvars: Any) -> None:
+    """Do the same for the hosts through which Mitogen reaches this one. They may have no task of their own."""
+    seen = {host}
+    while host in hostvars and hostvars[host].get("mitogen_via"):
+        host = str(hostvars[host]["mitogen_via"]).rpartition("@")[2]  # It may start with a user to become.
+        if host in seen or host not in hostvars:
+            return
+        seen.add(host)
+        via = hostvars[host]
+        if "ssh" in str(via.get("ansible_connection", "ssh")):
+            _refuse("mitogen_ssh", host, via.get("ansible_host"), via.get("ansible_port"), _proxy_settings(via))
+
+
+def _refuse(plugin: str, host: str, address: Any, port: Any, proxies: list[str]) -> None:
+    request = {"host": host, "address": str(address or host), "port": int(port or 0)}
+    access.ask("other_ssh", {**request, "plugin": plugin, "own_arguments": " ".join(proxies)})
+
+
+def _proxy_settings(variables: Any) -> list[str]:
+    """Return the values of the variables that can name a proxy, as arguments of ssh."""
+    names = [name for name in variables if _PROXY_VARIABLE.fullmatch(name) and variables[name]]
+    return [str(variables[name]) if name.endswith("_args") else f"ProxyCommand={variables[name]}" for name in names]
 
 
 def is_windows_remoting(plugin: Any) -> bool:

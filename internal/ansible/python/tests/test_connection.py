@@ -1,4 +1,6 @@
 import os
+import pathlib
+import tempfile
 import types
 import unittest
 from unittest import mock
@@ -10,11 +12,8 @@ from ansible.inventory.host import Host
 from ansible.playbook.play_context import PlayContext
 from ansible.plugins import loader
 
-from terraform_ansible import access, declared, inventory_dir, other_connections, run
+from terraform_ansible import access, connection, declared, inventory_dir, other_connections
 from terraform_ansible.internals import connections
-
-with mock.patch.dict(run.MANIFEST, run_dir="/workspace"):
-    from terraform_ansible import connection
 
 
 def plugin(name, **options):
@@ -120,6 +119,18 @@ class OtherPlugins(unittest.TestCase):
         for name in ("local", "mitogen_local", "winrm", "community.docker.docker", "sshtools.things.serial"):
             self.assertFalse(other_connections.opens_ssh(plugin(name)), name)
 
+    def test_each_ssh_host_on_mitogens_way_is_checked(self):
+        hostvars = {
+            "app": {"mitogen_via": "box"},
+            "box": {"ansible_connection": "docker", "mitogen_via": "sudo:root@edge"},
+            "edge": {"ansible_host": "10.0.0.1", "ansible_paramiko_proxy_command": "nc", "mitogen_via": "app"},
+        }
+        with mock.patch.object(access, "ask") as ask:
+            other_connections.refuse_unchecked_via("app", hostvars)
+        ask.assert_called_once_with("other_ssh", {
+            "host": "edge", "address": "10.0.0.1", "port": 0, "plugin": "mitogen_ssh", "own_arguments": "ProxyCommand=nc",
+        })  # fmt: skip
+
     def test_where_a_windows_host_is_waited_for(self):
         proxy = {"https_proxy": "http://proxy.invalid"}
         for options, extras, environment, want in [
@@ -160,3 +171,17 @@ class InventoryDir(unittest.TestCase):
             {name: host.vars["inventory_dir"] for name, host in inventory.hosts.items()},
             {"declared": "/project", "text": "/project", "listed": here, "file": here},
         )
+
+    def test_only_a_password_under_credentials_is_kept_from_the_inventory(self):
+        with tempfile.TemporaryDirectory() as root:
+            source = pathlib.Path(root, "credentials", "inventory")
+            for name, content, want in [
+                ("credentials/db", "oH,FI:x-k8\n", True),
+                ("prod/credentials/web/db", "oHFI salt=ab ident=2b\n", True),
+                ("credentials/hosts", "[vault]\nvault-1\n", False),
+                ("hosts", "web-1\n", False),
+                ("../credentials/hosts", "web-1\n", False),
+            ]:
+                (source / name).parent.mkdir(parents=True, exist_ok=True)
+                (source / name).write_text(content)
+                self.assertEqual(inventory_dir.is_saved_password(str(source / name), [str(source)]), want, name)

@@ -65,11 +65,14 @@ def install(listener: Listener) -> None:
         load_callbacks(queue)
 
     @around(StrategyBase, "_queue_task")
-    def _queue_task(queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, variables: Any, *args: Any) -> None:
+    def _queue_task(
+        queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, task_vars: Any, *args: Any, **kwargs: Any
+    ) -> None:
+        """The arguments have Ansible's names, because Mitogen passes them by name."""
         require(strategy, "_pending_results")
-        listener.queued(host, task, variables)
+        listener.queued(host, task, task_vars)
         before = strategy._pending_results
-        queue_task(strategy, host, task, variables, *args)
+        queue_task(strategy, host, task, task_vars, *args, **kwargs)
         if strategy._pending_results == before:
             listener.dropped(host, task)
 

@@ -82,9 +82,9 @@ def _included(play: Any, task: Any) -> list[Any]:
 
 def before_each_task(check: Callable[[Any], None]) -> None:
     @around(StrategyBase, "_queue_task")
-    def _queue_task(queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, *args: Any) -> None:
+    def _queue_task(queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, *args: Any, **kwargs: Any) -> None:
         check(task)
-        queue_task(strategy, host, task, *args)
+        queue_task(strategy, host, task, *args, **kwargs)
 
     @around(StrategyBase, "_execute_meta")
     def _execute_meta(execute: Callable[..., Any], strategy: Any, task: Any, *args: Any, **kwargs: Any) -> Any:

@@ -45,12 +45,12 @@ def install(whatever_the_play_says: bool) -> None:
     if whatever_the_play_says:
 
         @around(StrategyBase, "_queue_task")
-        def _queue_task(queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, *args: Any) -> None:
+        def _queue_task(queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, *args: Any, **kwargs: Any) -> None:
             # Otherwise Ansible takes the task's own host for unreachable.
             if task.delegate_to and not task.ignore_unreachable:
                 task.ignore_unreachable = True
                 forgiving.add(uuid(task))
-            queue_task(strategy, host, task, *args)
+            queue_task(strategy, host, task, *args, **kwargs)
 
 
 def _hide_unreachable(queue: Any, result: int) -> int:

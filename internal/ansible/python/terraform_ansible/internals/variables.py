@@ -25,9 +25,14 @@ def around_playbook_vars(wrapper: Callable[..., Any]) -> None:
     around(manager, "get_vars_from_path")(wrapper)
 
 
+def inventory_sources() -> list[str]:
+    """Return the arguments of --inventory, which a plugin is not given."""
+    return list(context.CLIARGS["inventory"])
+
+
 def vars_beside_inventories(loader: Any, entity: Any, stage: str) -> Any:
     """Return what the group_vars and host_vars beside the inventory sources set for a group or a host."""
-    return plugins.get_vars_from_inventory_sources(loader, context.CLIARGS["inventory"], [entity], stage)
+    return plugins.get_vars_from_inventory_sources(loader, inventory_sources(), [entity], stage)
 
 
 def load_extra_vars(loader: Any) -> None:
