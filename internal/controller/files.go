@@ -20,7 +20,8 @@ func (a *attempt) observeFiles(_ context.Context, manifest *ansible.FilesManifes
 		return nil, err
 	}
 	return func() error {
-		uses, err := notes.Finish(slices.Concat([]string{a.job.PlaybookDir, a.job.WorkingDir, a.job.Root}, a.job.WatchedDirs)...)
+		project := []string{a.job.PlaybookDir, a.job.WorkingDir, a.job.Root}
+		uses, err := notes.Finish(append(project, a.job.WatchedDirs...)...)
 		a.sendFiles(uses)
 		return err
 	}, nil

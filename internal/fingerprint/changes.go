@@ -62,7 +62,7 @@ type findings struct {
 func newFindings(p project) findings { return findings{p, map[string]Change{}, newHostSets()} }
 
 func (f findings) add(path string, hosts []string) {
-	shown := f.project.shown(path)
+	shown := f.project.shown(f.project.withoutSecret(path))
 	change, known := f.changes[shown]
 	if known {
 		set := f.sets.union(f.sets.number(change.Hosts), f.sets.number(hosts))

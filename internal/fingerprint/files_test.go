@@ -286,3 +286,13 @@ func TestChanged_anotherWorkingDir(t *testing.T) {
 	f.WorkingDir = f.path("empty")
 	f.wantChanged("empty/v1/roles/app/main.yml")
 }
+
+func TestAfter_whatOneAttemptMadeTheNextMayFind(t *testing.T) {
+	f := newFixture(t)
+	first := f.use(job.UseLookedAt, "out", "out/a")
+	f.write("out/a", "first")
+	overtaken := f.use(job.UseWritten, "out/a")
+	f.write("out/a", "last")
+	f.run(first, f.use(job.UseWritten, "out/a"), overtaken, f.use(job.UseLookedAt, "out"), f.use(job.UseRead, "out/a"))
+	f.wantChanged()
+}

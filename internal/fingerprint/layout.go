@@ -35,10 +35,11 @@ type project struct {
 	Layout
 	// dir is the directory that a second checkout would hold a copy of.
 	dir, home string
+	secrets   spellings
 }
 
 func (l Layout) project() project {
-	p := project{Layout: l, dir: l.Root}
+	p := project{Layout: l, dir: l.Root, secrets: spellingsOf(l.Secrets)}
 	p.home, _ = os.UserHomeDir() // Without one, no file is in it.
 	for _, dir := range []string{l.PlaybookDir, l.WorkingDir} {
 		for !filestate.Within(dir, p.dir) {

@@ -41,7 +41,7 @@ func (s scanner) digestSealed(dir string, sealed Sealed) string {
 // earlier holds the directories that were sealed before the run. With keep, they stay so.
 func (f Files) withoutSecrets(layout Layout, earlier map[string]Sealed, keep bool) Files {
 	f = f.clone()
-	s, secrets := f.scanner(layout), spellingsOf(layout.Secrets)
+	s := f.scanner(layout)
 	sealed := map[string]Sealed{}
 	for key := range earlier {
 		if keep {
@@ -50,13 +50,10 @@ func (f Files) withoutSecrets(layout Layout, earlier map[string]Sealed, keep boo
 	}
 	// seal tells whether a name holds a secret. If the path has changed since the run used it, so has its directory.
 	seal := func(name, path string, entry Entry) bool {
-		if !secrets.in(name) {
+		if !s.holdsSecret(name) {
 			return false
 		}
-		dir := filepath.Dir(path)
-		for dir != "/" && secrets.in(s.key(dir)) {
-			dir = filepath.Dir(dir)
-		}
+		dir := s.withoutSecret(filepath.Dir(path))
 		next := sealed[dir]
 		if entry.Written && entry.Content != "" {
 			next.Written = append(next.Written, entry.Content)
@@ -80,9 +77,9 @@ func (f Files) withoutSecrets(layout Layout, earlier map[string]Sealed, keep boo
 		key := filepath.Join(dir.Path, dir.Pattern)
 		return seal(key, s.path(key), Entry{})
 	})
-	f.Never = slices.DeleteFunc(slices.Clone(f.Never), secrets.in)
-	f.Configured = slices.DeleteFunc(slices.Clone(f.Configured), secrets.in)
-	f.keepUsedHostSets(func(hosts []string) bool { return !slices.ContainsFunc(hosts, secrets.in) })
+	f.Never = slices.DeleteFunc(slices.Clone(f.Never), s.holdsSecret)
+	f.Configured = slices.DeleteFunc(slices.Clone(f.Configured), s.holdsSecret)
+	f.keepUsedHostSets(func(hosts []string) bool { return !slices.ContainsFunc(hosts, s.holdsSecret) })
 
 	s = f.scanner(layout)
 	for dir, next := range sealed {
@@ -108,6 +105,23 @@ func (f Files) withoutSecrets(layout Layout, earlier map[string]Sealed, keep boo
 		f.Sealed[s.key(dir)] = next
 	}
 	return f
+}
+
+// holdsSecret tells whether a key or a name holds a secret. One that happens to be in the name of the home directory,
+// as a password may be, was not put there by the run.
+func (p project) holdsSecret(name string) bool {
+	if p.home != "" && filepath.IsAbs(name) && filestate.Within(name, p.home) {
+		name = name[len(p.home):]
+	}
+	return p.secrets.in(name)
+}
+
+// withoutSecret returns a path, or its nearest directory that holds no secret.
+func (p project) withoutSecret(path string) string {
+	for path != "/" && p.holdsSecret(p.key(path)) {
+		path = filepath.Dir(path)
+	}
+	return path
 }
 
 // spellings holds secrets as a playbook may put them into a path, without letter case and punctuation.

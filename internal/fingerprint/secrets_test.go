@@ -57,3 +57,11 @@ func TestAfter_aSecretPathThatIsEditedDuringTheRunIsAChange(t *testing.T) {
 	f.run(uses)
 	f.wantChanged("keys")
 }
+
+func TestChanged_namesNoSecretThatItKnows(t *testing.T) {
+	f := newFixture(t, "role/tasks/main.yml", "../../data/a", "../../data/b")
+	f.Secrets = []string{"acme-9911", t.Name()} // The second is in the name of the home directory.
+	f.run(f.use(job.UseRole, "role"), f.use(job.UseRead, "../../data/a"))
+	f.wantAfterEdit("role/files/acme-9911", "role/files")
+	f.wantAfterEdit("../../data/b")
+}
