@@ -31,8 +31,8 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 
 	found := converge.Findings{Files: c.NotIgnored(refresh.Files, prior.spec), Requested: refresh.Requested}
 	record.ChangedFiles, record.Drift = changedPaths(found.Files), nil
-	// When a run is due anyway, check mode would only report its changes as drift.
-	if prior.spec.DetectDrift && len(converge.Reasons(record, prior.spec.Digests(), found)) == 0 {
+	// When a run is due anyway, check mode would only report its changes as drift. Under strict, it could block a destroy.
+	if prior.spec.DetectDrift && !tfcli.Current().Destroys && len(converge.Reasons(record, prior.spec.Digests(), found)) == 0 {
 		record.Drift, diags = r.detectDrift(ctx, record, prior.during("read"))
 		resp.Diagnostics.Append(diags...)
 	}

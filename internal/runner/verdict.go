@@ -19,16 +19,20 @@ type expectation struct {
 	label     string
 	playbooks int
 	timeout   time.Duration
-	// declared lists the declared hosts. The rest are the fields of Spec.
+	// declared lists the declared hosts that are not skipped. The rest are the fields of Spec.
 	declared, limit, skipHosts, onlyHosts         []string
 	tagged, allowNoHosts, continuePastUnreachable bool
 }
 
 func (r *run) expectation(j job.Job) expectation {
-	spec := r.spec
+	spec, skipped := r.spec, map[string]bool{}
+	for _, host := range spec.SkipHosts {
+		skipped[host] = true
+	}
+	declared := slices.DeleteFunc(spec.Inventory.HostNames(), func(host string) bool { return skipped[host] })
 	return expectation{
 		policy: spec.Purpose.Policy(), label: spec.Label(), playbooks: max(1, len(j.Playbooks)), timeout: spec.Timeout,
-		declared: spec.Inventory.HostNames(), limit: spec.Limit, skipHosts: spec.SkipHosts, onlyHosts: spec.OnlyHosts,
+		declared: declared, limit: spec.Limit, skipHosts: spec.SkipHosts, onlyHosts: spec.OnlyHosts,
 		tagged:       len(spec.Options.Tags)+len(spec.Options.SkipTags) > 0,
 		allowNoHosts: spec.AllowNoHosts, continuePastUnreachable: spec.ContinuePastUnreachable,
 	}

@@ -18,7 +18,7 @@ type Invocation struct {
 	Command string
 	// NoRefresh is -refresh=false, SavesPlan is -out, and JSON is -json.
 	NoRefresh, SavesPlan, JSON bool
-	AppliesSavedPlan           bool
+	AppliesSavedPlan, Destroys bool
 	Started                    time.Time
 }
 
@@ -49,7 +49,7 @@ func Parse(argv []string, getenv func(string) string) Invocation {
 	if at < 0 {
 		return Invocation{}
 	}
-	invocation := Invocation{Command: args[at]}
+	invocation := Invocation{Command: args[at], Destroys: args[at] == "destroy"}
 	added := strings.Fields(getenv("TF_CLI_ARGS") + " " + getenv("TF_CLI_ARGS_"+invocation.Command))
 	args = slices.Concat(added, args[at+1:])
 	for i := 0; i < len(args); i++ {
@@ -63,6 +63,8 @@ func Parse(argv []string, getenv func(string) string) Invocation {
 			invocation.AppliesSavedPlan = invocation.Command == "apply" && i == len(args)-1 && i >= len(added)
 		case name == "refresh":
 			invocation.NoRefresh = !isOn
+		case name == "destroy":
+			invocation.Destroys = isOn
 		case name == "json":
 			invocation.JSON = isOn
 		case slices.Contains(takesValue, name):

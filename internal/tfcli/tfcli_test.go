@@ -10,6 +10,7 @@ func TestParse(t *testing.T) {
 		"":                                       {},
 		"terraform -chdir=x plan -out p":         {Command: "plan", SavesPlan: true},
 		"tofu plan --refresh=0 -out=p -json":     {Command: "plan", SavesPlan: true, NoRefresh: true, JSON: true},
+		"terraform plan -destroy":                {Command: "plan", Destroys: true},
 		"terraform apply -no-color p":            {Command: "apply", AppliesSavedPlan: true},
 		"terraform apply -var-file a.tfvars":     {Command: "apply"},
 		"terraform apply -var a=-json -refresh":  {Command: "apply"},

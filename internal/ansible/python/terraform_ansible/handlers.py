@@ -41,6 +41,9 @@ class Host:
     including: str | None = None
     failed: bool = False
     came_to_last_task: bool = False
+    # These two tell a notification that comes only at the flush, which is too late.
+    in_meta: bool = False
+    saved_a_name: bool = False
 
 
 class PendingHandlers:
@@ -83,12 +86,9 @@ class PendingHandlers:
         if not self.enabled:
             return
         host, is_top_handler = self._hosts[name], self._key(task) is not None
+        host.in_meta = False
         if host.including and (is_top_handler or not notifications.is_handler(task)):
             self._handled([name], host.including)
-        if is_top_handler and uuid(task) not in host.notified and not host.seen_tasks[uuid(task)]:
-            unsupported(f'the handler "{task.get_name()}" runs, and was not seen to be notified')
-        if is_top_handler:
-            host.seen_tasks[uuid(task)] += 1
         if not task.notify:
             return
         if notifications.is_handler(task):
@@ -100,6 +100,7 @@ class PendingHandlers:
         _send("may_notify", host.possible, host=name)
 
     def notified_by_name(self, host: str, name: str) -> None:
+        self._hosts[host].saved_a_name = True
         for handler in self._listening(name):
             self.notified(host, handler)
 
@@ -107,6 +108,8 @@ class PendingHandlers:
         host = self._hosts[name]
         if self._key(handler) is None or not host.running and uuid(handler) in host.notified:
             return  # At a flush, Ansible turns the names that it has saved into handlers.
+        if host.in_meta and not host.saved_a_name:
+            unsupported(f'the handler "{handler.get_name()}" was notified without our seeing it')
         known = host.notified.setdefault(uuid(handler), [])
         new = [n for n in self._notifications(name, handler) if n not in known]
         known += new
@@ -133,6 +136,7 @@ class PendingHandlers:
             self._handled(list(self._hosts) if uuid(task) in self._runs_once else [name], uuid(task))
 
     def meta(self, ansible_host: Any, task: Any) -> None:
+        self._hosts[ansible_host.name].in_meta = True
         if uuid(task) == self._last_task:
             self._hosts[ansible_host.name].came_to_last_task = True
             self._restore(ansible_host, self._waiting(ansible_host.name))

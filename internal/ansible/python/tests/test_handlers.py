@@ -148,7 +148,8 @@ class PendingHandlers(unittest.TestCase):
         run.task(run.tasks[0], "b", succeeded=False)
         self.assertEqual(run.names_left(), ["a restart"])
 
-    def test_a_handler_that_runs_unannounced_ends_the_run(self):
-        run = Run(self, {"handlers": [RESTART]})
+    def test_a_notification_that_is_first_seen_at_the_flush_ends_the_run(self):
+        run = Run(self, {"tasks": [{"meta": "flush_handlers"}], "handlers": [RESTART]})
+        run.pending.meta(run.hosts["a"], run.tasks[0])
         with self.assertRaises(SystemExit):
-            run.task(run.handlers[0])
+            run.pending.notified("a", run.handlers[0])

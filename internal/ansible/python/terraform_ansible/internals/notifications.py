@@ -1,7 +1,7 @@
 """Learns at once that a handler was notified, and notifies one again.
 
 The public v2_playbook_on_notify comes only at the flush, which a failure before it keeps a host from reaching.
-handlers.py checks the effect: a handler that runs must have been seen to be notified.
+handlers.py checks the effect: it must not hear of a notification only at the flush.
 """
 
 from __future__ import annotations
