@@ -164,7 +164,7 @@ func TestAccRerun_driftIsNamedAndRepaired(t *testing.T) {
 	p.lacks(p.logs(), "waiting for")
 }
 
-func TestAccRerun_previewShowsTasksAndDiffsOnceAndMasked(t *testing.T) {
+func TestAccRerun_previewShowsTasksOnceAndNoSecret(t *testing.T) {
 	p := newProject(t, "web-1", "web-2")
 	p.write("site.yml", configPlaybook)
 	p.site(configVars + "extra_vars = { port = 80 }\npreview = true")
@@ -172,7 +172,7 @@ func TestAccRerun_previewShowsTasksAndDiffsOnceAndMasked(t *testing.T) {
 	p.lacks(p.planEmpty(), "Preview")
 	p.site(configVars + "extra_vars = { port = 81 }\npreview = true")
 	must(t, p.hosts["web-2"].Stop())
-	out := p.planReruns(site, "Warning: Preview of site", "Write the configuration: web-1", "-port 80 +port 81 password ********", "web-2: unreachable")
+	out := p.planReruns(site, "Warning: Preview of site", "Write the configuration: web-1", "The changes are not shown", "web-2: unreachable")
 	p.lacks(out, "hunter2-marker")
 	p.wantFile("web-1", "app.conf", "port 80\npassword hunter2-marker\n")
 	must(t, p.hosts["web-2"].Start())

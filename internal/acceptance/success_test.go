@@ -85,7 +85,7 @@ func TestAccCore_healthyRunsOfEveryShapeSucceed(t *testing.T) {
 		"hosts: all, serial: 1, tasks: [{meta: refresh_inventory}, {meta: end_play}, {fail: {}}]",
 		"hosts: all, serial: 1, tasks: [{meta: end_batch}, {fail: {}}]",
 		"hosts: localhost, tasks: [{add_host: {name: late}}]", "hosts: late, tasks: [{debug: {}}]",
-		"hosts: all, tasks: ["+recordRun+"]",
+		"hosts: web, tasks: ["+recordRun+"]",
 	), "\t", " "))
 	p.siteWithSSH(login+`wait_timeout = "0s"`, "", "")
 	p.apply()
