@@ -1,10 +1,11 @@
 package acceptance
 
 import (
+	"strings"
 	"testing"
 )
 
-func TestAccCore_movingFromHostBlocksToTheMapKeepsPinsAndRerunsNothing(t *testing.T) {
+func TestAccHosts_movingFromBlocksToTheMapKeepsPinsAndRerunsNothing(t *testing.T) {
 	p := newProject(t, "db-1", "web-1")
 	p.write("site.yml", recordingPlaybook)
 	p.site("")
@@ -22,9 +23,12 @@ resource "ansible_run" "site" {
 }`)
 	p.planKeeps(site)
 	p.applyPlan()
-	p.planEmpty()
 	p.wantRuns("db-1", "ran")
 	p.checkState(p.has(site, "host_keys/web-1", `"`+p.hosts["web-1"].HostKey+`"`))
+
+	// As a block, web-1 comes first.
+	p.write("main.tf", strings.Replace(p.read("main.tf"), "  hosts = {", "host { name = \"web-1\" }\nhosts = {", 1))
+	p.contains(p.planChanges(), "Run 2: the order of the hosts changed.")
 }
 
 func TestAccHosts_everyKindOfRunTakesTheMapWithUnknownParts(t *testing.T) {

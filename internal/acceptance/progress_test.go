@@ -62,7 +62,7 @@ func (p *project) applyWithStreamsApart(args ...string) (stdout, stderr string) 
 	return out.String(), errorOut.String()
 }
 
-func TestAccCore_progressGoesToStandardErrorInCI(t *testing.T) {
+func TestAccProgress_goesToStandardErrorInCI(t *testing.T) {
 	p := newProject(t)
 	p.write("site.yml", `[{hosts: localhost, gather_facts: false, tasks: [{name: Tell, debug: {msg: "it is {{ token }}"}}]}]`)
 	p.config(`
