@@ -21,8 +21,8 @@ func TestAccTransport_modulesGiveTheSameResults(t *testing.T) {
 	trial{
 		playbooks: []string{"modules.yml"},
 		failing:   []string{"A failing command", "Crash", "Time out", "A missing interpreter"},
-		journal: "failing\nprobe disturb\nprobe linger\nprobe chatter\nprobe respawn\nprobe raise\nprobe exit\nprobe kill\nprobe return\n" +
-			"in_shell hello\nraw\nscript world\nasync\ntimeout\n",
+		journal: "failing\nprobe disturb\nprobe linger\nprobe chatter\nprobe respawn\n" +
+			"probe raise\nprobe exit\nprobe kill\nprobe return\nin_shell hello\nraw\nscript world\nasync\ntimeout\n",
 		stats: `\d\d modules ran fast \(0 with become\) in 2 sessions; 7 commands fell back to ssh .*`,
 		after: func(p *project, transport string) {
 			for _, name := range []string{"at-exit", "from-thread", "never-closed"} {
@@ -66,7 +66,9 @@ func TestAccTransport_hostWithoutPythonFallsBack(t *testing.T) {
 	trial{
 		playbooks: []string{"no_python.yml"},
 		// The lab's hosts share this machine's programs, so this one misspells Python in every command.
-		options: lab.Options{Config: []string{`ForceCommand eval "$(printf %s "$SSH_ORIGINAL_COMMAND" | sed s/python/nothon/g)"`}},
+		options: lab.Options{Config: []string{
+			`ForceCommand eval "$(printf %s "$SSH_ORIGINAL_COMMAND" | sed s/python/nothon/g)"`,
+		}},
 		failing: []string{"Python"},
 		journal: "raw\nscript world\nin_shell hello\n",
 		stats:   `0 modules ran fast .* in 0 sessions; .*no Python 3.6 or later on the host.*`,

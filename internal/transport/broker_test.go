@@ -120,7 +120,8 @@ func awaitEnd(t *testing.T, pid int) {
 }
 
 func TestBroker_startsSSHAsThePluginWouldHave(t *testing.T) {
-	_, session := dial(t, startBroker(t)).ask(opening("a", `echo ready; echo "$WORD $(pwd) ${HOME-unset}"; cat >/dev/null`))
+	const script = `echo ready; echo "$WORD $(pwd) ${HOME-unset}"; cat >/dev/null`
+	_, session := dial(t, startBroker(t)).ask(opening("a", script))
 	if line, err := bufio.NewReader(session).ReadString('\n'); line != "sent / unset\n" {
 		t.Errorf("got %q, %v; want the plugin's environment and directory alone", line, err)
 	}
@@ -137,7 +138,8 @@ func TestBroker_lendsASessionToOneClientAtATime(t *testing.T) {
 	if _, session := second.ask(request{Op: opBorrow, Key: "b"}); session != nil {
 		t.Fatal("another login's session was lent")
 	}
-	if answer, session := second.ask(request{Op: opBorrow, Key: "a"}); session == nil || string(answer.Notes) != `{"home":"/root"}` {
+	answer, session := second.ask(request{Op: opBorrow, Key: "a"})
+	if session == nil || string(answer.Notes) != `{"home":"/root"}` {
 		t.Fatalf("got %+v, %v; want the session with its notes", answer, session)
 	}
 	first.ask(request{Op: opFallback, Reason: "raw"})

@@ -142,8 +142,11 @@ class FastPath(Base):
                 replay = partial(self._replay, speed_connection.chmod_command(self, path, mode), AnsibleError)
                 remote.defer(replay, do="chmod", path=path, bits=bits)
             return 0, b"", b""
+        return self._shell_command(cmd, script, stdin)
 
-        # These two print the same for every task, but for the directory's name.
+    def _shell_command(self, cmd: str, script: str, stdin: bytes) -> Result:
+        """Finding the home and making the temporary directory print the same for every task, but for the latter's name."""
+        login, remote = self._login(), self._remote
         name = commands.temp_name(script)
         repeats = name or script == "echo ~" + (self.get_option("remote_user") or "")
         key = hashlib.sha256(commands.TEMP_NAME.sub("", script).encode(errors="replace")).hexdigest()[:16]

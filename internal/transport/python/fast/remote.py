@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import BinaryIO
 
 from ansible.errors import AnsibleConnectionFailure
@@ -84,25 +85,9 @@ class Remote:
         self._exchange(login, lambda _: [Step({"do": "put", "path": path, "mode": mode}, file)])
 
     def fetch(self, login: Login, path: str, local_path: str) -> None:
-        def receive(session: Session) -> tuple[Header, bytes]:
-            with ExitStack() as files:
-                answer, body = session.receive()
-                while "part" in answer:
-                    try:
-                        if "mode" in answer:
-                            # As sftp does: the remote mode, writable by its owner.
-                            flags, mode = os.O_WRONLY | os.O_CREAT | os.O_TRUNC, answer["mode"] & 0o777 | 0o200
-                            file = files.enter_context(open(os.open(local_path, flags, mode), "wb"))
-                        file.write(body)
-                        file.flush()
-                    except OSError:
-                        raise Declined("the local file cannot be written") from None
-                    answer, body = session.receive()
-                return answer, body
-
         # Apart, so that giving up halfway through the file leaves no doubt about the deferred steps.
         self.settle(login)
-        self._exchange(login, lambda _: [Step({"do": "fetch", "path": path})], receive=receive)
+        self._exchange(login, lambda _: [Step({"do": "fetch", "path": path})], receive=partial(_receive_file, local_path))
 
     def remove(self, login: Login, directory: str) -> None:
         """Does not wait: nothing depends on the answer, and the worker does it before anything else."""
@@ -142,3 +127,21 @@ class Remote:
             if "stale" not in answer:
                 return answer, body
         raise Declined("the host's settings keep changing")
+
+
+def _receive_file(path: str, session: Session) -> tuple[Header, bytes]:
+    """Writes the parts of a file that come before the answer. The first part has the mode."""
+    with ExitStack() as files:
+        answer, body = session.receive()
+        while "part" in answer:
+            try:
+                if "mode" in answer:
+                    # As sftp does: the remote mode, writable by its owner.
+                    flags, mode = os.O_WRONLY | os.O_CREAT | os.O_TRUNC, answer["mode"] & 0o777 | 0o200
+                    file = files.enter_context(open(os.open(path, flags, mode), "wb"))
+                file.write(body)
+                file.flush()
+            except OSError:
+                raise Declined("the local file cannot be written") from None
+            answer, body = session.receive()
+        return answer, body

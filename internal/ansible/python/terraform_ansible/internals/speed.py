@@ -1,4 +1,4 @@
-"""Speeds up Ansible's own processes. The files named speed_* hold all that the fast transport knows of Ansible's inside.
+"""Speeds up Ansible's own processes. The files named speed_* hold every private API that the fast transport uses.
 
 Nothing here may change a result. Each part turns itself off when Ansible is not as it expects, and all of them are off
 on a release that is newer than they were checked against.

@@ -84,11 +84,8 @@ class Login:
             os.umask(umask)
         # The working directory only matters when it is replaced or mounted over.
         same_directory = os.path.exists(self.directory) and os.path.samefile(self.directory, ".")
-        return output, same_directory, [os.path.exists(path) and os.stat(path).st_ctime_ns for path in sshd_files()]
-
-
-def sshd_files() -> "list[str]":
-    return [os.path.expanduser(path) for path in SSHD_FILES]
+        times = [os.path.exists(path) and os.stat(path).st_ctime_ns for path in map(os.path.expanduser, SSHD_FILES)]
+        return output, same_directory, times
 
 
 class Shell:

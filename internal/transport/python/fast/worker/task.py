@@ -40,7 +40,7 @@ class Task:
         self.ended, self.alive = os.pipe()
 
     def run(self, body: "Callable[[], None]", dispatcher: int, private: "list[int]") -> "Frame":
-        """The descriptor dispatcher is readable once the dispatcher has gone. The module gets none of private."""
+        """Takes a descriptor that is readable once the dispatcher has gone, and those that the module must not get."""
         leader = os.fork()
         if leader == 0:
             try:
