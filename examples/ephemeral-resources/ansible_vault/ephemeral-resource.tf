@@ -4,8 +4,8 @@ ephemeral "ansible_vault" "secrets" {
 }
 
 resource "ansible_run" "site" {
-  playbook  = "${path.module}/site.yml"
-  inventory = ansible_host.web
+  playbook = "${path.module}/site.yml"
+  hosts    = local.web
 
   secret_vars_wo         = yamldecode(ephemeral.ansible_vault.secrets.yaml)
   secret_vars_wo_version = 1

@@ -1,8 +1,5 @@
-resource "ansible_host" "web" {
-  for_each = var.web
-
-  name    = each.key
-  address = each.value.address
-  port    = each.value.port
-  groups  = ["web"]
+locals {
+  web = {
+    for name, host in var.web : name => { address = host.address, port = host.port, groups = ["web"] }
+  }
 }

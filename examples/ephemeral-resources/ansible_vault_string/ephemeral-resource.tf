@@ -19,8 +19,8 @@ ephemeral "ansible_vault_string" "db_password" {
 }
 
 resource "ansible_run" "site" {
-  playbook  = "${path.module}/site.yml"
-  inventory = ansible_host.web
+  playbook = "${path.module}/site.yml"
+  hosts    = local.web
 
   secret_vars_wo         = { db_password = ephemeral.ansible_vault_string.db_password.plaintext }
   secret_vars_wo_version = 1
