@@ -258,9 +258,9 @@ def _start_command(start: Callable[..., None], process: Any, args: Any, *more: A
 
     Ansible's own processes start local commands through a shell. What they start without one is a connection.
     """
-    words = [args] if isinstance(args, (str, bytes, os.PathLike)) else args
-    if not _thread.quiet and isinstance(words, (list, tuple)) and words:
-        words = [os.fsdecode(word) for word in words]
+    given = [args] if isinstance(args, (str, bytes, os.PathLike)) else args
+    if not _thread.quiet and isinstance(given, (list, tuple)) and given:
+        words = [os.fsdecode(word) for word in given]
         if options.get("shell"):
             is_command = not _HOUSEKEEPING.match(words[0])
         else:
@@ -318,6 +318,8 @@ def _note_rsync(arguments: list[str], directory: str) -> None:
 
 def _opened(path: Any, _mode: Any, flags: int) -> None:
     if isinstance(path, str) and path.endswith(".pyc"):
+        if not sys.pycache_prefix and path.startswith(_skipped):
+            return
         with contextlib.suppress(ValueError):  # It is no cache.
             path = importlib.util.source_from_cache(path)
     if flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT):
@@ -327,6 +329,8 @@ def _opened(path: Any, _mode: Any, flags: int) -> None:
 
 
 def _listed(path: Any) -> None:
+    if isinstance(path, str) and path.startswith(_skipped):
+        return
     is_importer = sys._getframe(2).f_globals.get("__name__", "").startswith(_IMPORTERS)
     if not is_importer or os.path.abspath(path or ".") not in map(os.path.abspath, sys.path):
         note("listed", path or ".")
