@@ -22,9 +22,9 @@ import (
 // MinimumVersion is the oldest ansible-core that the plugins support.
 const MinimumVersion = "2.14"
 
-const installHint = `Set the provider's ansible_version, such as "2.20.3", and it installs Ansible itself. ` +
-	"Or install ansible-core " + MinimumVersion + " or later (for example with `pipx install ansible-core`), " +
-	"or set ansible_bin_dir to the directory that holds it"
+const installHint = "Install ansible-core " + MinimumVersion + " or later (for example with `pipx install ansible-core`), " +
+	"or set the provider's ansible_bin_dir to the directory that holds it. " +
+	`Or set its ansible_version, such as "2.20.3", and the provider installs Ansible itself`
 
 // Installation is where the ansible-* programs are.
 type Installation struct {
