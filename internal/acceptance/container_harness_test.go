@@ -73,6 +73,15 @@ func (p *project) withOnly(programs ...string) {
 	p.env = append(p.env, "PATH="+bin)
 }
 
+// moveUnder moves the project to a new directory, with a name that a shell or an engine could misread.
+func (p *project) moveUnder(parent string) {
+	dir, err := os.MkdirTemp(parent, "lab é $(x) $$ '")
+	must(p.t, err)
+	p.t.Cleanup(func() { must(p.t, os.RemoveAll(dir)) })
+	must(p.t, os.CopyFS(dir, os.DirFS(p.dir)))
+	p.dir = dir
+}
+
 func lookPath(t testing.TB, program string) string {
 	path, err := exec.LookPath(program)
 	must(t, err)

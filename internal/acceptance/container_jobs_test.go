@@ -47,7 +47,8 @@ resource "ansible_run" "site" {
 func TestAccContainer_slicesBringBackTheirOwnFiles(t *testing.T) {
 	p := newContainerProject(t, "web-1", "web-2")
 	p.write("site.yml", play(
-		`{shell: 'mkdir -p out; readlink /proc/self/ns/pid > out/{{ inventory_hostname }}; echo same > out/same', delegate_to: localhost}`))
+		`{shell: 'mkdir -p out; readlink /proc/self/ns/pid > out/{{ inventory_hostname }}', delegate_to: localhost}`,
+		`{shell: 'echo same > out/same', delegate_to: localhost}`))
 	p.site("slices = 2")
 	p.apply()
 	if first, second := p.read("out/web-1"), p.read("out/web-2"); first == second || p.read("out/same") != "same\n" {

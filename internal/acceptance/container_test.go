@@ -37,18 +37,26 @@ func TestAccContainer_everyKindOfRunTakesItsOwnBlock(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.withOnly(podman)
 	p.env = append(p.env, "OF_TERRAFORM=leaked", "https_proxy=leaked")
-	p.write("site.yml", play(`{raw: 'echo {{ note }}:{{ lookup("env", "OF_RUN", "OF_PROVIDER", "OF_TERRAFORM", "https_proxy") }} >> "$LAB_DIR/runs"', check_mode: false}`))
+	const variables = `{{ lookup("env", "OF_RUN", "OF_PROVIDER", "OF_TERRAFORM", "https_proxy") }}`
+	p.write("site.yml", play(`{raw: 'echo {{ note }}:`+variables+` >> "$LAB_DIR/runs"', check_mode: false}`))
 	config := `provider "ansible" {
   environment = { OF_PROVIDER = "p" }
   controller { image = "localhost/not-this-one" }
 }
 `
 	for _, kind := range []string{"resource", "data", "ephemeral", "action"} {
-		body := fmt.Sprintf("playbook = \"site.yml\"\nextra_vars = { note = %q }\nenvironment = { OF_RUN = \"r\" }\ncontroller {\n%s}\n LAB\n",
-			kind, p.controllerFields(image(t)))
-		if kind == "action" {
+		body := fmt.Sprintf(`
+  playbook    = "site.yml"
+  extra_vars  = { note = %q }
+  environment = { OF_RUN = "r" }
+  controller {
+%s}
+  LAB
+`, kind, p.controllerFields(image(t)))
+		switch kind {
+		case "action":
 			body = "config {\n" + body + "}\n"
-		} else if kind == "resource" {
+		case "resource":
 			body += "lifecycle {\naction_trigger {\nevents = [after_create]\nactions = [action.ansible_run.site]\n}\n}\n"
 		}
 		config += kind + " \"ansible_run\" \"site\" {\n" + body + "}\n"
@@ -65,18 +73,21 @@ func TestAccContainer_filesAreSentAndComeBack(t *testing.T) {
 	p.write("../shared/motd", "from outside")
 	p.write("stale", "")
 	p.write(".git/config", "")
-	p.write("keys/deploy", p.lab.Key.Private)
+	p.write("roles/r/files/deploy", p.lab.Key.Private)
+	p.write("roles/r/tasks/main.yml", "- {setup: , delegate_to: localhost}") // It looks at files that only this machine has.
 	p.write(".terraform/modules/m/vars.yml", "note: module")
 	p.write("site.yml", play(
 		// Without the file, this would succeed and do the wrong thing.
 		saveJSON("motd", "lookup('first_found', ['../shared/motd'], skip=true) | basename"),
+		`{include_role: {name: r}}`, `{copy: {content: "", dest: /var/tmp/written}, delegate_to: localhost}`,
 		`{shell: 'find . -type f > seen; rm -f stale; echo > ../shared/new', delegate_to: localhost}`, recordRun))
 	const attributes = "var_files = [\".terraform/modules/m/vars.yml\"]\n"
 	p.site(attributes)
 	p.applyFails(`Ansible looked for ../shared/motd`, `add "../shared/motd" to controller.files`)
+	p.wantRunCount("web-1", 0)
 
 	p.site(attributes + "controller {\n" + p.controllerFields(image(t)) + "files = [\"../shared/m*\"]\n}")
-	p.contains(p.apply(), "were not brought back", "../shared/new: it is outside")
+	p.contains(p.apply(), "were not brought back", "../shared/new: it is outside", "/var/tmp/written: it is outside")
 	p.wantJSON("web-1", "motd", `"motd"`)
 	p.contains(p.read("seen"), "./site.yml", "./.terraform/modules/m/vars.yml")
 	p.lacks(p.read("seen"), "tfstate", ".git", "deploy", "lab.tf.json", ".terraform/ansible")
@@ -132,21 +143,22 @@ resource "ansible_run" "site" {
     args  = [each.value]
   }
 }`, image(t)))
-	p.applyFails("localhost/absent: image not known", "ansible-playbook was not found on the image's PATH", "check that its entrypoint runs")
+	p.applyFails("localhost/absent: image not known",
+		"ansible-playbook was not found on the image's PATH", "check that its entrypoint runs")
 }
 
 // A pipeline that runs as root often has its checkout in /root, which the image's user cannot enter.
-func TestAccContainer_projectInADirectoryThatTheImageKeepsClosed(t *testing.T) {
+func TestAccContainer_needsNoDirectoryOrLibraryOfTheImage(t *testing.T) {
 	p := newContainerProject(t, "web-1")
-	p.write("site.yml", play(`{copy: {content: made, dest: made}, delegate_to: localhost}`))
+	p.write("site.yml", play(`{shell: 'grep -o "/.*" /proc/1/maps > mapped', delegate_to: localhost}`))
 	p.site("")
-	dir, err := os.MkdirTemp("/root", "lab-")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-	must(t, os.CopyFS(dir, os.DirFS(p.dir)))
-	p.dir = dir
+	p.moveUnder("/root")
 	p.apply()
-	p.contains(p.read("made"), "made")
+	for path := range strings.Lines(cmp.Or(p.read("mapped"), "nothing")) {
+		if !strings.HasPrefix(path, "/run/terraform-ansible/") {
+			t.Errorf("the controller uses %s", path)
+		}
+	}
 }
 
 func TestAccContainer_agentIsForwardedOnRequest(t *testing.T) {
@@ -186,18 +198,6 @@ func TestAccContainer_controllerBesideTheProviderIsTheOneSent(t *testing.T) {
 	p.apply()
 	p.wantRunCount("web-1", 1)
 	p.contains(p.read("size"), fmt.Sprint(len(p.read(controller))))
-}
-
-func TestAccContainer_plainBuildNeedsNoLibraryOfTheImage(t *testing.T) {
-	p := newContainerProject(t, "web-1")
-	p.write("site.yml", play(`{shell: 'grep -o "/.*" /proc/1/maps > mapped', delegate_to: localhost}`))
-	p.site("")
-	p.apply()
-	for path := range strings.Lines(cmp.Or(p.read("mapped"), "nothing")) {
-		if !strings.HasPrefix(path, "/run/terraform-ansible/") {
-			t.Errorf("the controller uses %s", path)
-		}
-	}
 }
 
 // BenchmarkContainerCost reports how much longer an apply takes in a container, with the same ansible-core.

@@ -100,6 +100,7 @@ func TestAccKubernetes(t *testing.T) {
 		p := c.newProject(t, "web-1")
 		p.write("site.yml", play(recordRun, `{shell: 'echo $(id -un) $OF_POD > user', delegate_to: localhost}`))
 		p.site(p.controller(p.imageOfRoot(), `containers = [{ env = [{ name = "OF_POD", value = "merged" }] }]`))
+		p.moveUnder("/root")
 		p.apply()
 		p.wantRunCount("web-1", 1)
 		p.contains(p.read("user"), "nobody merged")

@@ -14,12 +14,13 @@ func (p *project) requirements() string {
 	p.write(sources+"/role/tasks/main.yml", `- raw: echo role >> "$LAB_DIR/runs"`)
 	p.write(sources+"/role/meta/main.yml", "galaxy_info: {}")
 	p.exec("sh", "-c", `cd "$0/role" && git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm role`, sources)
+	p.exec("git", "clone", "--quiet", "--bare", sources+"/role", sources+"/bare") // A container is never sent .git.
 	p.write(sources+"/tools/galaxy.yml", "{namespace: lab, name: tools, version: 1.0.0, readme: README.md, authors: [tests]}")
 	p.write(sources+"/tools/README.md", "")
 	p.write(sources+"/tools/roles/inner/tasks/main.yml", `- raw: echo collection >> "$LAB_DIR/runs"`)
 	p.exec("ansible-galaxy", "collection", "build", sources+"/tools", "--output-path", sources)
 	must(p.t, os.RemoveAll(filepath.Join(p.home, ".ansible")))
-	return fmt.Sprintf("roles:\n  - {name: fetched, src: 'git+file://%[1]s/role'}\ncollections:\n  - {name: '%[1]s/lab-tools-1.0.0.tar.gz', type: file}\n", sources)
+	return fmt.Sprintf("roles:\n  - {name: fetched, src: 'git+file://%[1]s/bare'}\ncollections:\n  - {name: '%[1]s/lab-tools-1.0.0.tar.gz', type: file}\n", sources)
 }
 
 func TestAccCore_requirementsAreInstalledOnceOutsideTheHome(t *testing.T) {
@@ -42,7 +43,9 @@ resource "ansible_run" "site" {
 	p.apply()
 	p.wantRuns("a", "role", "collection", "mine")
 	p.wantRuns("b", "role", "collection", "mine")
-	if installs := strings.Count(filesUnder(p.path(".terraform/ansible")), "installing the roles and collections"); installs != 1 {
+	installs := strings.Count(filesUnder(p.path(".terraform/ansible")), "installing the roles and collections")
+	// Containers that start together share no lock. The apply without sources, below, shows that they fill the cache.
+	if installs != 1 && (installs != 2 || !p.inContainer) {
 		t.Errorf("%d installs, want 1", installs)
 	}
 	p.lacks(filesUnder(p.home), "LAB_DIR")

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"sync"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filenotes"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/transfer"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
@@ -66,20 +68,33 @@ func (a *attempt) sendChanges(files *transfer.Received) error {
 		return err
 	}
 	defer channel.Close()
-	var reply job.WrittenReply
 	if err := files.SendChanges(channel.Bytes(false)); err != nil {
 		return err
 	}
-	if err := channel.Receive(&reply); err != nil {
+	var failure string
+	if err := channel.Receive(&failure); err != nil || failure == "" {
 		return err
 	}
-	if reply.Warning != "" {
-		a.warn(job.NotKept, reply.Warning)
+	return errors.New(failure)
+}
+
+// lookupReporter returns a function that sends the event LookedFor for the observer's notes, in a container.
+func (a *attempt) lookupReporter() func(filenotes.Note) {
+	sent := map[[3]string]bool{}
+	return func(note filenotes.Note) {
+		use := job.FileUse{
+			Use: job.UseLookedAt, Path: note.Path, Digest: note.Kind, Pattern: note.Pattern, ByModule: note.Module,
+		}
+		if note.Use == "listed" && !use.Missing() {
+			use.Use = job.UseListed
+		} else if !use.Missing() || !slices.Contains([]string{"looked_at", "read", "listed"}, note.Use) {
+			return
+		}
+		if key := [3]string{string(use.Use), use.Path, use.Pattern}; a.job.Transfer.Mounts != nil && !sent[key] {
+			sent[key] = true
+			a.send(job.Event{Kind: job.LookedFor, Files: []job.FileUse{use}})
+		}
 	}
-	if reply.Error != "" {
-		return errors.New(reply.Error)
-	}
-	return nil
 }
 
 // forwardAgent points SSH_AUTH_SOCK at a socket that leads to the agent on Terraform's machine.

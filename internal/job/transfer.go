@@ -9,11 +9,16 @@ import (
 const (
 	// SentFilesChannel carries the job's files to the controller, before Ansible starts.
 	SentFilesChannel = "sent files"
-	// WrittenFilesChannel carries back what the run changed, and then a WrittenReply the other way.
+	// WrittenFilesChannel carries back what the run changed, and then the other way why that could not be kept,
+	// or "".
 	WrittenFilesChannel = "written files"
 	// AgentChannel is one connection to the user's ssh agent.
 	AgentChannel = "agent"
 )
+
+// LookedFor is an event that holds, in Files, a path that was missing or a directory that was listed. A controller in a
+// container sends it at once, so that a run which lacks a file stops before it goes on without it.
+const LookedFor Kind = "looked_for"
 
 // LoadedName is the argv[0] of a controller's program that a dynamic loader starts. The real one follows it.
 const LoadedName = "loaded"
@@ -26,14 +31,6 @@ type Transfer struct {
 	Program string
 	// Agent says that the provider answers AgentChannel.
 	Agent bool
-}
-
-// NotKept is the summary of the warning about files that stayed in the container.
-const NotKept = "Some files that the run wrote were not brought back from the controller"
-
-// WrittenReply says what became of the files that a run wrote.
-type WrittenReply struct {
-	Error, Warning string
 }
 
 // Bytes returns the channel as a plain byte stream. The side that accepted the channel says so, since it has read

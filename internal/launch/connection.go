@@ -102,7 +102,8 @@ func (c *connection) startController(ctx context.Context) (home string, err erro
 type brokenError struct{ printed string }
 
 func (e brokenError) Error() string {
-	return strings.TrimSpace(e.printed + "\nIf the image started, check that its entrypoint runs the command that it is given, /bin/sh.")
+	return strings.TrimSpace(e.printed +
+		"\nIf the image started, check that its entrypoint runs the command that it is given, /bin/sh.")
 }
 
 func (c *connection) sendProgram(answered func()) (home string, err error) {

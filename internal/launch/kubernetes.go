@@ -46,7 +46,8 @@ func (c cluster) open(ctx context.Context, command, mounts []string, report func
 	if err != nil {
 		return nil, err
 	}
-	args := c.kubectlArgs("exec", "--stdin", "--container="+containerName, name, "--", "/bin/sh", "-c", podConnect, "sh", programDir)
+	args := c.kubectlArgs("exec", "--stdin", "--container="+containerName, name,
+		"--", "/bin/sh", "-c", podConnect, "sh", programDir)
 	conn, err := connect(c.path, args, func(failure error) error {
 		if failure != nil {
 			failure = fmt.Errorf("kubectl exec in the pod %s: %w", name, failure)
@@ -71,7 +72,8 @@ func (c cluster) startPod(ctx context.Context, command, mounts []string, asNobod
 		return "", err
 	}
 	// Interrupted, kubectl would not tell whether there is a pod to delete.
-	if _, err := output(context.WithoutCancel(ctx), manifest, c.path, c.kubectlArgs("create", "--filename=-")...); err != nil {
+	_, err = output(context.WithoutCancel(ctx), manifest, c.path, c.kubectlArgs("create", "--filename=-")...)
+	if err != nil {
 		return "", fmt.Errorf("the controller's pod could not be created: %w", err)
 	}
 	if err := c.awaitPod(ctx, name, report); err != nil {
@@ -185,8 +187,10 @@ func (s podStatus) ended() error {
 		causes = append(causes, strings.TrimSpace("its phase is "+s.Phase+" "+s.String()))
 	}
 	for _, container := range slices.Concat(s.InitContainerStatuses, s.ContainerStatuses) {
-		if end := container.State.Terminated; end != nil && (container.Name == containerName || causes != nil && end.ExitCode != 0) {
-			causes = append(causes, fmt.Sprintf("the container %s ended with exit status %d (%v)", container.Name, end.ExitCode, end))
+		end := container.State.Terminated
+		if end != nil && (container.Name == containerName || causes != nil && end.ExitCode != 0) {
+			causes = append(causes,
+				fmt.Sprintf("the container %s ended with exit status %d (%v)", container.Name, end.ExitCode, end))
 		}
 	}
 	if causes == nil {

@@ -86,7 +86,8 @@ func merged(ours, theirs any) any {
 		}
 		result := slices.Clone(named)
 		for _, item := range theirs {
-			if at := slices.IndexFunc(named, func(own any) bool { return nameOf(item) == "" || nameOf(own) == nameOf(item) }); at >= 0 {
+			name := nameOf(item)
+			if at := slices.IndexFunc(named, func(own any) bool { return name == "" || nameOf(own) == name }); at >= 0 {
 				result[at] = merged(result[at], item)
 			} else {
 				result = append(result, item)

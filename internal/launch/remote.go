@@ -74,8 +74,8 @@ func (r Remote) engine() (engine, error) {
 			return containerEngine{r.Controller, path, name}, nil
 		}
 	}
-	return nil, fmt.Errorf("the controller block needs %s, which was not found on PATH; install it, or set controller.engine "+
-		"to an engine that this machine has", strings.Join(programs, " or "))
+	return nil, fmt.Errorf("the controller block needs %s, which was not found on PATH; install it, "+
+		"or set controller.engine to an engine that this machine has", strings.Join(programs, " or "))
 }
 
 // Start starts a container, and the controller in it. The stream is a *RemoteStream.
@@ -89,13 +89,16 @@ func (r Remote) Start(ctx context.Context, j *job.Job, report func(string)) (io.
 		return nil, err
 	}
 	j.BinDir = "" // It is a directory of Terraform's machine.
-	j.Transfer = job.Transfer{Mounts: stream.files.Mounts, Program: programDir + "/" + job.ControllerName, Agent: stream.agent != ""}
+	j.Transfer = job.Transfer{
+		Mounts: stream.files.Mounts, Program: programDir + "/" + job.ControllerName, Agent: stream.agent != "",
+	}
 	if err := leaveKeyFilesToAgent(j); err != nil {
 		return nil, err
 	}
 	report("starting a controller from " + r.Image)
 	for mounts := stream.files.Mounts; ; {
-		if stream.connection, err = engine.open(ctx, receiveCommand(mounts), append(slices.Clip(mounts), programDir), report); err != nil {
+		stream.connection, err = engine.open(ctx, receiveCommand(mounts), append(slices.Clip(mounts), programDir), report)
+		if err != nil {
 			return nil, err
 		}
 		stream.home, err = stream.startController(ctx)

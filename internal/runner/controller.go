@@ -18,7 +18,8 @@ func (r *Runner) For(spec Spec) *Runner {
 		return r
 	}
 	remote := launch.Remote{Controller: *block, Rules: transfer.Rules{
-		Patterns: r.AbsAll(slices.Concat(block.Files, spec.Watch)), DataDir: filepath.Dir(r.DataDir), LogDir: r.Abs(r.LogDir),
+		Patterns: r.AbsAll(block.Files), Watch: r.AbsAll(spec.Watch),
+		DataDir: filepath.Dir(r.DataDir), LogDir: r.Abs(r.LogDir),
 	}}
 	remote.Kubeconfig = r.Abs(block.Kubeconfig)
 	// Not from the job, which holds no key if it contacts no host.

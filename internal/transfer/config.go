@@ -32,7 +32,9 @@ type configuration struct {
 }
 
 func readConfiguration(j job.Job, home string) configuration {
-	c := configuration{file: cmp.Or(j.Env["ANSIBLE_CONFIG"], j.DefaultConfig), workingDir: j.WorkingDir, home: home, env: j.Env}
+	c := configuration{
+		file: cmp.Or(j.Env["ANSIBLE_CONFIG"], j.DefaultConfig), workingDir: j.WorkingDir, home: home, env: j.Env,
+	}
 	if inside := filepath.Join(c.file, "ansible.cfg"); c.file != "" && exists(inside) {
 		c.file = inside
 	}

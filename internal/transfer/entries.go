@@ -140,8 +140,8 @@ func unchanged(before, now fs.FileInfo) bool {
 	if before == nil || now == nil {
 		return before == now
 	}
-	return before.Mode() == now.Mode() &&
-		(now.IsDir() || os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime()))
+	return before.Mode() == now.Mode() && os.SameFile(before, now) &&
+		(now.IsDir() || before.Size() == now.Size() && before.ModTime().Equal(now.ModTime()))
 }
 
 // Send writes the selected files, for Receive.

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 )
 
 const (
@@ -30,8 +32,9 @@ var replacing sync.Mutex
 // keeper puts one controller's changes in place.
 type keeper struct {
 	*Selection
-	// staging becomes galaxyEntry once it is complete.
-	staging string
+	// staging becomes galaxyEntry once it is complete. installed says that the controller made that directory anew.
+	staging   string
+	installed bool
 	// dropped holds the paths that were not kept, and warnings says why.
 	dropped, warnings []string
 	errs              []error
@@ -47,8 +50,8 @@ func (s *Selection) Keep(r io.Reader) (warning string, err error) {
 		return nil
 	})
 	if s.galaxyEntry != "" {
-		if err == nil && len(k.errs) == 0 {
-			_ = os.Rename(k.staging, s.galaxyEntry) // There may be none, or another run may have been first.
+		if err == nil && len(k.errs) == 0 && k.installed {
+			err = k.replaceRequirements()
 		}
 		err = errors.Join(err, os.RemoveAll(k.staging))
 	}
@@ -72,7 +75,7 @@ func (k *keeper) keep(e entry, content io.Reader) error {
 	// The checks are of where the change would really be made.
 	path := filepath.Join(resolved(filepath.Dir(e.Path)), filepath.Base(e.Path))
 	switch why := k.forbidden(path); {
-	case why == isBytecode, withinAny(path, k.dropped):
+	case why == isBytecode, filestate.WithinAny(path, k.dropped):
 	case why != "":
 		k.drop(path, "it is "+string(why))
 	case !k.inProject(path) && k.inFactCache(path):
@@ -92,7 +95,7 @@ func (k *keeper) keep(e entry, content io.Reader) error {
 
 func (k *keeper) inProject(path string) bool {
 	return slices.ContainsFunc(k.project, func(dir string) bool {
-		return within(path, dir) && (!isDotfile(path, k.home) || isDotfile(dir, k.home))
+		return filestate.Within(path, dir) && (!isDotfile(path, k.home) || isDotfile(dir, k.home))
 	})
 }
 
@@ -109,15 +112,29 @@ func (k *keeper) setMode(dir string, mode fs.FileMode) error {
 
 // keepRequirement takes a file that ansible-galaxy installed. What it leaves beside the job's directory is of no use.
 func (k *keeper) keepRequirement(e entry, content io.Reader) error {
-	if !within(e.Path, k.galaxyEntry) || k.sent[k.galaxyEntry] != nil || e.Removed {
+	k.installed = k.installed || e.Path == k.galaxyEntry && !e.Removed
+	if !k.installed || !filestate.Within(e.Path, k.galaxyEntry) || e.Removed {
 		return nil
 	}
 	staging := resolved(k.staging)
 	path := staging + e.Path[len(k.galaxyEntry):]
-	if !within(resolved(path), staging) || path == staging && !e.Mode.IsDir() {
+	if !filestate.Within(resolved(path), staging) || path == staging && !e.Mode.IsDir() {
 		return errors.New("it leads out of the directory for requirements")
 	}
 	return e.create(path, content)
+}
+
+// replaceRequirements puts a new installation in the cache, unless another run has meanwhile.
+func (k *keeper) replaceRequirements() error {
+	replacing.Lock()
+	defer replacing.Unlock()
+	if now, err := os.Lstat(k.galaxyEntry); err == nil && !unchanged(k.sent[k.galaxyEntry], now) {
+		return nil
+	}
+	if err := os.RemoveAll(k.galaxyEntry); err != nil {
+		return err
+	}
+	return os.Rename(k.staging, k.galaxyEntry)
 }
 
 // remove leaves what has changed here since it was sent, and a directory that holds something which was not sent.

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -152,4 +153,13 @@ func TestRequirementsAreCachedWholeOrNotAtAll(t *testing.T) {
 	before[installed] = "role"
 	m.wantFiles(before)
 	m.wantSent("infra/requirements.yml", "role.tgz", installed)
+
+	s = m.selection()
+	m.keep(s, m.inContainer(s, func() { m.write(map[string]string{installed + "c": "left by a task"}) }))
+	m.wantFiles(before)
+	m.keep(s, m.inContainer(s, func() {
+		m.write(map[string]string{"partial/roles/r/other.yml": "installed again"})
+		m.must(errors.Join(os.RemoveAll(s.galaxyEntry), os.Rename(m.path("partial"), s.galaxyEntry)))
+	}))
+	m.wantSent("infra/requirements.yml", "role.tgz", strings.Replace(installed, "main", "other", 1))
 }

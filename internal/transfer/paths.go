@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 )
 
 // systemDirs hold what makes a machine work. In a container they are the image's.
@@ -19,19 +21,11 @@ var essentialDirs = append([]string{
 	"/usr/local/bin", "/usr/local/lib",
 }, systemDirs...)
 
-func within(path, dir string) bool {
-	return dir == "/" || path == dir || strings.HasPrefix(path, dir+"/")
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
-}
-
 // Outermost returns, sorted, those of the directories that are not inside another.
 func Outermost(dirs []string) []string {
 	var outer []string
 	for _, dir := range slices.Sorted(slices.Values(dirs)) {
-		if !withinAny(dir, outer) {
+		if !filestate.WithinAny(dir, outer) {
 			outer = append(outer, dir)
 		}
 	}

@@ -4,20 +4,16 @@ package transfer
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
@@ -26,8 +22,8 @@ const maxBytes = 1 << 30
 
 // Rules are what decides, beside the job, which files are sent. The paths and patterns are absolute.
 type Rules struct {
-	// Patterns name more files to send.
-	Patterns []string
+	// Patterns and Watch name more files to send. Of Watch, those in system directories are left out.
+	Patterns, Watch []string
 	// DataDir is Terraform's data directory.
 	DataDir, LogDir string
 	// Keys and KeyFiles are the private keys that the provider logs in with.
@@ -72,46 +68,16 @@ func Select(j *job.Job, rules Rules) (*Selection, error) {
 			s.Keys = append(slices.Clip(s.Keys), string(key))
 		}
 	}
-	dirs := []string{j.WorkingDir, cmp.Or(j.PlaybookDir, j.WorkingDir)}
-	// A playbook of a collection has a name, and no path.
-	playbooks := slices.DeleteFunc(slices.Clone(j.Playbooks), func(path string) bool { return !filepath.IsAbs(path) })
-	for _, playbook := range playbooks {
-		dirs = append(dirs, filepath.Dir(playbook))
-	}
+	dirs := runDirs(*j)
 	s.project = append([]string{j.Root}, dirs...)
 	s.linkable = append([]string{repository(j.Root, s.home)}, dirs...)
 	s.Mounts = slices.Clone(s.project)
 
-	j.Env = j.Env.With()
+	j.Env = j.Env.With() // The slices of a run share the map.
 	config := readConfiguration(*j, s.home)
 	s.logPath = config.path("log_path", "ANSIBLE_LOG_PATH")
 	s.factCache = config.path("fact_caching_connection", "ANSIBLE_CACHE_PLUGIN_CONNECTION")
-	named := []string{config.file, j.VaultPasswordFile}
-	configured := func(key string) []string {
-		return slices.DeleteFunc(config.paths(key), func(path string) bool { return s.isSystemPath(path) })
-	}
-	for key := range pathSettings {
-		if j.Purpose != job.Decrypt || strings.HasPrefix(key, "vault_") {
-			named = append(named, configured(key)...)
-		}
-	}
-	if j.Purpose != job.Decrypt {
-		named = slices.Concat(named, dirs, playbooks, []string{j.RequirementsFile}, s.inVariables(*j))
-		for _, vars := range j.Vars {
-			named = append(named, vars.File)
-		}
-		for _, source := range slices.Concat(j.Inventory.Files, configured("inventory")) {
-			dir := filepath.Dir(source)
-			named = append(named, source, filepath.Join(dir, "group_vars"), filepath.Join(dir, "host_vars"))
-		}
-		if withinAny(s.factCache, s.project) {
-			named = append(named, s.factCache)
-		}
-	}
-	for _, pattern := range rules.Patterns {
-		named = append(named, matches(pattern)...)
-	}
-	for _, path := range named {
+	for _, path := range s.named(*j, config) {
 		if err := s.addNamed(path); err != nil {
 			return nil, err
 		}
@@ -123,52 +89,15 @@ func Select(j *job.Job, rules Rules) (*Selection, error) {
 }
 
 func (s *Selection) isSystemPath(path string) bool {
-	return withinAny(path, systemDirs) && !withinAny(path, s.linkable)
+	return filestate.WithinAny(path, systemDirs) && !filestate.WithinAny(path, s.linkable)
 }
 
 func (s *Selection) inFactCache(path string) bool {
-	return s.factCache != "" && within(path, s.factCache)
+	return s.factCache != "" && filestate.Within(path, s.factCache)
 }
 
 func (s *Selection) inGalaxyCache(path string) bool {
-	return s.galaxyEntry != "" && within(path, filepath.Dir(s.galaxyEntry))
-}
-
-// matches expands a pattern. The part of it that exists is a path, even if a directory's name holds brackets.
-func matches(pattern string) []string {
-	base := pattern
-	for !exists(base) {
-		base = filepath.Dir(base)
-	}
-	if base == pattern {
-		return []string{pattern}
-	}
-	// The pattern was checked at plan.
-	names, _ := doublestar.Glob(os.DirFS(base), strings.TrimPrefix(pattern[len(base):], "/"), doublestar.WithNoFollow())
-	for i, name := range names {
-		names[i] = filepath.Join(base, name)
-	}
-	return names
-}
-
-var pathInJSON = regexp.MustCompile(`"(?:/|(?:\./)?\.terraform/modules/)(?:[^"\\]|\\.){1,1000}"`)
-
-// inVariables returns the paths inside Terraform's directory that the job's variables hold, as one that is made with
-// path.module does.
-func (s *Selection) inVariables(j job.Job) (paths []string) {
-	documents := []json.RawMessage{j.Inventory.Declared}
-	for _, vars := range j.Vars {
-		documents = append(documents, vars.Values)
-	}
-	for _, document := range documents {
-		for _, quoted := range pathInJSON.FindAll(document, -1) {
-			var path string
-			if json.Unmarshal(quoted, &path) == nil && strings.HasPrefix(resolved(from(s.root, path)), s.root+"/") {
-				paths = append(paths, from(s.root, path))
-			}
-		}
-	}
-	return paths
+	return s.galaxyEntry != "" && filestate.Within(path, filepath.Dir(s.galaxyEntry))
 }
 
 // addNamed adds a path that the configuration names, with the links that lead to it.
@@ -190,39 +119,6 @@ func (s *Selection) addNamed(path string) error {
 		}
 	}
 	return s.addTree(target, s.forbidden)
-}
-
-// localSource finds the paths and file URLs among the values of a requirements file.
-var localSource = regexp.MustCompile(`(?m)^[^#\n]*?(?:(?:src|source|name):|-)\s+["']?(?:(?:git\+)?file://)?(\.{0,2}/[^"',#}\r\n]+)`)
-
-// addRequirements adds what an earlier run installed for the job's requirements_file, and the sources on this
-// machine that the file names: the controller installs again if they have changed.
-func (s *Selection) addRequirements(j job.Job) (err error) {
-	if j.RequirementsFile == "" {
-		return nil
-	}
-	s.Mounts = append(s.Mounts, j.GalaxyDir)
-	if s.galaxyEntry, err = ansible.RequirementsDir(j.RequirementsFile, j.GalaxyDir, j.WorkingDir); err != nil {
-		return err
-	}
-	if exists(s.galaxyEntry) {
-		forbidden := func(path string) reason { return s.forbidden(path[len(s.galaxyEntry):]) }
-		if err := s.addTree(s.galaxyEntry, forbidden); err != nil {
-			return err
-		}
-	}
-	content, err := os.ReadFile(j.RequirementsFile)
-	for _, source := range localSource.FindAllStringSubmatch(string(content), -1) {
-		path := from(j.WorkingDir, strings.TrimSpace(source[1]))
-		if strings.Contains(source[0], "git+") && exists(filepath.Join(path, ".git")) {
-			return fmt.Errorf("requirements_file names the git repository %s, and .git is never sent to a controller; "+
-				"name a copy made with `git clone --bare`, or a repository on a server", path)
-		}
-		if !s.isSystemPath(path) {
-			err = errors.Join(err, s.addNamed(path))
-		}
-	}
-	return err
 }
 
 // addTree adds a file, or a directory with all that is in it.
@@ -253,7 +149,7 @@ func (s *Selection) addTree(top string, forbidden func(path string) reason) erro
 			return nil
 		case info.Mode()&fs.ModeSymlink != 0:
 			s.sent[path] = info
-			if withinAny(resolved(path), s.linkable) {
+			if filestate.WithinAny(resolved(path), s.linkable) {
 				linked = append(linked, path)
 			}
 		default:
@@ -302,7 +198,8 @@ func (s *Selection) settleMounts() error {
 			dir = filepath.Dir(dir)
 		}
 		if slices.Contains(essentialDirs, dir) {
-			files := slices.DeleteFunc(slices.Sorted(maps.Keys(s.sent)), func(path string) bool { return !within(path, s.Mounts[i]) })
+			elsewhere := func(path string) bool { return !filestate.Within(path, s.Mounts[i]) }
+			files := slices.DeleteFunc(slices.Sorted(maps.Keys(s.sent)), elsewhere)
 			return fmt.Errorf("%s cannot be sent to the controller, since it would hide the image's %s; "+
 				"move it to a directory of its own", append(files, s.Mounts[i])[0], dir)
 		}

@@ -32,11 +32,12 @@ func (s *Selection) Sort(uses []job.FileUse, home string) Uses {
 			continue
 		}
 		path := filepath.Clean(use.Path)
-		mounted, aboveMount := withinAny(path, s.Mounts), s.leadsToMount(path) && !slices.Contains(essentialDirs, path)
-		if !mounted && (s.isSystemPath(path) || isDotfile(path, home)) {
+		mounted := filestate.WithinAny(path, s.Mounts)
+		aboveMount := s.leadsToMount(path) && !slices.Contains(essentialDirs, path)
+		if !mounted && s.isImages(use, home) {
 			continue
 		}
-		if mounted || use.Missing() {
+		if mounted || use.Missing() || use.Use == job.UseNever || use.Use == job.UseConfigured {
 			sorted.Ours = append(sorted.Ours, use)
 		}
 		switch {
@@ -53,6 +54,26 @@ func (s *Selection) Sort(uses []job.FileUse, home string) Uses {
 	}
 	sorted.Warning = firstLines(lost)
 	return sorted
+}
+
+// isImages tells whether a path outside the mounts is meant as the image's, even if it exists here too.
+// A module on localhost, such as the one that gathers facts, looks at much of its machine.
+func (s *Selection) isImages(use job.FileUse, home string) bool {
+	path, parent := filepath.Clean(use.Path), filepath.Dir(s.root)
+	near := filestate.WithinAny(path, s.linkable) || filestate.Within(path, s.home) && !isDotfile(path, s.home) ||
+		filestate.Within(path, parent) && !slices.Contains(essentialDirs, parent)
+	return s.isSystemPath(path) || isDotfile(path, home) || use.ByModule && !near && use.Use != job.UseWritten
+}
+
+// Withheld returns the secrets that were left out of the directories that were sent, as files that never count.
+// Otherwise each would be a new file in its directory at the next plan.
+func (s *Selection) Withheld() (uses []job.FileUse) {
+	for _, path := range slices.Sorted(maps.Keys(s.withheld)) {
+		if why := s.withheld[path]; why == isLoginKey || why == isState || why == isPlan || why == isMachines {
+			uses = append(uses, job.FileUse{Use: job.UseNever, Path: path})
+		}
+	}
+	return uses
 }
 
 func (s *Selection) checkMissing(path string) error {
@@ -91,12 +112,12 @@ func (s *Selection) wasLeftOut(path string) bool {
 }
 
 func (s *Selection) leadsToMount(dir string) bool {
-	return slices.ContainsFunc(s.Mounts, func(mount string) bool { return within(mount, dir) })
+	return slices.ContainsFunc(s.Mounts, func(mount string) bool { return filestate.Within(mount, dir) })
 }
 
 // leadsToSent tells whether a directory is in the container only because of something inside it.
 func (s *Selection) leadsToSent(dir string) bool {
-	inside := func(path string) bool { return within(path, dir) }
+	inside := func(path string) bool { return filestate.Within(path, dir) }
 	return s.leadsToMount(dir) || slices.ContainsFunc(s.project, inside) ||
 		slices.ContainsFunc(slices.Collect(maps.Keys(s.sent)), inside)
 }
@@ -124,7 +145,7 @@ func (s *Selection) notSent(path string) error {
 
 // shown names a path as the user would write it.
 func (s *Selection) shown(path string) string {
-	if relative, err := filepath.Rel(s.root, path); err == nil && within(path, filepath.Dir(s.root)) {
+	if relative, err := filepath.Rel(s.root, path); err == nil && filestate.Within(path, filepath.Dir(s.root)) {
 		return relative
 	}
 	return path

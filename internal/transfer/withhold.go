@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 )
 
 // reason is why a path is withheld, in words that follow "it is".
@@ -57,7 +59,8 @@ func (s *Selection) forbidden(path string) reason {
 		dataDirs = append(dataDirs, lower[:at]+"/.terraform")
 	}
 	for _, dir := range dataDirs {
-		if dir != "" && within(lower, dir) && !within(lower, dir+"/modules") && !within(strings.ToLower(s.root), dir) {
+		if dir != "" && filestate.Within(lower, dir) && !filestate.Within(lower, dir+"/modules") &&
+			!filestate.Within(strings.ToLower(s.root), dir) {
 			return isDataDir
 		}
 	}
@@ -102,5 +105,6 @@ func holdsPlan(file io.ReaderAt, size int64) bool {
 // holdsKey looks for each word of the key, so that line ends, indentation and quoting do not matter.
 func holdsKey(content []byte, key string) bool {
 	words := strings.Fields(strings.TrimPrefix(key, "\ufeff"))
-	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !bytes.Contains(content, []byte(word)) })
+	absent := func(word string) bool { return !bytes.Contains(content, []byte(word)) }
+	return len(words) > 0 && !slices.ContainsFunc(words, absent)
 }

@@ -88,7 +88,8 @@ func (p pod) start(name string) (reason, message string) {
 		"--passwd=false", "--http-proxy=false", "--cap-drop=all", "--security-opt=no-new-privileges",
 	}
 	for _, mount := range c.VolumeMounts {
-		args = append(args, "--tmpfs="+mount.MountPath+":exec,mode=777,notmpcopyup")
+		// Every user can write in an emptyDir. Without U, runc would keep the mode of a directory that the image has.
+		args = append(args, "--tmpfs="+mount.MountPath+":exec,mode=777,notmpcopyup,U")
 	}
 	for _, variable := range c.Env {
 		args = append(args, "--env="+variable.Name+"="+variable.Value)
