@@ -59,7 +59,7 @@ output "json" { value = nonsensitive(ansible_inventory.shared.json) }`)
 	p.wantJSON("web-1", "got", `[["web-1","web-22"],5,[80,443],"{{ literal"]`)
 }
 
-func TestAccInventory_staticFolderAndModulesMerge(t *testing.T) {
+func TestAccInventory_staticDirectoryAndModulesMerge(t *testing.T) {
 	p := newProject(t, "web-1", "static")
 	static := p.hosts["static"]
 	p.write("inventory/hosts", fmt.Sprintf("[web]\nstatic ansible_host=%s ansible_port=%d\nweb-1 ansible_port=1 size=file\n", static.Address, static.Port))

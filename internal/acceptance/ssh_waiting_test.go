@@ -119,3 +119,25 @@ func TestAccSSH_keyInAnsiblesOwnAgent(t *testing.T) {
 	p.apply()
 	p.wantRuns("web-1", "ran")
 }
+
+func TestAccSSH_teardownReachesManyHostsBehindABastionWithSSHDsDefaults(t *testing.T) {
+	p := newProject(t)
+	bastion := p.addHost("bastion", lab.Options{Config: []string{"MaxStartups 10:30:100"}})
+	p.dropHost("bastion")
+	for i := range 24 {
+		p.addHost(fmt.Sprintf("web-%02d", i), lab.Options{})
+	}
+	p.write("site.yml", play(`{debug: {msg: hi}, run_once: true}`))
+	p.write("down.yml", recordingPlaybook)
+	ssh := fmt.Sprintf("%sbastion {\naddress = %q\nport = %d\n}", login, bastion.Address, bastion.Port)
+	p.siteWithSSH(ssh, "", "forks = 24\non_destroy { playbook = \"down.yml\" }")
+	p.apply()
+	p.destroy()
+	for name := range p.hosts {
+		p.wantRuns(name, "ran")
+	}
+	if logins := bastion.Logins(); logins != 1 {
+		t.Errorf("%d logins to the bastion", logins)
+	}
+	p.wantNothingLeft()
+}

@@ -66,7 +66,7 @@ func (b *Builder) Host(place string, host Host) {
 func (b *Builder) Group(place string, group Group) {
 	for _, child := range group.Children {
 		if child == "all" {
-			b.errs = append(b.errs, fmt.Errorf("%s makes \"all\" a child of %q, but every group is in \"all\"; remove it", place, group.Name))
+			b.fail(`%s makes "all" a child of %q, but every group is in "all"; remove it`, place, group.Name)
 			return
 		}
 		b.Group(place, Group{Name: child})
@@ -91,11 +91,12 @@ func (b *Builder) GroupVars(place, group string, vars Vars) {
 // Build returns the inventory, or an error for each thing that is wrong with it.
 func (b *Builder) Build() (Inventory, error) {
 	if len(b.hosts) > MaxHosts {
-		return Inventory{}, fmt.Errorf("%d hosts are declared, and the limit is %d; split them over several runs", len(b.hosts), MaxHosts)
+		return Inventory{}, fmt.Errorf("%d hosts are declared, and the limit is %d; split them over several runs",
+			len(b.hosts), MaxHosts)
 	}
 	for _, a := range b.hostVars {
 		if b.byName[a.host] == nil {
-			b.errs = append(b.errs, fmt.Errorf("%s names the host %q, which is not declared; declare it, or correct the name", a.place, a.host))
+			b.fail("%s names the host %q, which is not declared; declare it, or correct the name", a.place, a.host)
 			continue
 		}
 		b.Host(a.place, Host{Name: a.host, Vars: a.vars})
@@ -109,6 +110,10 @@ func (b *Builder) Build() (Inventory, error) {
 		inv.Groups = append(inv.Groups, Group{Name: name, Children: sortedSet(b.children[name])})
 	}
 	return inv, errors.Join(append(b.errs, b.cycle())...)
+}
+
+func (b *Builder) fail(format string, args ...any) {
+	b.errs = append(b.errs, fmt.Errorf(format, args...))
 }
 
 func isBuiltIn(group string) bool { return group == "all" || group == "ungrouped" }
@@ -141,8 +146,8 @@ func (b *Builder) setVars(place string, owner field, merged, vars Vars) Vars {
 
 // conflict leaves the two values out: they may be secrets.
 func (b *Builder) conflict(place string, f field) {
-	b.errs = append(b.errs, fmt.Errorf("the %s %q has two different values for %s, in %s and in %s; set it once, or make them equal",
-		f.kind, f.owner, f.name, b.places[f], place))
+	b.fail("the %s %q has two different values for %s, in %s and in %s; set it once, or make them equal",
+		f.kind, f.owner, f.name, b.places[f], place)
 }
 
 func (b *Builder) cycle() error {
@@ -150,7 +155,8 @@ func (b *Builder) cycle() error {
 	var visit func(path []string, group string) error
 	visit = func(path []string, group string) error {
 		if start := slices.Index(path, group); start >= 0 {
-			return fmt.Errorf("the children of these groups form a cycle: %s > %s; remove one of the links", strings.Join(path[start:], " > "), group)
+			return fmt.Errorf("the children of these groups form a cycle: %s > %s; remove one of the links",
+				strings.Join(path[start:], " > "), group)
 		}
 		if cleared[group] {
 			return nil

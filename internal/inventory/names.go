@@ -37,7 +37,8 @@ func checkName(name string) error {
 	case strings.ContainsFunc(name, isBlankOrControl):
 		return fmt.Errorf("the name %q holds a space, a line break or a control character; remove it", name)
 	case strings.ContainsAny(name[:1], "-!&~@/"):
-		return fmt.Errorf("Ansible would read %q as an option, a pattern or a path; choose a name that does not start with %q", name, name[:1])
+		return fmt.Errorf("Ansible would read %q as an option, a pattern or a path; "+
+			"choose a name that does not start with %q", name, name[:1])
 	case strings.ContainsAny(name, ",*?{}"):
 		return fmt.Errorf("Ansible would read %q as a pattern or a template; choose a name without any of , * ? { }", name)
 	}
@@ -48,14 +49,17 @@ func checkName(name string) error {
 func CheckAddress(address string) error {
 	switch {
 	case strings.TrimSpace(address) == "":
-		return errors.New("the address is empty; check that the machine has this kind of address, or leave address out to connect by name")
+		return errors.New("the address is empty; check that the machine has this kind of address, " +
+			"or leave address out to connect by name")
 	case isIP(address):
 		return nil
 	case strings.Contains(address, "/"):
 		return fmt.Errorf("the address %q holds a slash; give the address alone, without a prefix length or a scheme", address)
 	case strings.ContainsAny(address, ":[]"):
-		return fmt.Errorf("the address %q is not a host name or an IP address; give it without brackets, and the port in port", address)
-	case address[0] == '-' || strings.ContainsFunc(address, isBlankOrControl) || strings.ContainsAny(address, "'`\"$\\;&<>|(){},%@*?!#"):
+		return fmt.Errorf("the address %q is not a host name or an IP address; "+
+			"give it without brackets, and the port in port", address)
+	case address[0] == '-' || strings.ContainsFunc(address, isBlankOrControl) ||
+		strings.ContainsAny(address, "'`\"$\\;&<>|(){},%@*?!#"):
 		return fmt.Errorf("the address %q is not a host name or an IP address", address)
 	}
 	return nil
@@ -68,7 +72,8 @@ func CheckUser(user string) error {
 		return errors.New("the user is empty; leave it out to use the default")
 	case user[0] == '-' || strings.HasSuffix(user, `\`) || strings.ContainsFunc(user, unicode.IsControl) ||
 		strings.ContainsAny(user, "'`\";&<>|(){}"):
-		return fmt.Errorf("%q is not a user name: it starts with a dash, or holds a quote, a line break or a shell operator", user)
+		return fmt.Errorf("%q is not a user name: it starts with a dash, "+
+			"or holds a quote, a line break or a shell operator", user)
 	}
 	return nil
 }

@@ -79,8 +79,9 @@ func (h Host) fields() Vars {
 
 // IsCredential tells whether Ansible reads a password or a private key from the variable.
 func IsCredential(name string) bool {
-	return strings.HasPrefix(name, "ansible_") && slices.ContainsFunc([]string{"_password", "_pass", "_private_key", "_passphrase"},
-		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+	suffixes := []string{"_password", "_pass", "_private_key", "_passphrase"}
+	return strings.HasPrefix(name, "ansible_") &&
+		slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
 func exported(vars Vars) map[string]any {

@@ -116,7 +116,7 @@ func (a *Access) Close() {
 		if l.isOpenHop() {
 			a.closeHop(l)
 		}
-		if l.last != nil && l.last.kind == rejected {
+		if l.password.wasRejected() || (l.last != nil && l.last.kind == rejected) {
 			a.Rejected(l.password.wasRejected())
 		}
 	}

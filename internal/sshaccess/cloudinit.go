@@ -72,10 +72,11 @@ func (a *Access) waitsForCloudInit(rt *route, w *wait, clock, output string) boo
 		a.Warn(early, fmt.Sprintf("cloud-init was still running on %s after %v. Raise ssh.wait_timeout to wait longer.",
 			rt.host, a.WaitTimeout))
 	case cloudInitUnknown:
-		a.Warn(early, fmt.Sprintf("`cloud-init status` failed on %s, and after %v nothing showed that cloud-init had finished. "+
+		a.Warn(early, fmt.Sprintf("`cloud-init status` failed on %s, and after %v nothing showed that it had finished. "+
 			"Raise ssh.wait_timeout to wait longer, or set ssh.wait_for_cloud_init to false.", rt.host, a.WaitTimeout))
 	case cloudInitFailed:
-		a.Warn("cloud-init ended with an error", fmt.Sprintf("The playbook went on. Run `cloud-init status --long` on %s.", rt.host))
+		a.Warn("cloud-init ended with an error",
+			fmt.Sprintf("The playbook went on. Run `cloud-init status --long` on %s.", rt.host))
 	case cloudInitDone:
 	}
 	return false

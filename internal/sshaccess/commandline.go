@@ -14,6 +14,8 @@ type option struct {
 	value  string
 }
 
+func (o option) isOneOf(letters string) bool { return strings.IndexByte(letters, o.letter) >= 0 }
+
 type options []option
 
 // commandLine holds ssh's arguments. The operands are the destination and the remote command.
@@ -86,7 +88,7 @@ func (o options) arguments() []string {
 			args = append(args, settings("ControlPath="+quoted(option.value))...)
 		case option.letter == 'J':
 			args = append(args, settings("ProxyJump="+option.value)...)
-		case strings.IndexByte(takesValue, option.letter) >= 0:
+		case option.isOneOf(takesValue):
 			args = append(args, "-"+string(option.letter), option.value)
 		default:
 			args = append(args, "-"+string(option.letter))
@@ -115,11 +117,11 @@ func copyArguments(args []string) []string {
 
 // only returns the options with one of these letters.
 func (o options) only(letters string) options {
-	return slices.DeleteFunc(slices.Clone(o), func(option option) bool { return strings.IndexByte(letters, option.letter) < 0 })
+	return slices.DeleteFunc(slices.Clone(o), func(option option) bool { return !option.isOneOf(letters) })
 }
 
 func (o options) without(letters string) options {
-	return slices.DeleteFunc(slices.Clone(o), func(option option) bool { return strings.IndexByte(letters, option.letter) >= 0 })
+	return slices.DeleteFunc(slices.Clone(o), func(option option) bool { return option.isOneOf(letters) })
 }
 
 func (o options) withoutSettings(names ...string) options {

@@ -55,9 +55,9 @@ var causes = []struct {
 	{wrongHostKey, regexp.MustCompile(`^Host key verification failed`)},
 	{closedDuringLogin, regexp.MustCompile(`System is booting up`)},
 	{rejected, regexp.MustCompile(`Permission denied \(|Too many authentication failures`)},
-	{misconfigured, regexp.MustCompile(`^command-line|Bad configuration option|bad configuration options|^Bad (owner|port|SSH2)|` +
-		`no matching .* found|contains invalid characters|^usage: ssh|^Cannot specify|^Can't open user config|jumphost loop|` +
-		`unknown key %|administratively prohibited`)},
+	{misconfigured, regexp.MustCompile(`^command-line|Bad configuration option|bad configuration options|` +
+		`^Bad (owner|port|SSH2)|no matching .* found|contains invalid characters|^usage: ssh|^Cannot specify|` +
+		`^Can't open user config|jumphost loop|unknown key %|administratively prohibited`)},
 	{misconfigured, missingProgram},
 	{notUp, regexp.MustCompile(`^ssh: (connect to host|Could not resolve)|open failed: |timed out`)},
 	{dropped, regexp.MustCompile(`^Connection (closed|reset) by [^U]|^Received disconnect`)},
@@ -72,7 +72,8 @@ var noise = regexp.MustCompile(`^(debug\d:|OpenSSH_|Authenticated (to|using)|Tra
 	`(?i:warning:)|\*\* |Killed by signal|stdio forwarding failed|\s*$)|(Deprecated|Unsupported) option`)
 
 // proxyEnded matches what ssh itself says when its proxy ends, for whatever reason.
-var proxyEnded = regexp.MustCompile(`^(kex|ssh)_exchange_identification: |^Connection (closed|reset) by UNKNOWN|^banner exchange: `)
+var proxyEnded = regexp.MustCompile(`^(kex|ssh)_exchange_identification: |^Connection (closed|reset) by UNKNOWN|` +
+	`^banner exchange: `)
 
 func significantLines(stderr string) []string {
 	return slices.DeleteFunc(strings.Split(strings.ReplaceAll(stderr, "\r", ""), "\n"), noise.MatchString)

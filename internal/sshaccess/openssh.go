@@ -57,7 +57,8 @@ func (a *Access) run(ctx context.Context, argv []string, env job.Env) (outcome, 
 		return result, err
 	}
 	status := cmd.ProcessState.ExitCode()
-	if (status == 126 || status == 127) && strings.Contains(result.stderr, "env: ") && strings.Contains(result.stderr, argv[0]) {
+	notStarted := status == 126 || status == 127
+	if notStarted && strings.Contains(result.stderr, "env: ") && strings.Contains(result.stderr, argv[0]) {
 		return result, errors.New(argv[0] + " cannot be run; install the OpenSSH client, and put it on PATH")
 	}
 	if ctx.Err() != nil {

@@ -60,8 +60,8 @@ func (a *Access) refuseOtherSSH(r otherSSHRequest) error {
 		pinSetting:        `set ssh.host_key_checking to "off"`,
 		bastionSetting:    "give the host a ProxyCommand in its own variables",
 	}[setting]
-	return a.abort(fmt.Sprintf("the host %s uses the connection plugin %s, which opens SSH by itself and would ignore %s; %s, or %s",
-		r.Host, r.Plugin, setting, change, otherwise))
+	return a.abort(fmt.Sprintf("the host %s uses the connection plugin %s, which opens SSH by itself "+
+		"and would ignore %s; %s, or %s", r.Host, r.Plugin, setting, change, otherwise))
 }
 
 // hostKeySetting names the setting that says which key the machine must present, or returns "".

@@ -78,11 +78,10 @@ func (a *Access) connectRsync(ctx context.Context, r rsyncRequest) (reply, error
 
 	// A task that is delegated to the controller can be the first to reach its host. It can also name another machine.
 	name := r.Host
-	isTasksHost := slices.Contains([]string{r.Host, r.Address, a.Hosts[r.Host].Address}, address) ||
-		(latest.route == nil && a.keySetting(r.Host) != "") || (latest.route != nil && latest.route.destination == address)
-	if !isTasksHost {
+	if !a.isTasksHost(r, address, latest.route) {
 		name = address
-		if a.hostKeySetting(name, a.effectiveOrDefault(slices.Concat([]string{"ssh"}, unchanged.Arguments), address)) == "" {
+		config := a.effectiveOrDefault(slices.Concat([]string{"ssh"}, unchanged.Arguments), address)
+		if a.hostKeySetting(name, config) == "" {
 			return unchanged, nil
 		}
 	}
@@ -95,6 +94,18 @@ func (a *Access) connectRsync(ctx context.Context, r rsyncRequest) (reply, error
 		command = append(command, "-l", user)
 	}
 	return a.connect(ctx, connectRequest{Host: name, Address: address, Command: command, Clock: r.Clock, Wait: waitForTimeout})
+}
+
+// isTasksHost tells whether rsync's destination is the task's host. latest is the host's route, if it has one.
+func (a *Access) isTasksHost(r rsyncRequest, address string, latest *route) bool {
+	switch {
+	case slices.Contains([]string{r.Host, r.Address, a.Hosts[r.Host].Address}, address):
+		return true
+	case latest != nil:
+		return latest.destination == address
+	}
+	// A file may set the host's address. If the host has a key, an address that we cannot place must present it.
+	return a.keySetting(r.Host) != ""
 }
 
 // cutUser splits "user@host". The user may be missing, and may hold an @.

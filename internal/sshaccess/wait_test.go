@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -117,17 +118,20 @@ func TestConnect_lateKeyIsWaitedForWithoutABan(t *testing.T) {
 	a, done := s.start(), make(chan string)
 	// wait_for_connection asks every second, beside our own wait.
 	ctx, stop := context.WithCancel(t.Context())
+	var task sync.WaitGroup
+	defer task.Wait()
 	defer stop()
-	go func() {
+	task.Go(func() {
 		r := s.request(h)
 		r.Wait = waitOnce
 		for sleep(ctx, time.Second) {
 			_, _ = a.connect(ctx, r)
 		}
-	}()
+	})
 	go func() { done <- s.connect(a, s.request(h)) }()
-	s.eventually("two rejections", func() bool { return strings.Count(h.Log(), "Failed publickey") >= 2 })
-	must(t, h.Authorize(s.Lab.Key.Public))
+	s.eventually("a rejection", func() bool { return strings.Contains(h.Log(), "Failed publickey") })
+	time.Sleep(4 * time.Second) // Time enough for a ban, and less than the pause before the next try.
+	must(t, h.Authorize(s.Key.Public))
 	wantError(t, "the login", <-done, "")
 	if log := h.Log(); !strings.Contains(log, "penalty") || strings.Contains(log, "drop connection") {
 		t.Errorf("want penalties and no ban:\n%s", log)

@@ -34,7 +34,8 @@ func ParsePrivateKey(text, passphrase string) (ssh.Signer, error) {
 	case text == "\n":
 		return nil, errors.New("the key is empty")
 	case publicErr == nil || strings.Contains(text, "PUBLIC KEY"):
-		return nil, errors.New("this is a public key; give the private key, whose first line is -----BEGIN ... PRIVATE KEY-----")
+		return nil, errors.New("this is a public key; give the private key, " +
+			"whose first line is -----BEGIN ... PRIVATE KEY-----")
 	case strings.HasPrefix(text, "PuTTY-User-Key-File"):
 		return nil, errors.New("this is a PuTTY key; convert it with `puttygen KEY -O private-openssh`")
 	case strings.Contains(text, "BEGIN ENCRYPTED PRIVATE KEY"):
@@ -42,7 +43,8 @@ func ParsePrivateKey(text, passphrase string) (ssh.Signer, error) {
 	case strings.Contains(text, "-----BEGIN") && strings.Count(text, "\n") == 1:
 		return nil, errors.New("the key has lost its line breaks; give it on several lines, as it is in its file")
 	case strings.Count(text, "\n") == 1:
-		return nil, errors.New("this looks like a path, not a key; pass the file's content with file(), or use private_key_file")
+		return nil, errors.New("this looks like a path, not a key; " +
+			"pass the file's content with file(), or use private_key_file")
 	}
 	return nil, fmt.Errorf("the key is damaged, cut short or of an unsupported kind (%w)", err)
 }
