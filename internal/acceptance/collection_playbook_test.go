@@ -15,7 +15,7 @@ func (p *project) writeCollection(dir string) {
 	}
 }
 
-func TestAccCore_collectionsPlaybookRunsByItsNameFromRequirements(t *testing.T) {
+func TestAccCollection_playbookRunsByItsNameFromRequirements(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.writeCollection("source")
 	p.write("requirements.yml", "collections: [{name: ./source, type: dir}]\n")
