@@ -34,6 +34,7 @@ _task_numbers = itertools.count(1)
 _running: dict[tuple[str, str], int] = {}
 # What the next fork is for, and in a fork, what it is for.
 _task: dict[str, Any] = {}
+_last_described: list[Any] = [None, {}]
 _inventory_hosts: set[str] = set()
 _plays: set[str] = set()
 
@@ -109,33 +110,41 @@ def _can_run_alone(host: str) -> bool:
 def task_started(host: Any, task: Any) -> None:
     """Call it just before the fork that runs the task."""
     number = _running[host.name, uuid(task)] = next(_task_numbers)
-    _task.update(number=number, host=host, task=task)
+    if _last_described[0] is not task:  # The hosts of a play mostly share one.
+        _last_described[:] = task, _describe(task)
+    fields = {**_last_described[1], "hosts": [host.name]}
+    fields["all_hosts"] |= not _can_run_alone(host.name)
+    _task.update(number=number, fields=fields)
+    for name in _KEY_VARIABLES:
+        never_counts(host.vars.get(name))
+
+
+def _describe(task: Any) -> dict[str, Any]:
+    return {
+        "all_hosts": bool(task.run_once or task.delegate_facts or describe.action(task) == "add_host"),
+        "roles": files.role_paths(task),
+        "delegated": bool(task.delegate_to),
+        "is_async": bool(task.async_val),
+    }
 
 
 def _enter_fork() -> None:
-    if "task" not in _task:
-        return  # A fork of a task's fork works for the same task.
-    host, task = _task.pop("host"), _task.pop("task")
-    observer.set_context(task=_task["number"])
-    for_others = task.run_once or task.delegate_facts or describe.action(task) == "add_host"
-    observer.write(
-        "task", hosts=[host.name], all_hosts=bool(for_others) or not _can_run_alone(host.name),
-        roles=files.role_paths(task), delegated=bool(task.delegate_to), is_async=bool(task.async_val),
-    )  # fmt: skip
-    for name in _KEY_VARIABLES:
-        never_counts(host.vars.get(name))
+    """The fork writes its own note, which shows that it is observed. A fork of that fork works for the same task."""
+    if "fields" in _task:
+        observer.set_context(task=_task["number"])
+        observer.write("task", **_task.pop("fields"))
 
 
 def task_ended(host: Any, task: Any, result: Mapping[str, Any]) -> None:
     number = _running.pop((host.name, uuid(task)), None)
     if number is None:
         return
-    if describe.action(task) == "fetch" or _is_local(host, task):
-        items = result.get("results")
-        for item in (result, *(items if isinstance(items, list) else ())):
-            # The task decides what is in the file, even if it had nothing to change this time.
-            if isinstance(item, Mapping) and item.get("checksum") and os.path.isabs(str(item.get("dest"))):
-                observer.write("delivered", path=os.path.normpath(item["dest"]), task=number)
+    items = result.get("results")
+    for item in (result, *(items if isinstance(items, list) else ())):
+        # Such a task decides what is in the file, even if it had nothing to change this time.
+        delivers = isinstance(item, Mapping) and item.get("checksum") and os.path.isabs(str(item.get("dest")))
+        if delivers and (describe.action(task) == "fetch" or _is_local(host, task)):
+            observer.write("delivered", path=os.path.normpath(item["dest"]), task=number)
     observer.write("task_ended", task=number, time=time.time_ns())
 
 
