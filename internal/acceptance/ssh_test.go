@@ -109,7 +109,7 @@ func TestAccCore_whateverPlainAnsibleReaches(t *testing.T) {
 	p.write("group_vars/own.yml", "ansible_ssh_private_key_file: own_key\nansible_ssh_port: 1\n")
 	p.write("group_vars/behind.yml", fmt.Sprintf(
 		`ansible_ssh_common_args: -o ProxyCommand="ssh -i %s -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -p %d -W %%h:%%p %s"`,
-		p.path("own_key"), h["jump"].Port, h["jump"].Address))
+		p.path("own_key"), h["jump"].Port, p.lab.User+"@"+h["jump"].Address))
 	p.write("connection_plugins/boxed.py", `import os
 import subprocess
 
