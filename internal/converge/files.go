@@ -84,7 +84,7 @@ func (c Converger) layout(spec Spec) fingerprint.Layout {
 		Root: r.Root, LogDir: r.Abs(r.LogDir),
 		PlaybookDir: paths.PlaybookDir, WorkingDir: paths.WorkingDir,
 		Content: cmp.Or(run.Playbook.Content, paths.CollectionPlaybook),
-		Watch:   r.AbsAll(spec.Watch), Ignore: r.AbsAll(spec.IgnoreFiles), Named: map[string]string{},
+		Watch:   r.AbsAll(spec.Watch), Ignore: r.AbsAll(spec.IgnoreFiles), InputPaths: map[string]string{},
 		Excluded: slices.DeleteFunc(excluded, func(path string) bool { return path == "" }),
 		// These are the values that can be write-only, or that come from the provider block.
 		Secrets: slices.Concat(
@@ -94,7 +94,7 @@ func (c Converger) layout(spec Spec) fingerprint.Layout {
 	}
 	name := func(input, path string) {
 		if path != "" {
-			layout.Named[input] = path
+			layout.InputPaths[input] = path
 		}
 	}
 	name("playbook", paths.Playbook)

@@ -117,8 +117,8 @@ func (c *comparison) isSealed(path string, inRecord bool) bool {
 
 func (c *comparison) compareNamed() {
 	now := c.digestNamed(c.files)
-	for _, key := range differing(c.Files.Named, now) {
-		_, inRecord := c.Files.Named[key]
+	for _, key := range differing(c.Named, now) {
+		_, inRecord := c.Named[key]
 		switch path := c.namedPath(key); {
 		case path == "":
 			c.found.changes[inputOf(key)] = Change{Digest: now[key]}

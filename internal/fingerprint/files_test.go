@@ -33,7 +33,7 @@ func TestTable_decidesWhichReadFilesCount(t *testing.T) {
 	f.Excluded, f.Ignore = []string{f.path("key"), f.path(".terraform/ansible")}, []string{f.path("ign*")}
 	f.Watch = []string{f.path("watched.tf")}
 	for i, name := range []string{"prod.tfvars.json", "tfplan-vars.yml", "network.tfstate", "terraform.tfstate"} {
-		f.Named[fmt.Sprintf("var_files[%d]", i)] = f.path(name)
+		f.InputPaths[fmt.Sprintf("var_files[%d]", i)] = f.path(name)
 	}
 	f.run(f.use(job.UseRead, slices.Concat(counts, never, []string{"/etc/passwd"})...), f.use(job.UseNever, "facts", "ansible.log", ".."))
 	f.wantChanged()
@@ -178,7 +178,7 @@ func TestAfter_whatTheRunWroteStaysItsOwnUntilSomeoneEditsIt(t *testing.T) {
 
 func TestAfter_aNamedFileCountsAsTheRunLeftIt(t *testing.T) {
 	f := newFixture(t, "vars.yml", "inv/hosts", "dist/app.js")
-	f.Named["var_files[0]"], f.Named["inventory_files[0]"] = f.path("vars.yml"), f.path("inv/hosts")
+	f.InputPaths["var_files[0]"], f.InputPaths["inventory_files[0]"] = f.path("vars.yml"), f.path("inv/hosts")
 	f.Inventories, f.Watch = []string{"inventory_files[0]"}, []string{f.path("dist/*.js")}
 	before := Before(f.Layout)
 	written := []string{"vars.yml", "inv/host_vars/a.yml", "dist/app.js"}

@@ -12,7 +12,7 @@ import (
 func storedProject(t *testing.T, record string) *fixture {
 	f := newFixture(t, "motd", "roles/web/tasks/main.yml", "roles/web/files/.swcrc", "group_vars/web.yml", "conf.d/a", "app/a",
 		"out/made", "watched.txt", "prod.tfvars.json")
-	f.Watch, f.Named["var_files[0]"] = []string{f.path("*.txt")}, f.path("prod.tfvars.json")
+	f.Watch, f.InputPaths["var_files[0]"] = []string{f.path("*.txt")}, f.path("prod.tfvars.json")
 	stored, err := os.ReadFile("testdata/" + record)
 	f.must(err)
 	f.load(string(stored))

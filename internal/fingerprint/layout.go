@@ -17,9 +17,9 @@ type Layout struct {
 	Root, LogDir string
 	// PlaybookDir is the directory from which files are named in state.
 	PlaybookDir, WorkingDir string
-	// Named holds the files and directories that inputs name, by input. They count by content, wherever they are.
-	Named map[string]string
-	// Inventories lists the keys of Named that are inventory sources.
+	// InputPaths holds the files and directories that inputs name, by input. They count by content, wherever they are.
+	InputPaths map[string]string
+	// Inventories lists the keys of InputPaths that are inventory sources.
 	Inventories []string
 	// Content stands for the playbook when that is no file.
 	Content       string
@@ -106,7 +106,7 @@ func each(items []string, convert func(string) string) []string {
 
 // namedRoots returns what an input names. An inventory file brings the variables beside it.
 func (l Layout) namedRoots(input string) []string {
-	path := l.Named[input]
+	path := l.InputPaths[input]
 	if slices.Contains(l.Inventories, input) && filestate.Kind(path) == filestate.File {
 		return []string{path, filepath.Join(path, "../group_vars"), filepath.Join(path, "../host_vars")}
 	}
@@ -116,10 +116,10 @@ func (l Layout) namedRoots(input string) []string {
 // digestNamed digests the files that inputs name. files yields those at or under a path.
 func (l Layout) digestNamed(files func(root string) []string) Digests {
 	digests := Digests{}
-	if l.Named["playbook"] == "" {
+	if l.InputPaths["playbook"] == "" {
 		digests["playbook"] = filestate.Text(l.Content)
 	}
-	for input, path := range l.Named {
+	for input, path := range l.InputPaths {
 		for _, root := range l.namedRoots(input) {
 			found := []string{root}
 			if kind := filestate.Kind(root); kind == filestate.Dir || kind == filestate.Missing {
@@ -137,10 +137,10 @@ func (l Layout) digestNamed(files func(root string) []string) Digests {
 // namedPath returns the file that a key of the named digests stands for, or "" if its input names none now.
 func (l Layout) namedPath(key string) string {
 	input, rest, _ := strings.Cut(key, "/")
-	if l.Named[input] == "" {
+	if l.InputPaths[input] == "" {
 		return ""
 	}
-	return filepath.Join(l.Named[input], rest)
+	return filepath.Join(l.InputPaths[input], rest)
 }
 
 // inputOf names the input of such a key.

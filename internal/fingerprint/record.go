@@ -77,7 +77,7 @@ func (r *recorder) take(uses []job.FileUse) {
 		}
 		switch use.Use {
 		case job.UseUnknown:
-			r.Files.Named["playbook"] = filestate.Stale
+			r.Named["playbook"] = filestate.Stale
 		case job.UseNever:
 			r.Never = append(r.Never, key)
 		case job.UseConfigured:

@@ -70,7 +70,7 @@ func (r *recorder) isWorthKeeping(s scanner, path string, entry Entry) bool {
 	}
 	// The way to the project and to named files differs from one checkout to the next.
 	leadsToNamed := entry.Kind == filestate.Dir && !r.inDirs(path) &&
-		slices.ContainsFunc(slices.Collect(maps.Values(r.Layout.Named)), func(named string) bool {
+		slices.ContainsFunc(slices.Collect(maps.Values(r.InputPaths)), func(named string) bool {
 			return filestate.Within(named, path)
 		})
 	return entry.Kind == filestate.Stale || !r.holdsProject(path) && !leadsToNamed
@@ -97,7 +97,7 @@ func (r *recorder) takeLeft(s scanner) {
 			}
 		}
 	}
-	update(r.Files.Named, r.digestNamed(s.files), r.namedPath)
+	update(r.Named, r.digestNamed(s.files), r.namedPath)
 	for pattern, now := range r.digestWatched(s.files) {
 		update(r.Watched[pattern], now, r.path)
 	}

@@ -26,7 +26,7 @@ func newFixture(t *testing.T, files ...string) *fixture {
 	root := filepath.Join(home, "repo", "infra")
 	f := &fixture{T: t, Layout: Layout{
 		Root: root, PlaybookDir: root, WorkingDir: root, LogDir: root + "/logs",
-		Named: map[string]string{"playbook": root + "/site.yml"},
+		InputPaths: map[string]string{"playbook": root + "/site.yml"},
 	}}
 	for _, name := range append(files, "../.git/HEAD", "site.yml") {
 		f.write(name, "old")

@@ -51,7 +51,7 @@ func (f Files) scanner(layout Layout) scanner {
 	s := scanner{project: layout.project(), entries: f.Paths, named: map[string]bool{}}
 	// A fact cache may be set to a directory that holds the project.
 	s.private = slices.DeleteFunc(slices.Concat(layout.Excluded, each(f.Never, s.path)), layout.holdsProject)
-	for input := range layout.Named {
+	for input := range layout.InputPaths {
 		for i, root := range layout.namedRoots(input) {
 			// Ansible may know a file by its link's target.
 			for _, path := range []string{root, filestate.Resolve(root)} {
