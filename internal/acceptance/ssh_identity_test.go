@@ -29,7 +29,7 @@ func TestAccCore_delegationDoesNotBypassAHostsKey(t *testing.T) {
 }
 
 // A strategy like Mitogen's, which puts a connection of its own in the place of ssh.
-func TestAccCore_pluginThatOpensSSHItselfIsRefusedForAHostWithAKey(t *testing.T) {
+func TestAccSSH_pluginThatOpensSSHItselfIsRefusedForAHostWithAKey(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("connection_plugins/mitogen_like.py", `from ansible.plugins.connection import ssh
 
@@ -68,7 +68,7 @@ class StrategyModule(linear.StrategyModule):
 }
 
 // Each plugin stands for an ansible-core that no longer calls one of the functions that we replace.
-func TestAccCore_ansibleThatBypassesOurCodeRunsNoTask(t *testing.T) {
+func TestAccSSH_ansibleThatBypassesOurCodeRunsNoTask(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("site.yml", recordingPlaybook)
 	p.siteWithSSH(login, wrongHostKey(t), `environment = { ANSIBLE_CALLBACK_PLUGINS = "refactored" }`)

@@ -29,7 +29,7 @@ func TestAccSSH_eachSerialBatchAndEachRsyncHasItsOwnWait(t *testing.T) {
 	p.contains(p.logs(), "batch-1: waiting for", "batch-2: waiting for", "rsync-1: waiting for", "rsync-2: waiting for")
 }
 
-func TestAccCore_tasksThatWaitKeepTheirOwnLimits(t *testing.T) {
+func TestAccSSH_tasksThatWaitKeepTheirOwnLimits(t *testing.T) {
 	p := newProject(t, "rebooted")
 	p.addHost("down", lab.Options{Stopped: true})
 	p.write("site.yml", `
@@ -65,7 +65,7 @@ func TestAccSSH_retriesDoNotSendARejectedPasswordAgain(t *testing.T) {
 }
 
 // There is no Windows here. Each plugin is a stand-in that has the real one's name and options, and needs an open port.
-func TestAccCore_winrmAndPSRPHostsAreWaitedFor(t *testing.T) {
+func TestAccSSH_winrmAndPSRPHostsAreWaitedFor(t *testing.T) {
 	p := newProject(t)
 	for _, name := range []string{"winrm", "psrp"} {
 		p.addHost(name, lab.Options{Stopped: true})

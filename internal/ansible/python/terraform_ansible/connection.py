@@ -73,11 +73,14 @@ class Connection(connections.ExtensibleSSH):
             "ignore_unreachable": bool(keywords.get("ignore_unreachable")),
         }
         if self._action == "synchronize":
-            self._ask()  # rsync never uses the connection. Its ssh gets the options that the host last had.
+            # rsync never uses the connection. Its ssh gets the options that the host last had.
+            self._ask(self.stock_ssh_command())
 
-    def adjust_arguments(self, subsystem: str, arguments: list[str], logs_in: bool) -> list[str]:
+    def adjust_arguments(self, subsystem: str, command: list[str], logs_in: bool) -> list[str]:
         self._commands_built += 1
-        return self._ask(None if subsystem == "ssh" else arguments, logs_in)
+        if subsystem == "ssh":
+            return self._ask(command, logs_in=logs_in)
+        return self._ask(self.stock_ssh_command(), copy_arguments=command[1:])
 
     def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> Any:
         return self._checked(super().exec_command, cmd, in_data, sudoable)
@@ -95,19 +98,19 @@ class Connection(connections.ExtensibleSSH):
 
     def _checked(self, method: Callable[..., Any], *args: Any) -> Any:
         """Call a stock method once the host's key is checked, and make sure that it used our ssh options."""
-        self._ask()
+        self._ask(self.stock_ssh_command())
         before = self._commands_built
         result = method(*args)
         if self._commands_built == before:
             _end_run("its ssh connection does not take the provider's options")
         return result
 
-    def _ask(self, copy_arguments: list[str] | None = None, logs_in: bool = True) -> list[str]:
+    def _ask(self, command: list[str], copy_arguments: list[str] | None = None, logs_in: bool = True) -> list[str]:
         """Return the arguments for ssh, or for scp or sftp in place of copy_arguments, once the host is up."""
         request = {
             **self._settings,
             "address": self.address(),
-            "command": self.stock_ssh_command(),
+            "command": command,
             "copy_arguments": copy_arguments,
             "agent_socket": os.environ.get("SSH_AUTH_SOCK", ""),  # Ansible may have started an agent of its own.
             "clock": _fork.clock,

@@ -20,9 +20,9 @@ _Stock: Any = ssh.Connection
 class ExtensibleSSH(_Stock):
     """Ansible's ssh connection, with a method that a subclass can override to change its command lines."""
 
-    def adjust_arguments(self, subsystem: str, arguments: list[str], logs_in: bool) -> list[str]:
-        """Return the options for ssh, scp or sftp. logs_in is false for a command to the control master."""
-        return arguments
+    def adjust_arguments(self, subsystem: str, command: list[str], logs_in: bool) -> list[str]:
+        """Return the options for Ansible's ssh, scp or sftp command. logs_in is false for one to the control master."""
+        return command[1:]
 
     def stock_ssh_command(self) -> list[str]:
         """Return the ssh command that Ansible would run, up to the destination."""
@@ -50,9 +50,9 @@ class ExtensibleSSH(_Stock):
 
     def _build_command(self, binary: str, subsystem: str, *other_args: Any) -> list[bytes]:
         # Every command line of the stock class is made here. connection.Connection checks that this is still so.
-        program, *arguments = self._stock_command(binary, subsystem)
-        arguments = self.adjust_arguments(subsystem, arguments, logs_in=other_args[:1] != ("-O",))
-        command = [program, *arguments, *map(_plain, other_args)]
+        stock = self._stock_command(binary, subsystem)
+        arguments = self.adjust_arguments(subsystem, stock, logs_in=other_args[:1] != ("-O",))
+        command = [stock[0], *arguments, *map(_plain, other_args)]
         return [part.encode("utf-8", "surrogateescape") for part in command]
 
 
