@@ -36,7 +36,7 @@ class Internals(unittest.TestCase):
                         found.append(f"{path.name}:{node.lineno} {node.attr}")
                 if isinstance(node, ast.ImportFrom):
                     names = [alias.name for alias in node.names]
-                    is_private = str(node.module).startswith("ansible") and re.search(r"\._[a-z]", ".".join([node.module, *names]))
+                    is_private = re.match(r"ansible.*\._[a-z]", ".".join([str(node.module), *names]))
                     if is_private or "around" in names:
                         found.append(f"{path.name}:{node.lineno} {names}")
         self.assertEqual(found, [])
