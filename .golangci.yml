@@ -50,6 +50,7 @@ linters:
           deny:
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/controller, desc: it is behind the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/filenotes, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/transport, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket, desc: it is behind the stream}
@@ -59,6 +60,7 @@ linters:
           files:
             - "**/internal/controller/**"
             - "**/internal/ansible/**"
+            - "**/internal/filenotes/**"
             - "**/internal/sshaccess/**"
             - "**/internal/transport/**"
             - "!$test"

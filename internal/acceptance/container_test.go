@@ -70,7 +70,7 @@ func TestAccContainer_everyKindOfRunTakesItsOwnBlock(t *testing.T) {
 
 func TestAccContainer_filesAreSentAndComeBack(t *testing.T) {
 	p := newContainerProject(t, "web-1")
-	p.write("../shared/motd", "from outside")
+	p.write("../common/motd", "from outside")
 	p.write("stale", "")
 	p.write(".git/config", "")
 	p.write("roles/r/files/deploy", p.lab.Key.Private)
@@ -78,26 +78,26 @@ func TestAccContainer_filesAreSentAndComeBack(t *testing.T) {
 	p.write(".terraform/modules/m/vars.yml", "note: module")
 	p.write("site.yml", play(
 		// Without the file, this would succeed and do the wrong thing.
-		saveJSON("motd", "lookup('first_found', ['../shared/motd'], skip=true) | basename"),
+		saveJSON("motd", "lookup('first_found', ['../common/motd'], skip=true) | basename"),
 		`{include_role: {name: r}}`, `{copy: {content: "", dest: /var/tmp/written}, delegate_to: localhost}`,
-		`{shell: 'find . -type f > seen; rm -f stale; echo > ../shared/new', delegate_to: localhost}`, recordRun))
+		`{shell: 'find . -type f > seen; rm -f stale; echo > ../common/new', delegate_to: localhost}`, recordRun))
 	const attributes = "var_files = [\".terraform/modules/m/vars.yml\"]\n"
 	p.site(attributes)
-	p.applyFails(`Ansible looked for ../shared/motd`, `add "../shared/motd" to controller.files`)
+	p.applyFails(`Ansible looked for ../common/motd`, `add "../common/motd" to controller.files`)
 	p.wantRunCount("web-1", 0)
 
-	p.site(attributes + "controller {\n" + p.controllerFields(image(t)) + "files = [\"../shared/m*\"]\n}")
-	p.contains(p.apply(), "were not brought back", "../shared/new: it is outside", "/var/tmp/written: it is outside")
+	p.site(attributes + "controller {\n" + p.controllerFields(image(t)) + "files = [\"../common/m*\"]\n}")
+	p.contains(p.apply(), "were not brought back", "../common/new: it is outside", "/var/tmp/written: it is outside")
 	p.wantJSON("web-1", "motd", `"motd"`)
 	p.contains(p.read("seen"), "./site.yml", "./.terraform/modules/m/vars.yml")
 	p.lacks(p.read("seen"), "tfstate", ".git", "deploy", "lab.tf.json", ".terraform/ansible")
-	for _, name := range []string{"stale", "../shared/new"} {
+	for _, name := range []string{"stale", "../common/new"} {
 		if _, err := os.Stat(p.path(name)); err == nil {
 			t.Errorf("%s exists", name)
 		}
 	}
 	p.planEmpty()
-	p.remove("../shared/motd")
+	p.remove("../common/motd")
 	p.planReruns(site, "motd")
 }
 

@@ -22,7 +22,7 @@ func TestDigestsAreThoseOfTheFirstRelease(t *testing.T) {
 
 func TestTable_decidesWhichReadFilesCount(t *testing.T) {
 	counts := []string{
-		"../shared/motd", ".terraform/modules/m/motd", "role/files/main.tf", "role/README.md", "app/.DS_Store",
+		"../common/motd", ".terraform/modules/m/motd", "role/files/main.tf", "role/README.md", "app/.DS_Store",
 		"prod.tfvars.json", "tfplan-vars.yml", "network.tfstate", "watched.tf",
 	}
 	never := []string{

@@ -178,12 +178,12 @@ func TestWhatTheConfigurationNamesIsSentAndNothingElse(t *testing.T) {
 
 func TestLinksAreFollowedWithinTheRepositoryOnly(t *testing.T) {
 	m := newMachine(t, map[string]string{
-		"repo/.git/HEAD": "", "repo/infra/roles/common": "-> ../../shared/common", "repo/shared/common/main.yml": "",
-		"repo/shared/other": "", "repo/infra/out": "-> ../../secret", "secret": "", "repo/infra/loop": "-> .",
+		"repo/.git/HEAD": "", "repo/infra/roles/common": "-> ../../library/common", "repo/library/common/main.yml": "",
+		"repo/library/other": "", "repo/infra/out": "-> ../../secret", "secret": "", "repo/infra/loop": "-> .",
 	})
 	m.job.Root = m.path("repo/infra")
 	m.playbookIn("repo/infra")
-	m.wantSent("repo/infra/roles/common", "repo/shared/common/main.yml", "repo/infra/out", "repo/infra/loop")
+	m.wantSent("repo/infra/roles/common", "repo/library/common/main.yml", "repo/infra/out", "repo/infra/loop")
 }
 
 func TestAProjectInTheHomeDirectoryLeavesItsDotfiles(t *testing.T) {
