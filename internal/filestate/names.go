@@ -62,25 +62,3 @@ func Matches(pattern, name string) bool {
 	matches, err := filepath.Match(fromPython.Replace(pattern), name)
 	return (matches || err != nil) && (name[0] != '.' || pattern[0] == '.')
 }
-
-// IsToolFile tells whether editors, version control and other tools leave files of this name wherever they work.
-func IsToolFile(name string) bool {
-	switch name {
-	case ".git", ".hg", ".svn", ".terraform", "__pycache__", ".DS_Store", ".galaxy_install_info":
-		return true
-	}
-	isSwapFile, _ := filepath.Match(".?*.sw[k-p]", name) // The pattern is sound.
-	return isSwapFile || strings.HasSuffix(name, "~") || strings.HasPrefix(name, ".#")
-}
-
-// IsRoleDocumentation tells whether an entry at the top of a role is its documentation, its tests or its tooling.
-func IsRoleDocumentation(name string) bool {
-	patterns := []string{
-		".*", "readme*", "license*", "licence*", "copying*", "changelog*", "*.md", "*.rst",
-		"doc", "docs", "test", "tests", "molecule",
-	}
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matches, _ := filepath.Match(pattern, strings.ToLower(name)) // The patterns are sound.
-		return matches
-	})
-}

@@ -1,7 +1,6 @@
 package fingerprint
 
 import (
-	"archive/zip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,15 +101,7 @@ func (s scanner) isPrivate(path string) bool {
 }
 
 func isSavedPlan(path string) bool {
-	if filestate.Kind(path) != filestate.File || matchesAny(filepath.Ext(path), ".y*ml", ".j2", ".tf") {
-		return false
-	}
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return false
-	}
-	defer archive.Close()
-	return slices.ContainsFunc(archive.File, func(file *zip.File) bool { return file.Name == "tfplan" })
+	return !matchesAny(filepath.Ext(path), ".y*ml", ".j2", ".tf") && filestate.IsSavedPlan(path)
 }
 
 func (s scanner) isNamed(path string) bool {
@@ -130,15 +121,10 @@ func (l Layout) isTerraforms(path string) bool {
 		(dir == l.Root || dir == l.PlaybookDir) && matchesAny(name, "*.tf", "*.tf.json", "*.tofu", "*.tfvars", "*.tfvars.json")
 }
 
-var systemDirs = []string{
-	"/bin", "/dev", "/etc", "/lib", "/lib64", "/nix", "/private/etc", "/proc", "/run", "/sbin", "/sys", "/usr",
-	"/Library", "/System",
-}
-
 // isSystemPath tells whether a path belongs to this machine's set-up, and not to the project.
 func (p project) isSystemPath(path string) bool {
 	return !p.contains(path) && (p.home != "" && strings.HasPrefix(path, p.home+"/.") ||
-		strings.Contains(path, "/site-packages/") || filestate.WithinAny(path, systemDirs))
+		strings.Contains(path, "/site-packages/") || filestate.WithinAny(path, filestate.SystemDirs))
 }
 
 // stateDirs hold the state of a machine, which a local module reads when it manages the controller or gathers facts.

@@ -9,17 +9,11 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
 )
 
-// systemDirs hold what makes a machine work. In a container they are the image's.
-var systemDirs = []string{
-	"/bin", "/dev", "/etc", "/lib", "/lib64", "/nix", "/private/etc", "/proc", "/run", "/sbin", "/sys", "/usr",
-	"/Library", "/System",
-}
-
 // essentialDirs cannot be replaced by an empty directory without breaking an image.
 var essentialDirs = append([]string{
 	"/", "/opt", "/var", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/sbin", "/usr/share", "/usr/local",
 	"/usr/local/bin", "/usr/local/lib",
-}, systemDirs...)
+}, filestate.SystemDirs...)
 
 // Outermost returns, sorted, those of the directories that are not inside another.
 func Outermost(dirs []string) []string {

@@ -89,7 +89,7 @@ func Select(j *job.Job, rules Rules) (*Selection, error) {
 }
 
 func (s *Selection) isSystemPath(path string) bool {
-	return filestate.WithinAny(path, systemDirs) && !filestate.WithinAny(path, s.linkable)
+	return filestate.WithinAny(path, filestate.SystemDirs) && !filestate.WithinAny(path, s.linkable)
 }
 
 func (s *Selection) inFactCache(path string) bool {

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"archive/zip"
 	"bytes"
 	"io"
 	"io/fs"
@@ -89,17 +88,12 @@ func (s *Selection) forbiddenContent(path string, info fs.FileInfo) reason {
 		return unreadable
 	case stateStart.Match(start):
 		return isState
-	case bytes.HasPrefix(start, []byte("PK\x03\x04")) && holdsPlan(file, info.Size()):
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")) && filestate.IsSavedPlan(path):
 		return isPlan
 	case mayHoldKey && slices.ContainsFunc(s.Keys, func(key string) bool { return holdsKey(start, key) }):
 		return isLoginKey
 	}
 	return ""
-}
-
-func holdsPlan(file io.ReaderAt, size int64) bool {
-	archive, err := zip.NewReader(file, size)
-	return err == nil && slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return entry.Name == "tfplan" })
 }
 
 // holdsKey looks for each word of the key, so that line ends, indentation and quoting do not matter.
