@@ -47,3 +47,20 @@ type Manifest struct {
 	CutMark        string             `json:"cut_mark"`
 	MaxOutputBytes int                `json:"max_output_bytes"`
 }
+
+// SSHManifest is the part of the Manifest that tells the connection how to reach sshaccess.
+type SSHManifest struct {
+	// StopFile, once it exists, ends the run before its next task.
+	StopFile       string `json:"stop_file"`
+	AccessSocket   string `json:"access_socket"`
+	SSHShimDir     string `json:"ssh_shim_dir"`
+	SSHShimTaskEnv string `json:"ssh_shim_task_env"`
+}
+
+// FilesManifest is the part of the Manifest that says how the use of files is reported.
+type FilesManifest struct {
+	// NotesFile takes the observer's notes.
+	NotesFile string `json:"notes_file"`
+	// DiscoverFiles guesses the files that tasks would read.
+	DiscoverFiles bool `json:"discover_files"`
+}

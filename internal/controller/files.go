@@ -13,7 +13,7 @@ const usesPerEvent = 2000
 
 // observeFiles arranges for the plugins to note the files that Ansible uses, and digests each at its first use.
 // finish sends the uses, however the playbook ended, and fails if they are not complete.
-func (a *attempt) observeFiles(_ context.Context, manifest *ansible.FilesManifest) (finish func() error, err error) {
+func (a *attempt) observeFiles(manifest *ansible.FilesManifest) (finish func() error, err error) {
 	manifest.NotesFile, manifest.DiscoverFiles = a.programs.Workspace.Path("notes"), a.job.Purpose == job.DiscoverFiles
 	notes, err := filenotes.Follow(manifest.NotesFile, a.lookupReporter())
 	if err != nil {

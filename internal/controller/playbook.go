@@ -25,7 +25,7 @@ func (a *attempt) runPlaybook(ctx context.Context) (err error) {
 		return err
 	}
 
-	finishFiles, err := a.observeFiles(ctx, &manifest.FilesManifest)
+	finishFiles, err := a.observeFiles(&manifest.FilesManifest)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (r *run) writeReplay() {
 	j.SSH.Pins = r.pins
 	r.replay.err = replay.Write(r.replay.dir, replay.Run{
 		Job: j, Declared: r.spec.Inventory, Secrets: &r.reporter.Masker,
-		KeyFile: r.runner.Abs(ssh.PrivateKeyFile), BastionKeyFile: r.runner.Abs(ssh.Bastion.over(ssh.Login).PrivateKeyFile),
+		KeyFile: r.runner.Abs(ssh.PrivateKeyFile), BastionKeyFile: r.runner.Abs(ssh.BastionLogin().PrivateKeyFile),
 	})
 }
 
