@@ -176,11 +176,16 @@ func (p *project) site(attributes string) {
 }
 
 func (p *project) environ() []string {
-	return append([]string{
+	env := []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.tmp, "LANG=C.UTF-8",
 		"TF_CLI_CONFIG_FILE=" + cliConfig, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
-	}, p.env...)
+	}
+	if _, isTest := p.t.(*testing.T); isTest {
+		// Together, these halve the time in which Terraform starts and asks the provider. A benchmark goes without.
+		env = append(env, "TF_DISABLE_PLUGIN_TLS=1", "GOGC=400")
+	}
+	return append(env, p.env...)
 }
 
 // output is what a command prints, safe to read while it runs.

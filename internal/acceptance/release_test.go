@@ -64,7 +64,7 @@ func TestAccRelease_installedProviderRunsAPlaybook(t *testing.T) {
 				http.Error(w, "no network", http.StatusForbidden)
 			}))
 			t.Cleanup(registry.Close)
-			p.env = append(p.env, "TF_CLI_CONFIG_FILE=", "HTTPS_PROXY="+registry.URL)
+			p.env = append(p.env, "TF_CLI_CONFIG_FILE=", "TF_DISABLE_PLUGIN_TLS=", "HTTPS_PROXY="+registry.URL)
 			install(t, p)
 			p.write("versions.tf", strings.Replace(p.read("versions.tf"), "registry.terraform.io/", "", 1))
 			p.write("site.yml", play(`{shell: 'echo {{ note }} >> "$LAB_DIR/runs"'}`))

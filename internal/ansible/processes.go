@@ -11,6 +11,9 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
+// Otherwise the time of the boot is read again for each process's parent.
+func init() { process.EnableBootTimeCache(true) }
+
 // processTable is a snapshot of this machine's live processes.
 type processTable struct {
 	children map[int32][]int32

@@ -153,8 +153,10 @@ func teardownBlocks() blocks {
 func timeoutsBlock(o owner) schema.Block {
 	limits := attributes{}
 	for name, what := range map[owner]map[string]string{
-		forResource: {"create": "the first run", "read": "a check for `detect_drift` or " +
-			"`preview`", "update": "each playbook of an update", "delete": "`on_destroy`"},
+		forResource: {
+			"create": "the first run", "read": "a check for `detect_drift` or `preview`",
+			"update": "each playbook of an update", "delete": "`on_destroy`",
+		},
 		forAction:     {"invoke": "the run"},
 		forEphemeral:  {"open": "the run"},
 		forDataSource: {"read": "the run"},
@@ -186,11 +188,13 @@ func runResults() attributes {
 			NestedObject: schema.NestedAttributeObject{Attributes: attributes{
 				"status": computedText("One of `ok`, `changed`, `failed`, `interrupted`, `unreachable` and `not_run`. " +
 					"A host that was only delegated to is `not_run`."),
-				"ok": count("succeeded, with or without " +
-					"a change"), "changed": count("changed something"), "skipped": count("were skipped"),
-				"failed": count("failed"), "unreachable": count("could not reach " +
-					"the host"), "rescued": count("failed and were rescued"),
-				"ignored": count("failed and were ignored"),
+				"ok":          count("succeeded, with or without a change"),
+				"changed":     count("changed something"),
+				"skipped":     count("were skipped"),
+				"failed":      count("failed"),
+				"unreachable": count("could not reach the host"),
+				"rescued":     count("failed and were rescued"),
+				"ignored":     count("failed and were ignored"),
 			}},
 		},
 		"changed_tasks": computedTexts("The names of the first 200 tasks that changed something."),

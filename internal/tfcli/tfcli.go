@@ -24,6 +24,9 @@ type Invocation struct {
 
 var providerStarted = time.Now()
 
+// A process's start is counted from the time of the boot, which may come out a second apart if it is read twice.
+func init() { process.EnableBootTimeCache(true) }
+
 // Current returns the invocation of this process's parent.
 var Current = sync.OnceValue(func() Invocation {
 	parent, self := process.Process{Pid: int32(os.Getppid())}, process.Process{Pid: int32(os.Getpid())}

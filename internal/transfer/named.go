@@ -80,7 +80,10 @@ func matches(pattern string) []string {
 	return names
 }
 
-var pathInJSON = regexp.MustCompile(`"(?:/|(?:\./)?\.terraform/modules/)(?:[^"\\]|\\.){1,1000}"`)
+var pathInJSON = regexp.MustCompile(`"(?:/|(?:\./)?\.terraform/modules/)(?:[^"\\]|\\.)+"`)
+
+// maxPathBytes keeps a long text that starts with a slash from being looked up as a path.
+const maxPathBytes = 1000
 
 // inVariables returns the paths inside Terraform's directory that the job's variables hold, as one that is made with
 // path.module does.
@@ -92,7 +95,8 @@ func (s *Selection) inVariables(j job.Job) (paths []string) {
 	for _, document := range documents {
 		for _, quoted := range pathInJSON.FindAll(document, -1) {
 			var path string
-			if json.Unmarshal(quoted, &path) == nil && strings.HasPrefix(resolved(from(s.root, path)), s.root+"/") {
+			isPath := len(quoted) <= maxPathBytes && json.Unmarshal(quoted, &path) == nil
+			if isPath && strings.HasPrefix(resolved(from(s.root, path)), s.root+"/") {
 				paths = append(paths, from(s.root, path))
 			}
 		}
