@@ -81,7 +81,8 @@ var (
 
 // cleanVault removes what an editor or a heredoc adds. Its errors quote nothing, since the text may be a plaintext.
 func cleanVault(text string) (string, error) {
-	header, body, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")), "\n")
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r", "\n")
+	header, body, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	body = strings.Join(strings.Fields(body), "")
 	switch {
 	case !vaultHeader.MatchString(header):

@@ -11,6 +11,7 @@ func TestReadVault_takesATextAsPeopleCopyIt(t *testing.T) {
 	for _, text := range []string{
 		header + "\n6162\n63\n", header + "\r\n6162\r\n63", "\uFEFF" + header + "\n616263", "\n  " + header + "\n  6162\n  63\n\n",
 		"!vault |\n    " + header + "\n    616263\n", "db_password: !vault |-\r\n    " + header + "\r\n    616263",
+		header + "\r6162\r63\r",
 	} {
 		if got, err := new(Runner).readVault(Vault{Content: text}); got != header+"\n616263\n" || err != nil {
 			t.Errorf("%q gives %q, %v", text, got, err)
