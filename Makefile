@@ -12,7 +12,7 @@ PROVIDER := bin/terraform-provider-ansible
 AS_ROOT := $(filter 0,$(shell id -u))
 
 # More tests than cores, since several mostly sleep.
-PARALLEL ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
+PARALLEL ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 4)))
 GO_TEST := go test $(if $(AS_ROOT),-tags root) -timeout 60m
 # Go's cache knows nothing of the binary and the tools that these tests run.
 ACCEPTANCE := $(GO_TEST) ./internal/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)

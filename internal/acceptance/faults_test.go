@@ -53,7 +53,7 @@ func TestAccFault_unusableLogFolderLosesNoResult(t *testing.T) {
 func TestAccFault_hugeOutputLeavesStateAndErrorSmall(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("site.yml", play(`{copy: {content: "{{ big }}", dest: "{{ dir }}/big"}}`,
-		`{shell: 'yes "line of noise" | head -c 50000000; echo the-cause; exit 1'}`))
+		`{shell: 'yes "$(seq -s , 200)" | head -c 50000000; echo the-cause; exit 1'}`))
 	p.write("big", strings.Repeat("0123456789", 100_000))
 	p.site(`secret_vars_wo = { big = file("big") }` + "\nextra_vars = { dir = local.hosts.web-1.dir }")
 	out := p.applyFails("exit status 1", "the-cause")
