@@ -43,17 +43,14 @@ func TestAccCore_slicesRunOnControllersOfEveryKind(t *testing.T) {
 	p.planEmpty()
 }
 
-// slicedAction is an action on the hosts of the inventory files, which need no sshd.
-func slicedAction(name, playbook string) string {
+// slicedOnFiles holds the arguments of a run on the hosts of an inventory file, which need no sshd.
+func slicedOnFiles(playbook string) string {
 	return fmt.Sprintf(`
-action "ansible_run" %q {
-  config {
-    playbook        = %q
-    inventory_files = ["hosts"]
-    slices          = 2
-    extra_vars      = { ansible_connection = "local" }
-  }
-}`, name, playbook)
+  playbook        = %q
+  inventory_files = ["hosts"]
+  slices          = 2
+  extra_vars      = { ansible_connection = "local" }
+`, playbook)
 }
 
 func TestAccSlices_splitEverySourceAndMakeOneRun(t *testing.T) {
@@ -98,7 +95,7 @@ func TestAccSlices_failuresEndThePlaybookAsOnOneController(t *testing.T) {
 - {hosts: db, gather_facts: false, tasks: [{name: Check, raw: "test ! -e {{ inventory_hostname }}.broken"}]}
 - {hosts: web, gather_facts: false, tasks: [{name: Deploy, raw: "echo {{ inventory_hostname }} >> deployed"}]}
 `)
-	p.config(slicedAction("site", "site.yml"))
+	p.config(`action "ansible_run" "site" {` + "\nconfig {" + slicedOnFiles("site.yml") + "}\n}")
 	invoke := func(texts ...string) string {
 		p.write("deployed", "")
 		p.contains(p.expect(1, "apply", "-auto-approve", "-invoke=action.ansible_run.site"), texts...)
@@ -187,15 +184,16 @@ func TestAccCore_slicesRefuseWhatTheyWouldChange(t *testing.T) {
 	p.write("roles/elect/tasks/vote.yml", "- {name: Vote, debug: {}, run_once: true}\n- include_tasks: vote.yml\n")
 	p.write("late.yml", play(`{include_tasks: "{{ 'once' }}.yml"}`))
 	p.write("once.yml", "- {name: Sort, group_by: {key: x}}\n- "+first+"\n")
-	p.config(slicedAction("early", "early.yml") + slicedAction("late", "late.yml"))
 
-	p.lacks(p.contains(p.expect(1, "apply", "-auto-approve", "-invoke=action.ansible_run.early"),
+	p.config(`resource "ansible_run" "site" {` + slicedOnFiles("early.yml") + "}")
+	p.lacks(p.applyFails(
 		`serial in the play "Batches" (early.yml:6)`, `max_fail_percentage in the play "Batches"`,
 		`any_errors_fatal in the play "Batches"`, `add_host in the task "join : Register"`,
 		`a play on localhost in the play "Local"`, `run_once in the task "elect : Vote" (roles/elect/tasks/vote.yml:1)`,
 		`throttle in the task "Slowly"`, `meta: end_play in the task "Stop"`, `run_once in the task "Reload"`,
 	), "Nobody", "any_errors_fatal in the task")
-	p.contains(p.expect(1, "apply", "-auto-approve", "-invoke=action.ansible_run.late"), `group_by in the task "Sort"`)
+	p.config(`resource "ansible_run" "site" {` + slicedOnFiles("late.yml") + "}")
+	p.applyFails(`group_by in the task "Sort"`)
 	if _, status := p.try("test", "-e", "ran"); status == 0 {
 		t.Error("a task ran")
 	}
