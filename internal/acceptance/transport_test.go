@@ -4,7 +4,9 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/go-version"
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
@@ -60,6 +63,39 @@ func TestAccTransport_filesAndStrategiesGiveTheSameResults(t *testing.T) {
 			}
 		},
 	}.compare(t)
+}
+
+func TestAccTransport_hostsThatShareAForkStayApart(t *testing.T) {
+	trial{
+		playbooks: []string{"shared.yml"},
+		failing:   []string{"Fail on one host"},
+		journal:   "first\nsecond\n",
+		stats:     `\d\d modules ran fast .* in 2 sessions; 2 commands fell back to ssh .*`,
+		after: func(p *project, transport string) {
+			shared := onHost(p.hosts["a"], "fork") == onHost(p.hosts["b"], "fork")
+			if want := transport == "auto" && p.ansibleIsAtLeast("2.19"); shared != want {
+				p.t.Errorf("the hosts shared a fork: %v, want %v", shared, want)
+			}
+		},
+	}.compare(t)
+}
+
+func TestAccTransport_killedForkFailsTheRun(t *testing.T) {
+	p := newProject(t, "a", "b")
+	p.write("site.yml", plays(
+		`hosts: all, tasks: [{shell: "kill -9 {{ lookup('file', '/proc/self/stat').split() | first }}"}]`,
+	))
+	p.site("")
+	p.applyFails("A worker was found in a dead state", "The next apply runs the playbook again")
+}
+
+// ansibleIsAtLeast compares the version of the Ansible on PATH.
+func (p *project) ansibleIsAtLeast(want string) bool {
+	about, err := exec.Command("ansible-playbook", "--version").Output()
+	must(p.t, err)
+	have, err := version.NewVersion(regexp.MustCompile(`\d+\.\d+`).FindString(string(about)))
+	must(p.t, err)
+	return have.GreaterThanOrEqual(version.Must(version.NewVersion(want)))
 }
 
 func TestAccTransport_hostWithoutPythonFallsBack(t *testing.T) {

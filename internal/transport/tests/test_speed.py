@@ -54,7 +54,7 @@ class TurningOff(unittest.TestCase):
 
     def test_a_part_that_does_not_fit_leaves_the_others_on(self):
         messages = self.logged()
-        parts = {name: mock.Mock() for name in ("forks", "connection", "plugins", "templates", "facts")}
+        parts = {name: mock.Mock() for name in ("forks", "connection", "plugins", "templates", "facts", "sharing")}
         modules = {f"{internals.__name__}.speed_{name}": part for name, part in {**parts, "imports": None}.items()}
         with mock.patch.dict(sys.modules, modules), mock.patch.object(speed, "Store"):
             speed.install("/nowhere")

@@ -8,6 +8,7 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
+from .internals import turns
 from .run import MANIFEST
 
 
@@ -17,6 +18,7 @@ def ask(kind: str, request: dict[str, Any] | str) -> dict[str, Any]:
         controller.settimeout(None)  # A plugin may have set a default.
         controller.connect(MANIFEST["access_socket"])
         controller.sendall(json.dumps({kind: request}).encode())
+        turns.await_reply(controller)
         with controller.makefile("rb") as stream:
             reply: dict[str, Any] = json.load(stream)
     if reply.get("error"):

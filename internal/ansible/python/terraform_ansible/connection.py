@@ -18,8 +18,8 @@ from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.connection import ConnectionBase
 
 from . import access, declared, other_connections
-from .internals import callbacks, connections, unsupported_message
-from .run import MANIFEST
+from .internals import callbacks, connections, turns, unsupported_message
+from .run import MANIFEST, set_environment
 
 
 @dataclasses.dataclass
@@ -33,6 +33,14 @@ class _Fork:
     clock: str = ""
     # The name of the host that the connection is for. With delegate_to, that is not the task's host.
     target: str = ""
+    # The environment variables that the host's ssh needs, and what they were before.
+    variables: dict[str, str] = dataclasses.field(default_factory=dict)
+    replaced: dict[str, str | None] = dataclasses.field(default_factory=dict)
+
+    def add_variables(self, variables: dict[str, str]) -> None:
+        self.variables = {**self.variables, **variables}
+        self.replaced = {**{name: os.environ.get(name) for name in variables}, **self.replaced}
+        set_environment(variables)
 
 
 _fork = _Fork()
@@ -98,6 +106,7 @@ class Connection(connections.ExtensibleSSH):
 
     def _checked(self, method: Callable[..., Any], *args: Any) -> Any:
         """Call a stock method once the host's key is checked, and make sure that it used our ssh options."""
+        turns.leave()
         self._ask(self.stock_ssh_command())
         before = self._commands_built
         result = method(*args)
@@ -119,7 +128,7 @@ class Connection(connections.ExtensibleSSH):
         key = json.dumps({**request, "wait": logs_in})
         if key not in self._replies:
             reply = access.ask("connect", request)
-            os.environ.update(reply["env"])
+            _fork.add_variables(reply["env"])
             self._replies[key] = reply["arguments"]
         return self._replies[key]
 
@@ -167,7 +176,19 @@ def prepare_worker(host: Any, task: Any) -> None:
         })  # fmt: skip
 
 
+def _save_fork() -> turns.Action:
+    saved = dataclasses.replace(_fork)
+
+    def restore() -> None:
+        global _fork
+        set_environment({**_fork.replaced, **saved.variables})
+        _fork = saved
+
+    return restore
+
+
 def install() -> None:
+    turns.keep_for_each_host(_save_fork)
     chosen: Any = Connection
     if MANIFEST["broker_socket"]:
         chosen = importlib.import_module(".fast", __package__).accelerate(Connection, MANIFEST["broker_socket"])

@@ -14,7 +14,7 @@ import ansible
 from ansible import constants, context
 
 from . import describe, observer
-from .internals import files
+from .internals import files, turns
 from .internals.callbacks import uuid
 from .run import MANIFEST, PLUGINS
 
@@ -46,6 +46,7 @@ def install() -> None:
     packages = os.path.dirname(os.path.dirname(ansible.__file__))
     observer.install(MANIFEST["notes_file"], filter(None, [packages, MANIFEST["requirements_dir"]]))
     os.register_at_fork(after_in_child=_enter_fork, after_in_parent=_task.clear)
+    turns.keep_for_each_host(_save_task)
     files.while_loading_a_role(_loading_role)
     files.on_yaml_file(lambda path: observer.note("looked_at", path))
     files.on_transfer(lambda path: observer.note("read", path), lambda path: observer.note("written", path))
@@ -133,6 +134,20 @@ def _enter_fork() -> None:
     if "fields" in _task:
         observer.set_context(task=_task["number"])
         observer.write("task", **_task.pop("fields"))
+
+
+def _save_task() -> turns.Action:
+    saved = dict(_task)
+    _task.clear()
+
+    def restore() -> None:
+        if _task.get("number") != saved["number"]:
+            _task.update(saved)
+            saved.pop("fields", None)
+            observer.set_context(task=saved["number"])
+            _enter_fork()
+
+    return restore
 
 
 def task_ended(host: Any, task: Any, result: Mapping[str, Any]) -> None:

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import threading
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 PLUGINS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -23,6 +24,15 @@ def load() -> None:
     with open(os.path.join(PLUGINS, "manifest.json"), encoding="utf-8") as file:
         MANIFEST.update(json.load(file))
     os.set_inheritable(_EVENTS_FD, False)
+
+
+def set_environment(variables: Mapping[str, str | None]) -> None:
+    """None removes a variable."""
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 def emit(kind: str, **fields: Any) -> None:

@@ -14,12 +14,12 @@ from ansible.release import __version__
 
 from . import connection, declared, decrypted, discover, limits, outputs, reads, schedule, slices
 from .internals import collection_playbooks, settings
-from .run import MANIFEST, PLUGINS, emit
+from .run import MANIFEST, PLUGINS, emit, set_environment
 
 
 def start() -> None:
     emit("started", version=__version__, path=constants.CONFIG_FILE or "")
-    _restore_environment()
+    set_environment(MANIFEST["restore_env"])
     reads.install()
     _add_plugins()
     _add_search_paths()
@@ -34,14 +34,6 @@ def start() -> None:
         collection_playbooks.install(MANIFEST["collection_playbooks"])
     if MANIFEST["discover_files"]:
         discover.install()
-
-
-def _restore_environment() -> None:
-    for name, value in MANIFEST["restore_env"].items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
 
 
 def _add_plugins() -> None:

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
+from terraform_ansible.internals import turns
+
 from . import commands
 from .session import Header, Session
 from .worker import boot
@@ -38,6 +40,7 @@ class Broker:
                 self.socket.connect(self.path)
             self.socket.sendall(json.dumps({"op": op, **fields}).encode() + b"\n")
             while not line.endswith(b"\n"):
+                turns.await_reply(self.socket)
                 chunk, more, _, _ = socket.recv_fds(self.socket, 1 << 16, 1)
                 if not chunk:
                     raise ConnectionResetError

@@ -8,6 +8,8 @@ import socket
 from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
+from terraform_ansible.internals import turns
+
 from .worker.wire import Wire, frame_start
 
 Header = dict[str, Any]
@@ -42,13 +44,24 @@ class Session:
                 data += frame_start(header, len(body)) + body
                 continue
             size = os.fstat(body.fileno()).st_size
-            self.socket.sendall(data + frame_start(header, size))
+            self._write(data + frame_start(header, size))
             data.clear()
             body.seek(0)
-            if size and self.socket.sendfile(body, 0, size) != size:
-                raise EOFError("the file shrank as it was sent")
-        self.socket.sendall(data)
+            with turns.waiting():
+                if size and self.socket.sendfile(body, 0, size) != size:
+                    raise EOFError("the file shrank as it was sent")
+        self._write(data)
 
+    def _write(self, data: bytearray) -> None:
+        try:
+            sent = self.socket.send(data, socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            sent = 0
+        if sent < len(data):
+            with turns.waiting():
+                self.socket.sendall(data[sent:])
+
+    @turns.waiting()
     def receive(self) -> tuple[Header, bytes]:
         return self.wire.header(), self.wire.body()
 
@@ -58,7 +71,9 @@ class Session:
             return not self._readable(0)
         try:
             self.send([])
-            return self._readable(timeout) and "done" in self.receive()[0]
+            with turns.waiting():
+                has_answer = self._readable(timeout)
+            return has_answer and "done" in self.receive()[0]
         except (OSError, EOFError):
             return False
 

@@ -49,6 +49,8 @@ def install(directory: str) -> None:
             _part("facts").install()
         with optional("reusing the forks' queues"):
             _part("forks").reuse_queues()
+        with optional("sharing a fork among a task's hosts"):
+            _part("sharing").install()
 
 
 def _part(name: str) -> Any:

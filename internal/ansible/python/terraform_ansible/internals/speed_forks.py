@@ -44,14 +44,14 @@ def reuse_queues() -> None:
     set_up, context = worker.WorkerQueue.__init__, worker.multiprocessing_context
     queues: dict[int, Any] = {}
 
-    @around(worker.WorkerProcess, "start", required=False)
-    def _start(start: Callable[..., None], fork: Any) -> None:
+    @around(worker.WorkerProcess, "__init__", required=False)
+    def _init(init: Callable[..., None], fork: Any, **arguments: Any) -> None:
+        init(fork, **arguments)
         # The fork that had this number before has ended. A queue has a thread once something was put in it.
         if fork.worker_id not in queues or queues[fork.worker_id]._thread:
             set_up(fork.worker_queue, ctx=context)
             queues[fork.worker_id] = fork.worker_queue
         fork.worker_queue = queues[fork.worker_id]
-        start(fork)
 
     worker.WorkerQueue.__init__ = lambda queue, ctx: None
 

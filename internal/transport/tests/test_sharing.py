@@ -1,0 +1,41 @@
+"""Which hosts share a fork. The acceptance tests show that they stay apart in it."""
+
+import unittest
+
+import transport_support  # noqa: F401
+from ansible.parsing.dataloader import DataLoader
+from ansible.playbook.task import Task
+
+from terraform_ansible.internals import speed
+
+if speed.version() >= (2, 19):
+    from terraform_ansible.internals import speed_sharing, speed_sharing_rules
+
+    class Spreading(unittest.TestCase):
+        def test_few_hosts_get_one_fork_and_many_get_one_for_each_core(self):
+            for hosts, cores, want in [(1, 8, 1), (5, 2, 5), (15, 2, 15), (16, 2, 8), (17, 2, 9), (64, 2, 32), (64, 32, 8)]:
+                self.assertEqual(speed_sharing.hosts_for_each_fork(hosts, cores), want, (hosts, cores))
+
+    class Rules(unittest.TestCase):
+        def shares(self, task, **variables):
+            loaded = Task.load({"connection": "ssh", **task}, loader=DataLoader())
+            return speed_sharing_rules.may_share(loaded, {"ansible_play_batch": ["a", "b"], **variables})
+
+        def test_modules_and_listed_actions_share(self):
+            for task in [{"ping": {}}, {"ansible.builtin.copy": {}}, {"debug": {}, "loop": [1]}, {"command": "true"}]:
+                self.assertTrue(self.shares(task), task)
+
+        def test_actions_that_sleep_or_ask_do_not(self):
+            for action in ("pause", "reboot", "wait_for_connection", "raw", "script", "add_host"):
+                self.assertFalse(self.shares({action: {}}), action)
+
+        def test_keywords_that_need_a_process_do_not(self):
+            keywords = {"async": 1, "delegate_to": "b", "retries": 2, "run_once": True, "throttle": 1, "timeout": 1}
+            keywords |= {"until": "true", "loop_control": {"pause": 1}, "connection": "local"}
+            for name, value in keywords.items():
+                self.assertFalse(self.shares({"ping": {}, name: value}), name)
+
+        def test_one_host_or_another_connection_does_not(self):
+            self.assertFalse(self.shares({"ping": {}}, ansible_play_batch=["a"]))
+            for connection in ("local", "winrm", "{{ chosen }}"):
+                self.assertFalse(self.shares({"ping": {}}, ansible_connection=connection), connection)
