@@ -12,8 +12,8 @@ if speed.version() >= (2, 19):
     from terraform_ansible.internals import speed_sharing, speed_sharing_rules
 
     class Spreading(unittest.TestCase):
-        def test_few_hosts_get_one_fork_and_many_get_one_for_each_core(self):
-            for hosts, cores, want in [(1, 8, 1), (5, 2, 5), (15, 2, 15), (16, 2, 8), (17, 2, 9), (64, 2, 32), (64, 32, 8)]:
+        def test_few_hosts_leave_a_core_to_the_main_process_and_many_take_all(self):
+            for hosts, cores, want in [(5, 1, 5), (5, 2, 5), (15, 2, 15), (16, 2, 8), (17, 2, 9), (7, 8, 1), (64, 8, 8)]:
                 self.assertEqual(speed_sharing.hosts_for_each_fork(hosts, cores), want, (hosts, cores))
 
     class Rules(unittest.TestCase):

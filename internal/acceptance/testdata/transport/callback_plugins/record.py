@@ -8,6 +8,9 @@ from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 
+# With more cores, two hosts would not share a fork.
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+
 
 class CallbackModule(CallbackBase):
     CALLBACK_VERSION = 2.0

@@ -27,7 +27,7 @@ from ansible.plugins import strategy as strategies
 
 from . import around, speed_sharing_rules, turns
 
-# Fewer hosts do not repay a further fork, even with a core to spare.
+# With fewer hosts for each fork, it is faster to leave one core to the main process.
 _FEWEST_HOSTS = 8
 # Seconds for which a host that has got one of Ansible's slots waits for others, when no more slots are free.
 _LONGEST_WAIT = 0.05
@@ -111,8 +111,12 @@ class Gathering:
 
 
 def hosts_for_each_fork(hosts: int, cores: int) -> int:
-    """Spreads the hosts that can be at work evenly, over at most a fork for each core."""
-    return math.ceil(hosts / max(1, min(cores, hosts // _FEWEST_HOSTS)))
+    """Spreads the hosts that can be at work evenly over the cores, since a fork uses only one."""
+    return math.ceil(hosts / (cores if hosts >= cores * _FEWEST_HOSTS else max(1, cores - 1)))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def install() -> None:
@@ -120,7 +124,6 @@ def install() -> None:
         raise LookupError("strategies start their forks in another way")
     speed_sharing_rules.install()
     gathering = Gathering()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     sleep = strategies.time.sleep
 
     @around(strategies.StrategyBase, "_wait_on_pending_results", required=False)
@@ -132,7 +135,7 @@ def install() -> None:
     def _queue_task(queue_task: Callable[..., None], strategy: Any, *args: Any, **kwargs: Any) -> None:
         # Only this strategy is known to queue one task for all hosts, and then to wait.
         is_linear = inspect.getfile(type(strategy).run) == os.path.join(os.path.dirname(strategies.__file__), "linear.py")
-        gathering.size = hosts_for_each_fork(len(strategy._workers), cores) if is_linear else 1
+        gathering.size = hosts_for_each_fork(len(strategy._workers), _cores()) if is_linear else 1
         queue_task(strategy, *args, **kwargs)
 
     def new_worker(**arguments: Any) -> Any:
