@@ -54,10 +54,10 @@ test-acceptance: tools ## Run real Terraform, Ansible and sshd (RACE=1, ARGS='-r
 	$(if $(AS_ROOT),,@echo "Left out, as they need root:" $$(grep -rl --include '*_test.go' '^//go:build root' internal))
 	$(ACCEPTANCE) $(ARGS)
 
-test-compat: tools ## Run the core acceptance tests on OpenTofu, with the race detector, and on ansible-core 2.14
+test-compat: tools ## Run the core and transport tests on OpenTofu and ansible-core 2.14, with the race detector
 	@scripts/tools tofu ansible-2.14
-	TF_ACC_TERRAFORM_PATH=tofu $(ACCEPTANCE) -race -run '^TestAccCore' $(ARGS)
-	PATH="$(CURDIR)/.tools/ansible-2.14:$$PATH" $(ACCEPTANCE) -run '^TestAccCore|^TestAccTransport' $(ARGS)
+	TF_ACC_TERRAFORM_PATH=tofu PATH="$(CURDIR)/.tools/ansible-2.14:$$PATH" \
+	  $(ACCEPTANCE) -race -run '^TestAccCore|^TestAccTransport' $(ARGS)
 
 test-machine: tools ## Run the tests that need a whole Debian host, as root
 	@scripts/tools rootfs

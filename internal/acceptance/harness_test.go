@@ -95,6 +95,10 @@ func must(t testing.TB, err error) {
 
 func (p *project) addHost(name string, options lab.Options) *lab.Host {
 	p.t.Helper()
+	if _, isTest := p.t.(*testing.T); isTest {
+		// This key exchange takes most of a login's CPU time. A benchmark keeps it.
+		options.Config = append(slices.Clone(options.Config), "KexAlgorithms -sntrup*")
+	}
 	host, err := p.lab.Add(name, options)
 	must(p.t, err)
 	p.hosts[name] = host

@@ -15,7 +15,7 @@ from ansible.release import __version__
 from . import optional
 from .speed_store import Store
 
-# Raise it once `make test-compat` and `make test-machine` pass on the new release, and each speed_* file has been read
+# Raise it once `make test` and `make test-machine` pass on the new release, and each speed_* file has been read
 # beside the code that it relies on.
 NEWEST_KNOWN = (2, 21)
 
