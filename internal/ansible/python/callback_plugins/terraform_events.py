@@ -93,8 +93,8 @@ class CallbackModule(CallbackBase):
         self._report(result, "ignored" if is_ignored else "unreachable", unreached=unreached)
 
     @_ends_the_run_on_error
-    def v2_runner_on_skipped(self, result: Any) -> None:
-        self._report(result, "skipped")
+    def v2_runner_on_skipped(self, *arguments: Any) -> None:
+        self._report(callbacks.skipped_result(*arguments), "skipped")
 
     @_ends_the_run_on_error
     def v2_runner_item_on_ok(self, result: Any) -> None:

@@ -7,7 +7,7 @@ import support
 from ansible.executor.stats import AggregateStats
 
 from terraform_ansible import decrypted, describe, limits, outputs
-from terraform_ansible.internals import stats
+from terraform_ansible.internals import callbacks, stats
 
 
 class Outputs(unittest.TestCase):
@@ -40,6 +40,13 @@ class Outputs(unittest.TestCase):
     def test_one_that_was_set_out_of_our_sight_ends_the_run(self):
         with self.assertRaises(SystemExit):
             outputs.check_none_missed({"_run": {"unseen": 1}})
+
+
+class Shapes(unittest.TestCase):
+    def test_a_skipped_task_comes_as_a_result_or_in_parts(self):
+        result = types.SimpleNamespace(host="a", task="meta", result={"skipped": True})
+        for arguments in ([result], ["a", "meta", object()]):
+            self.assertEqual(callbacks.parts(callbacks.skipped_result(*arguments)), ("a", "meta", {"skipped": True}))
 
 
 class Causes(unittest.TestCase):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import types
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,13 @@ def parts(result: Any) -> tuple[Any, Any, dict[str, Any]]:
     if hasattr(result, "result"):
         return result.host, result.task, result.result
     return result._host, result._task, result._result
+
+
+def skipped_result(result_or_host: Any, task: Any = None, _: Any = None) -> Any:
+    """For a meta task that it skips, ansible-core 2.21.0 passes the parts of a result instead of one."""
+    if task is None:
+        return result_or_host
+    return types.SimpleNamespace(host=result_or_host, task=task, result={"skipped": True})
 
 
 def uuid(task_or_play: Any) -> str:
