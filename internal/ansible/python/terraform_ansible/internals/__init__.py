@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import types
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
@@ -62,3 +63,8 @@ def around(owner: Any, name: str, required: bool = True) -> Callable[[Callable[.
         setattr(owner, name, replacement)
 
     return install
+
+
+def module_with(module: types.ModuleType, **replacements: Any) -> Any:
+    """Return a copy of a module with some names replaced, to give to one file of Ansible's and leave all others alone."""
+    return types.SimpleNamespace(**{**vars(module), **replacements})

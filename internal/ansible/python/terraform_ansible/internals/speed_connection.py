@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import argparse
 import re
-import types
 from collections.abc import Callable
 from typing import Any
 
 from ansible.plugins.connection import ssh
 
-from . import around
+from . import around, module_with
 
 _MAY_ASK_FOR_TERMINAL = re.compile(r"(?:^|\s)-(?!o)\S*t|requesttty", re.IGNORECASE)
 _QUOTING = str.maketrans("", "", "'\"\\")
@@ -45,7 +44,7 @@ def parse_arguments_less() -> None:
         return
     if ssh.argparse is not argparse:
         raise LookupError("the ssh plugin parses its arguments in another way")
-    ssh.argparse = types.SimpleNamespace(**{**vars(argparse), "ArgumentParser": _LateParser})
+    ssh.argparse = module_with(argparse, ArgumentParser=_LateParser)
 
     @around(ssh.Connection, "_is_tty_requested", required=False)
     def _is_tty_requested(parse: Callable[[Any], bool], connection: Any) -> bool:

@@ -7,7 +7,6 @@ import functools
 import gc
 import importlib
 import time
-import types
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +15,7 @@ from ansible.executor.process import worker
 from ansible.plugins import loader, strategy
 from jinja2 import Environment
 
-from . import around
+from . import around, module_with
 from .speed_store import Store
 
 _POLL_INTERVAL = 0.004
@@ -36,7 +35,7 @@ def poll_less() -> None:
     if strategy.time is not time:
         raise LookupError("strategies wait in another way")
     constants.DEFAULT_INTERNAL_POLL_INTERVAL = _POLL_INTERVAL
-    strategy.time = types.SimpleNamespace(**{**vars(time), "sleep": lambda wait: time.sleep(max(wait, _POLL_INTERVAL))})
+    strategy.time = module_with(time, sleep=lambda wait: time.sleep(max(wait, _POLL_INTERVAL)))
 
 
 def reuse_queues() -> None:

@@ -6,12 +6,13 @@ import functools
 import glob
 import os
 import pkgutil
-import types
 from collections.abc import Iterable
 from typing import Any
 
 import ansible
 from ansible.plugins import loader
+
+from . import module_with
 
 _INSTALLATION = os.path.dirname(ansible.__file__) + os.sep
 
@@ -19,8 +20,8 @@ _INSTALLATION = os.path.dirname(ansible.__file__) + os.sep
 def install() -> None:
     if loader.glob is not glob or loader.pkgutil is not pkgutil:
         raise LookupError("the plugin loader lists directories in another way")
-    loader.glob = types.SimpleNamespace(**{**vars(glob), "iglob": _iglob})
-    loader.pkgutil = types.SimpleNamespace(**{**vars(pkgutil), "iter_modules": _iter_modules})
+    loader.glob = module_with(glob, iglob=_iglob)
+    loader.pkgutil = module_with(pkgutil, iter_modules=_iter_modules)
 
 
 def _iglob(pattern: str) -> Iterable[str]:

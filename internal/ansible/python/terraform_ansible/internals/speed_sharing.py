@@ -17,7 +17,6 @@ import os
 import signal
 import threading
 import time
-import types
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -25,7 +24,7 @@ from ansible.executor.process import worker
 from ansible.playbook.loop_control import LoopControl
 from ansible.plugins import strategy as strategies
 
-from . import around, speed_sharing_rules, turns
+from . import around, module_with, speed_sharing_rules, turns
 
 # With fewer hosts for each fork, it is faster to leave one core to the main process.
 _FEWEST_HOSTS = 8
@@ -147,14 +146,14 @@ def install() -> None:
         gathering.start_if_late()
         sleep(seconds)
 
-    strategies.time = types.SimpleNamespace(**{**vars(time), "sleep": wait_for_a_slot})
+    strategies.time = module_with(time, sleep=wait_for_a_slot)
     strategies.WorkerProcess = new_worker
 
 
 def _run(slots: list[Slot], ended: mmap.mmap) -> NoReturn:
     """In the fork, which Ansible has just detached and given its signal handlers."""
     worker.WorkerProcess._detach = lambda _: None
-    worker.signal = types.SimpleNamespace(**{**vars(signal), "signal": _only_the_default})
+    worker.signal = module_with(signal, signal=_only_the_default)
     worker.display._lock = threading.RLock()  # Ansible holds it as it forks.
     turns.run([turns.Job(slot.work, slot.restore, functools.partial(ended.__setitem__, i, 1)) for i, slot in enumerate(slots)])
 
