@@ -125,6 +125,9 @@ resource "ansible_run" "site" {
 	} else if transport == "auto" && (stats == nil || !regexp.MustCompile("^"+tr.stats+"$").MatchString(stats[1])) {
 		t.Errorf("the log says %q, want %q", stats, tr.stats)
 	}
+	if off := regexp.MustCompile(`.* is off with ansible-core .*`).FindString(p.logs()); off != "" {
+		t.Errorf("a part of the fast transport does not fit this Ansible: %s", off)
+	}
 	return seen
 }
 

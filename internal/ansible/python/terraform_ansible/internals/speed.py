@@ -45,6 +45,8 @@ def install(directory: str) -> None:
     if version() >= (2, 19):
         with optional("sharing compiled templates"):
             _part("templates").install(store)
+        with optional("building modules ahead"):
+            _part("modules").install(directory)
         with optional("remembering cleaned facts"):
             _part("facts").install()
         with optional("reusing the forks' queues"):
