@@ -52,8 +52,13 @@ func TestAccFault_unusableLogFolderLosesNoResult(t *testing.T) {
 
 func TestAccFault_hugeOutputLeavesStateAndErrorSmall(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.write("site.yml", play(`{copy: {content: "{{ big }}", dest: "{{ dir }}/big"}}`,
-		`{shell: 'yes "$(seq -s , 200)" | head -c 50000000; echo the-cause; exit 1'}`))
+	// The result of a failed command with 50 MB of output. Ansible's own command module takes half a minute to read as much.
+	p.write("library/long_output.py", `#!/usr/bin/python3
+from ansible.module_utils.basic import AnsibleModule
+lines = [",".join(map(str, range(1, 201)))] * 72500 + ["the-cause"]
+AnsibleModule({}).fail_json(msg="non-zero return code", rc=1, stdout="\n".join(lines), stderr="")
+`)
+	p.write("site.yml", play(`{copy: {content: "{{ big }}", dest: "{{ dir }}/big"}}`, `{long_output: {}}`))
 	p.write("big", strings.Repeat("0123456789", 100_000))
 	p.site(`secret_vars_wo = { big = file("big") }` + "\nextra_vars = { dir = local.hosts.web-1.dir }")
 	out := p.applyFails("exit status 1", "the-cause")
