@@ -29,7 +29,12 @@ def task(task: Any) -> dict[str, str]:
 
 
 def action(task: Any) -> str:
-    return str(task.action).removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
+    return short_action(task.action)
+
+
+def short_action(name: str) -> str:
+    """Return an action's name without the prefix that Ansible's own actions may have."""
+    return str(name).removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
 
 
 def diff_sides(diff: Any) -> list[str]:

@@ -11,6 +11,7 @@ from ansible import constants
 from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
 from ansible.plugins.loader import action_loader
 
+from . import describe
 from .internals import plays, settings, slicing
 from .run import MANIFEST, abort, emit
 
@@ -99,7 +100,7 @@ def play_faults(play: Any, hosts: list[Any]) -> list[str]:
 def task_faults(task: Any, inherited: Iterable[str] = ()) -> list[str]:
     """Name what a task cannot do in slices, other than by the keywords that were named for its play."""
     found = [keyword for keyword in _keywords(task) if keyword not in inherited]
-    action = str(task.action).removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
+    action = describe.action(task)
     if action == "meta":
         action = f"meta: {task.args.get('_raw_params')}"
     if action in _EFFECTS:

@@ -8,13 +8,18 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import types
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
+import ansible
 from ansible.release import __version__
 
 from ..run import abort, emit
+
+# Every path of Ansible's own files starts with this.
+INSTALLATION = os.path.dirname(ansible.__file__) + os.sep
 
 
 def unsupported(what: str) -> NoReturn:

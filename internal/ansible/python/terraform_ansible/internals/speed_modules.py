@@ -12,7 +12,6 @@ import signal
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import ansible
 from ansible import constants
 from ansible.executor import module_common
 from ansible.executor.play_iterator import PlayIterator
@@ -21,10 +20,9 @@ from ansible.plugins.loader import module_utils_loader
 from ansible.utils.display import Display
 from ansible.utils.multiprocessing import context as processes
 
-from .. import observer
-from . import around, module_with
+from .. import describe, observer
+from . import INSTALLATION, around, module_with
 
-_INSTALLATION = os.path.dirname(ansible.__file__) + os.sep
 # Ansible's name for the directory of finished zips, in its temporary directory.
 _CACHE = "ansiballz_cache"
 # What an action runs, where that is not just the module of its name.
@@ -75,12 +73,12 @@ def _actions(iterator: Any) -> list[str]:
 
 def module_names(actions: Iterable[str]) -> list[str]:
     """Which of Ansible's own modules the actions may run, in that order. A wrong guess only wastes idle time."""
-    short = (str(action).removeprefix("ansible.builtin.").removeprefix("ansible.legacy.") for action in actions)
+    short = map(describe.short_action, actions)
     return list(dict.fromkeys(name for action in short if action.isidentifier() for name in _MODULES_OF.get(action, [action])))
 
 
 def _user_has_module_utils() -> bool:
-    return any(os.path.isdir(path) and not path.startswith(_INSTALLATION) for path in module_utils_loader._get_paths(False))
+    return any(os.path.isdir(path) and not path.startswith(INSTALLATION) for path in module_utils_loader._get_paths(False))
 
 
 def build(names: list[str], ahead: str) -> None:
@@ -89,7 +87,9 @@ def build(names: list[str], ahead: str) -> None:
     in_use, constants.DEFAULT_LOCAL_TMP = os.path.join(constants.DEFAULT_LOCAL_TMP, _CACHE), ahead
     compression = constants.DEFAULT_MODULE_COMPRESSION
     with observer.quiet():
-        for index, name in enumerate([] if _user_has_module_utils() else names):
+        if _user_has_module_utils():
+            return
+        for index, name in enumerate(names):
             if index == 1:  # The first is needed as soon as a host is connected.
                 os.nice(_NICENESS)
             if os.path.exists(os.path.join(in_use, f"ansible.modules.{name}-{compression}-none.lock")):
@@ -97,6 +97,6 @@ def build(names: list[str], ahead: str) -> None:
             # Once the zip is saved, this fails for lack of a host. Any other error is for the module's task to report.
             with contextlib.suppress(Exception):
                 module_common.modify_module(
-                    module_name=name, module_path=f"{_INSTALLATION}modules/{name}.py", module_compression=compression,
+                    module_name=name, module_path=f"{INSTALLATION}modules/{name}.py", module_compression=compression,
                     module_args={}, templar=None, task_vars={},
                 )  # fmt: skip

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import functools
 import glob
-import os
 import pkgutil
 from collections.abc import Iterable
 from typing import Any
 
-import ansible
 from ansible.plugins import loader
 
-from . import module_with
-
-_INSTALLATION = os.path.dirname(ansible.__file__) + os.sep
+from . import INSTALLATION, module_with
 
 
 def install() -> None:
@@ -25,11 +21,11 @@ def install() -> None:
 
 
 def _iglob(pattern: str) -> Iterable[str]:
-    return _matches(pattern) if pattern.startswith(_INSTALLATION) else glob.iglob(pattern)
+    return _matches(pattern) if pattern.startswith(INSTALLATION) else glob.iglob(pattern)
 
 
 def _iter_modules(path: list[str], prefix: str = "") -> Iterable[Any]:
-    if all(directory.startswith(_INSTALLATION) for directory in path):
+    if all(directory.startswith(INSTALLATION) for directory in path):
         return _modules(tuple(path), prefix)
     return pkgutil.iter_modules(path, prefix)
 
