@@ -45,6 +45,9 @@ const recordRun = `{raw: 'echo {{ note | default("ran") | quote }} >> "$LAB_DIR/
 // recordingPlaybook records its runs and does nothing else.
 const recordingPlaybook = "- hosts: all\n  gather_facts: false\n  tasks:\n    - " + recordRun + "\n"
 
+// ownCache is for project.env. It gives a project an empty cache, in its home.
+const ownCache = "XDG_CACHE_HOME="
+
 // project is one Terraform folder, with its own lab, home and temporary folder.
 // Its configuration can use local.hosts (name to address, port, dir and host_key), local.user, local.key and local.key_file.
 type project struct {
@@ -181,7 +184,7 @@ func (p *project) site(attributes string) {
 
 func (p *project) environ() []string {
 	env := []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.tmp, "LANG=C.UTF-8",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.tmp, "XDG_CACHE_HOME=" + cacheHome, "LANG=C.UTF-8",
 		"TF_CLI_CONFIG_FILE=" + cliConfig, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}

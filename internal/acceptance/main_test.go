@@ -22,6 +22,8 @@ var (
 	cli            = cmp.Or(os.Getenv("TF_ACC_TERRAFORM_PATH"), "terraform")
 	providerBinary string
 	cliConfig      string
+	// cacheHome is shared by all projects, as a user's is.
+	cacheHome string
 )
 
 func TestMain(m *testing.M) {
@@ -44,6 +46,7 @@ func setUp(dir string) error {
 		}
 	}
 	providerBinary, cliConfig = filepath.Join(dir, "terraform-provider-ansible"), filepath.Join(dir, "cli.tfrc")
+	cacheHome = filepath.Join(dir, "cache")
 	build := []string{"build", "-o", providerBinary}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		build = append(build, "-race")

@@ -67,7 +67,7 @@ func (p *project) withoutAnsible(programs ...string) *mirror {
 		must(p.t, err)
 		must(p.t, os.Symlink(path, filepath.Join(bin, program)))
 	}
-	p.env = append(p.env, "PATH="+bin, "UV_NO_CONFIG=1", "UV_HTTP_RETRIES=0", "UV_DOWNLOAD_URL="+m.URL,
+	p.env = append(p.env, "PATH="+bin, ownCache, "UV_NO_CONFIG=1", "UV_HTTP_RETRIES=0", "UV_DOWNLOAD_URL="+m.URL,
 		"UV_DEFAULT_INDEX="+m.URL+"/simple", "UV_PYTHON_DOWNLOADS_JSON_URL="+m.URL+"/pythons.json")
 	return m
 }

@@ -45,7 +45,7 @@ func TestAccCore_writeOnlySecretsAreNowhereToBeFound(t *testing.T) {
 	p.write(filepath.Join(p.lab.Dir, "vault"), "MARKER-vault")
 	p.exec("ansible-vault", "encrypt", "--vault-password-file", filepath.Join(p.lab.Dir, "vault"), "vaulted.yml")
 	p.env = []string{
-		"TF_LOG=TRACE", "TF_LOG_PATH=" + filepath.Join(p.lab.Dir, "trace"), "TF_VAR_key=" + key, "TF_VAR_mark=MARKER",
+		"TF_LOG=TRACE", "TF_LOG_PATH=" + filepath.Join(p.lab.Dir, "trace"), "TF_VAR_key=" + key, "TF_VAR_mark=MARKER", ownCache,
 	}
 	p.write("site.yml", play(
 		`{copy: {content: "{{ [token, quoted, lines, shared] | join('|') }}", dest: "{{ dir }}/got"}}`,

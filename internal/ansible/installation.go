@@ -3,6 +3,7 @@
 package ansible
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -62,13 +63,14 @@ func (in Installation) Find(program string) (string, error) {
 
 var (
 	versionPattern = regexp.MustCompile(`(?m)^ansible\S* (?:\[core )?(\d+\.\d+[\w.]*)`)
+	pythonScript   = regexp.MustCompile(`^#! ?/\S*/bin/python[\d.]*\s`)
 	// checking makes the resources of one plan share one start of Python.
 	checking sync.Mutex
 )
 
 // Check makes sure that ansible-playbook is there, starts, and is new enough. It starts it in the working directory,
 // where a version manager such as pyenv picks the same Ansible as for the run.
-// Starting it takes half a second, so a file in cacheDir remembers each program that passed.
+// Starting it takes half a second, so a file in cacheDir remembers each program that passed, and where.
 func (in Installation) Check(ctx context.Context, workingDir string, env job.Env, cacheDir string) error {
 	path, err := in.Find("ansible-playbook")
 	if err != nil {
@@ -83,7 +85,11 @@ func (in Installation) Check(ctx context.Context, workingDir string, env job.Env
 	}
 	checking.Lock()
 	defer checking.Unlock()
-	identity := sha256.Sum256(fmt.Appendln(nil, path, info.Size(), info.ModTime().UnixNano(), workingDir, MinimumVersion))
+	place := workingDir
+	if namesItsPython(path) {
+		place = "anywhere"
+	}
+	identity := sha256.Sum256(fmt.Appendln(nil, path, info.Size(), info.ModTime().UnixNano(), place, MinimumVersion))
 	passed := filepath.Join(cacheDir, fmt.Sprintf("ansible-%x", identity[:8]))
 	if _, err := os.Stat(passed); err == nil {
 		return nil
@@ -91,7 +97,7 @@ func (in Installation) Check(ctx context.Context, workingDir string, env job.Env
 	// The user's home and configuration have no bearing on the version, and may be unusable.
 	// If these files cannot be written, the user's configuration applies and the next check is slower.
 	noConfig := filepath.Join(cacheDir, "empty.cfg")
-	_ = os.MkdirAll(cacheDir, 0o755)
+	_ = os.MkdirAll(cacheDir, 0o700)
 	_ = os.WriteFile(noConfig, nil, 0o644)
 
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
@@ -112,6 +118,17 @@ func (in Installation) Check(ctx context.Context, workingDir string, env job.Env
 	}
 	_ = os.WriteFile(passed, match[1], 0o644)
 	return nil
+}
+
+// namesItsPython tells whether a program is a script for one certain Python, as package managers write them.
+func namesItsPython(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	start, _ := bufio.NewReader(file).Peek(256) // A shorter file gives what it has.
+	return pythonScript.Match(start)
 }
 
 // checkVersion refuses a version of ansible-core that is too old.

@@ -7,6 +7,8 @@ type Manifest struct {
 	// RootDir is Terraform's directory, and RunDir the workspace.
 	RootDir string `json:"root_dir"`
 	RunDir  string `json:"run_dir"`
+	// CacheDir is that of the job, or else one in the workspace.
+	CacheDir string `json:"cache_dir"`
 	// Inventory is the file of declared hosts, which must be the command's first inventory.
 	Inventory     string `json:"inventory"`
 	InventoryText bool   `json:"inventory_text"`

@@ -79,7 +79,7 @@ func (c Converger) keepFiles(last Record, spec Spec) fingerprint.Files {
 func (c Converger) layout(spec Spec) fingerprint.Layout {
 	r, run := c.Runner, spec.Run
 	paths, ssh := r.Paths(run), run.SSH.Over(r.SSH)
-	excluded := append(r.AbsAll([]string{r.DataDir, ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}), r.PasswordFiles(run)...)
+	excluded := append(r.AbsAll([]string{r.DataDir, r.CacheDir, ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}), r.PasswordFiles(run)...)
 	layout := fingerprint.Layout{
 		Root: r.Root, LogDir: r.Abs(r.LogDir),
 		PlaybookDir: paths.PlaybookDir, WorkingDir: paths.WorkingDir,

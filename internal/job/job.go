@@ -22,6 +22,8 @@ type Job struct {
 	BinDir string
 	// Program replaces ansible-playbook.
 	Program string
+	// CacheDir keeps what the Python plugins have prepared, for later runs. It is empty in a container.
+	CacheDir string
 
 	// Root is Terraform's directory, and WorkingDir is Ansible's.
 	Root, WorkingDir string

@@ -16,7 +16,7 @@ import (
 type Local struct {
 	// BinDir holds the ansible-* programs. Empty means PATH.
 	BinDir string
-	// CacheDir remembers which programs passed Check.
+	// CacheDir is from the function of that name. It also remembers which programs passed Check.
 	CacheDir string
 }
 
@@ -28,7 +28,7 @@ func (l Local) Check(ctx context.Context, j job.Job) error {
 
 // Start starts the controller.
 func (l Local) Start(_ context.Context, j *job.Job, _ func(string)) (io.ReadWriteCloser, error) {
-	j.BinDir = cmp.Or(j.BinDir, l.BinDir)
+	j.BinDir, j.CacheDir = cmp.Or(j.BinDir, l.BinDir), l.CacheDir
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

@@ -9,7 +9,11 @@ import (
 )
 
 // Managed is Local with an Ansible that the provider installs, for ansible_version.
-type Managed struct{ uv.Requirements }
+type Managed struct {
+	uv.Requirements
+	// CacheDir is as in Local.
+	CacheDir string
+}
 
 // Check makes sure that there is a place to install into. Whether uv can install shows only when it tries.
 func (Managed) Check(_ context.Context, j job.Job) error {
@@ -26,5 +30,5 @@ func (m Managed) Start(ctx context.Context, j *job.Job, report func(string)) (io
 	}
 	// Inventory scripts, password scripts and local commands then find this Python, which may be the only one.
 	j.Env = j.Env.With(job.Env{"PATH": binDir + ":" + env["PATH"]})
-	return Local{BinDir: binDir}.Start(ctx, j, report)
+	return Local{BinDir: binDir, CacheDir: m.CacheDir}.Start(ctx, j, report)
 }

@@ -95,9 +95,10 @@ func (c providerConfig) newRunner(stop context.Context) (runner.Runner, error) {
 	if strings.HasPrefix(r.LogDir, "~") { // Any other stays as written, so that log_file is the same in every checkout.
 		r.LogDir = r.Abs(r.LogDir)
 	}
-	r.Launcher = launch.Local{BinDir: r.Abs(c.binDir), CacheDir: filepath.Join(r.DataDir, "checked")}
+	r.CacheDir = launch.CacheDir(r.DataDir)
+	r.Launcher = launch.Local{BinDir: r.Abs(c.binDir), CacheDir: r.CacheDir}
 	if c.ansibleVersion.Version != "" {
-		r.Launcher = launch.Managed{Requirements: c.ansibleVersion}
+		r.Launcher = launch.Managed{Requirements: c.ansibleVersion, CacheDir: r.CacheDir}
 	}
 	r.Progress, r.Stop = report.ProgressOutput(c.progress, tfcli.Current().JSON), stop
 	return r, nil

@@ -19,10 +19,11 @@ type Runner struct {
 	// Launcher starts the controllers of a run for which there is no controller block. Controller is the provider's.
 	Launcher   launch.Launcher
 	Controller *launch.Controller
-	// Root is Terraform's directory, and DataDir ours in Terraform's data directory. Both are absolute.
-	Root, DataDir  string
-	LogDir         string
-	StockTransport bool
+	// Root is Terraform's directory, and DataDir ours in Terraform's data directory. CacheDir is the local
+	// launcher's. All are absolute.
+	Root, DataDir, CacheDir string
+	LogDir                  string
+	StockTransport          bool
 	// Progress takes progress lines, unless a Spec has its own. It may be nil.
 	Progress func(line string)
 	// Stop ends every run when it ends.

@@ -1,20 +1,16 @@
 """The parts that speed up Ansible's own processes, each against the installed Ansible."""
 
 import ast
-import base64
-import io
 import os
-import pathlib
 import sys
 import tempfile
 import unittest
-import zipfile
 from unittest import mock
 
-import transport_support  # noqa: F401
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader
 from ansible.plugins.connection import ssh
+from transport_support import load_plugins, restore
 
 from terraform_ansible import fast, internals
 from terraform_ansible.internals import speed, speed_connection, speed_imports
@@ -25,14 +21,6 @@ def new_store(test):
     store = Store(tempfile.gettempdir())
     test.addCleanup(store.file.close)
     return store
-
-
-def restore(test, owner, *names):
-    """Undo, after the test, what it does to these attributes."""
-    for name in names:
-        patch = mock.patch.object(owner, name, getattr(owner, name))
-        patch.start()
-        test.addCleanup(patch.stop)
 
 
 class TurningOff(unittest.TestCase):
@@ -107,15 +95,13 @@ class Imports(unittest.TestCase):
 
 
 if speed.version() >= (2, 19):
-    from ansible import constants, template
+    from ansible import template
     from ansible._internal._templating._jinja_bits import AnsibleEnvironment
-    from ansible.executor import module_common
-    from ansible.executor.play_iterator import PlayIterator
     from jinja2 import pass_context
 
-    from terraform_ansible.internals import speed_facts, speed_modules, speed_templates
+    from terraform_ansible.internals import speed_facts, speed_templates
 
-    loader.init_plugin_loader()
+    load_plugins()
 
     class Templates(unittest.TestCase):
         def setUp(self):
@@ -149,59 +135,6 @@ if speed.version() >= (2, 19):
             self.assertEqual(self.render(text, "b"), "unused")
             self.assertEqual(self.render(text, plugin=lambda value: value + "1"), "a1")
             self.assertEqual(self.render(text, plugin=pass_context(lambda context, value: value + "2")), "a2")
-
-    class Modules(unittest.TestCase):
-        def setUp(self):
-            restore(self, PlayIterator, "__init__")
-            restore(self, module_common, "_locking")
-            restore(self, constants, "DEFAULT_LOCAL_TMP")
-            self.directory = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
-
-        def start_run(self):
-            constants.DEFAULT_LOCAL_TMP = tempfile.mkdtemp(dir=self.directory)
-
-        def build_ahead(self, *names):
-            self.start_run()
-            speed_modules.install(str(self.directory))
-            process = speed_modules.processes.Process(target=speed_modules.build, args=(names, str(self.directory / "zips")))
-            process.start()
-            process.join()
-            self.assertEqual(process.exitcode, 0)
-
-        def files_of_ping(self):
-            """What the first ping task of a run sends to its host."""
-            module_common.modify_module(
-                module_name="ping",
-                module_path=loader.module_loader.find_plugin("ping"),
-                module_args={},
-                templar=template.Templar(DataLoader()),
-                task_vars={"ansible_python_interpreter": "/usr/bin/python3"},
-                module_compression=constants.DEFAULT_MODULE_COMPRESSION,
-            )
-            (saved,) = pathlib.Path(constants.DEFAULT_LOCAL_TMP).glob("*/*-none")
-            with zipfile.ZipFile(io.BytesIO(base64.b64decode(module_common._CachedModule.load(saved).zip_data))) as archive:
-                return {name: archive.read(name) for name in archive.namelist()}
-
-        def test_actions_give_the_modules_that_they_run(self):
-            actions = ["gather_facts", "ansible.builtin.shell", "ansible.legacy.command", "a.b.c", "{{ x }}", "../y", "copy"]
-            self.assertEqual(speed_modules.module_names(actions), ["setup", "command", "stat", "file", "copy"])
-
-        def test_a_task_gets_the_zip_that_it_would_have_built(self):
-            self.start_run()
-            stock = self.files_of_ping()
-            self.build_ahead("no_such_module", "ping")
-            with mock.patch.object(module_common, "recursive_finder", side_effect=AssertionError):
-                self.assertEqual(self.files_of_ping(), stock)
-
-        def test_module_utils_that_a_later_role_brings_are_used(self):
-            self.build_ahead("ping")
-            own = self.directory / "module_utils"
-            own.mkdir()
-            (own / "basic.py").write_text("AnsibleModule = None")
-            restore(self, loader.module_utils_loader, "_paths")
-            self.enterContext(mock.patch.object(loader.module_utils_loader, "_extra_dirs", []))
-            loader.module_utils_loader.add_directory(str(own))
-            self.assertEqual(self.files_of_ping()["ansible/module_utils/basic.py"], b"AnsibleModule = None")
 
     class Facts(unittest.TestCase):
         def test_they_are_worked_out_again_after_any_change(self):

@@ -13,10 +13,11 @@ from ansible.utils.display import Display
 
 if "terraform_ansible" not in sys.modules:
     sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
-    from terraform_ansible import run
+    from terraform_ansible import cache, run
 
     del sys.path[0]
     run.load()  # Some modules read the manifest when they are imported.
+    cache.keep_bytecode(os.path.dirname(cache.__file__))
     from terraform_ansible import startup
 
     startup.start()

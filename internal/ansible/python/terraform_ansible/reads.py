@@ -44,7 +44,7 @@ def install() -> None:
     for package in (_SITE, os.path.dirname(__file__)):
         os.makedirs(os.path.join(package, "__pycache__"), exist_ok=True)
     packages = os.path.dirname(os.path.dirname(ansible.__file__))
-    observer.install(MANIFEST["notes_file"], filter(None, [packages, MANIFEST["requirements_dir"]]))
+    observer.install(MANIFEST["notes_file"], filter(None, [packages, MANIFEST["requirements_dir"], MANIFEST["cache_dir"]]))
     os.register_at_fork(after_in_child=_enter_fork, after_in_parent=_task.clear)
     turns.keep_for_each_host(_save_task)
     files.while_loading_a_role(_loading_role)

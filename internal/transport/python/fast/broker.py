@@ -9,7 +9,7 @@ import os
 import pathlib
 import socket
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from terraform_ansible.internals import turns
@@ -25,7 +25,7 @@ class Lost(Exception):
 
 
 class Broker:
-    """One connection to the broker. When it closes, the broker takes back what it has lent."""
+    """A connection to the broker, made when it is needed. When it closes, the broker takes back what it has lent."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -46,25 +46,24 @@ class Broker:
                     raise ConnectionResetError
                 line += chunk
                 fds += more
-        except OSError:
+        except BaseException as error:
+            self.close()  # Or the next request would get the reply to this one.
+            if not isinstance(error, OSError):
+                raise
             return {"refused": "no broker"}, []
         return json.loads(line), fds
 
     def close(self) -> None:
         if self.socket:
             self.socket.close()
-
-
-def tell(path: str, op: str, **fields: Any) -> Header:
-    with closing(Broker(path)) as broker:
-        return broker.ask(op, **fields)[0]
+            self.socket = None
 
 
 class Login:
     """One ssh command line, up to the host's name, and the way to the sessions that it gives."""
 
-    def __init__(self, broker_path: str, host: str, argv: list[bytes], timeout: float) -> None:
-        self.broker_path = broker_path
+    def __init__(self, broker: Broker, host: str, argv: list[bytes], timeout: float) -> None:
+        self.broker = broker
         self.host = host
         self.argv = argv
         self.timeout = timeout
@@ -75,20 +74,21 @@ class Login:
     def notes(self) -> Header:
         """The notes of the session last used, without opening one."""
         if self._notes is None:
-            self._notes = tell(self.broker_path, "peek", key=self.key).get("notes") or {}
+            self._notes = self.broker.ask("peek", key=self.key)[0].get("notes") or {}
         return self._notes
 
     @contextmanager
     def plain_ssh(self, reason: str) -> Iterator[None]:
         """Counts a command that falls back, and keeps the broker from taking the connection for idle meanwhile."""
-        with closing(Broker(self.broker_path)) as broker:
+        with closing(Broker(self.broker.path)) as broker:
             broker.ask("fallback", key=self.key, host=self.host, reason=reason)
             yield
 
     @contextmanager
     def session(self) -> Iterator[Session]:
         """Lends a session. After an exception, such as a task's timeout, the broker lets it finish and then ends it."""
-        with closing(Broker(self.broker_path)) as broker:
+        with ExitStack() as on_exception:
+            broker = on_exception.enter_context(closing(self.broker))
             session = self._borrow(broker)
             try:
                 with session.socket:
@@ -101,6 +101,7 @@ class Login:
             else:
                 self._notes = {}
                 broker.ask("discard")
+            on_exception.pop_all()
 
     def _borrow(self, broker: Broker) -> Session:
         while True:

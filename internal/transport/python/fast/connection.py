@@ -17,7 +17,7 @@ from ansible.utils.display import Display
 from terraform_ansible.internals import speed_connection, speed_wrapper
 
 from . import commands
-from .broker import Login, tell
+from .broker import Broker, Login
 from .remote import Remote, Result
 from .session import Header
 from .worker.wire import Declined, WrongPassword
@@ -37,6 +37,7 @@ class FastPath(Base):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._remote = Remote()
+        self._broker = Broker(self.broker_path)
         self._known_login: Login | None = None
         # The path and text of the module script that Ansible uploaded last.
         self._script: tuple[str, bytes] | None = None
@@ -58,12 +59,13 @@ class FastPath(Base):
 
     def reset(self) -> None:
         self._known_login = None
-        tell(self.broker_path, "reset", host=self._endpoint())
+        self._broker.ask("reset", host=self._endpoint())
         super().reset()
 
     def close(self) -> None:
         if self._remote.deferred:
             self._remote.settle(self._login())
+        self._broker.close()
         super().close()
 
     def _either(self, fast: Callable[[], Result], method: str, *args: Any) -> Result:
@@ -96,7 +98,7 @@ class FastPath(Base):
     def _login(self) -> Login:
         if self._known_login is None:
             argv = speed_connection.ssh_command(self, "-T", self._host())
-            self._known_login = Login(self.broker_path, self._endpoint(), argv, 2 + (self.get_option("timeout") or 10))
+            self._known_login = Login(self._broker, self._endpoint(), argv, 2 + (self.get_option("timeout") or 10))
         return self._known_login
 
     def _execute(self, cmd: str, in_data: bytes | None, sudoable: bool) -> Result:

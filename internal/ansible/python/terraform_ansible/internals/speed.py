@@ -36,6 +36,8 @@ def install(directory: str) -> None:
         _part("forks").poll_less()
     with optional("preparing forks"):
         _part("forks").prepare(store)
+    with optional("reusing memory"):
+        _part("forks").reuse_memory()
     with optional("sharing the imports of module code"):
         _part("imports").install(store)
     with optional("parsing ssh's arguments less often"):
@@ -45,8 +47,10 @@ def install(directory: str) -> None:
     if version() >= (2, 19):
         with optional("sharing compiled templates"):
             _part("templates").install(store)
-        with optional("building modules ahead"):
+        with optional("keeping the zips of modules"):
             _part("modules").install(directory)
+        with optional("loading a module's zip once"):
+            _part("modules").load_once()
         with optional("remembering cleaned facts"):
             _part("facts").install()
         with optional("reusing the forks' queues"):

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
+import ctypes
 import functools
 import gc
 import importlib
+import platform
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +23,10 @@ from . import around, module_with
 from .speed_store import Store
 
 _POLL_INTERVAL = 0.004
+# Seconds between two looks for a fork that has died without a result.
+_DEAD_FORK_INTERVAL = 0.05
+# From malloc.h: M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD.
+_MALLOC_SETTINGS = {-8: 1, -3: 2 << 20, -1: 16 << 20}
 _MODULES = [
     "ansible.module_utils._internal._json._profiles._module_legacy_c2m",
     "ansible.module_utils._internal._json._profiles._module_legacy_m2c",
@@ -28,14 +36,40 @@ _MODULES = [
 def poll_less() -> None:
     """The main process looks for results every millisecond, and for a free fork ten times as often.
 
-    With more hosts than forks, that takes up to a whole core from the forks that it is waiting for.
+    With more hosts than forks, that takes up to a whole core from the forks that it is waiting for. Here a result wakes it.
     """
     if constants.config.get_config_value_and_origin("DEFAULT_INTERNAL_POLL_INTERVAL")[1] != "default":
         return
     if strategy.time is not time:
         raise LookupError("strategies wait in another way")
+    arrived = threading.Event()
+
+    class Results(collections.deque[Any]):
+        def append(self, result: Any) -> None:
+            super().append(result)
+            arrived.set()
+
+    @around(strategy.StrategyBase, "__init__", required=False)
+    def _init(init: Callable[..., None], base: Any, *args: Any, **kwargs: Any) -> None:
+        init(base, *args, **kwargs)
+        base._results = Results(base._results)
+
+    def sleep(seconds: float) -> None:
+        if seconds == _POLL_INTERVAL:
+            arrived.wait(_DEAD_FORK_INTERVAL)
+            arrived.clear()
+        else:
+            time.sleep(max(seconds, _POLL_INTERVAL))
+
     constants.DEFAULT_INTERNAL_POLL_INTERVAL = _POLL_INTERVAL
-    strategy.time = module_with(time, sleep=lambda wait: time.sleep(max(wait, _POLL_INTERVAL)))
+    strategy.time = module_with(time, sleep=sleep)
+
+
+def reuse_memory() -> None:
+    """Ansible makes a dozen copies of each module's script. By default, glibc asks the kernel for new pages for most."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, value in _MALLOC_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, value)
 
 
 def reuse_queues() -> None:

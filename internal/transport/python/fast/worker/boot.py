@@ -13,7 +13,7 @@ PACKAGE = "terraform_ansible_worker"
 # The files of each part. Each comes after those that it imports.
 PARTS = {
     "dispatcher": ["boot", "wire", "login", "servers", "dispatcher"],
-    "server": ["wire", "watch", "library", "script", "task", "server"],
+    "server": ["wire", "watch", "library", "children", "script", "task", "server"],
 }
 
 

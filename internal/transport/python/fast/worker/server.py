@@ -11,6 +11,7 @@ import sys
 import tempfile
 from typing import TYPE_CHECKING
 
+from . import children
 from .library import BYTECODE, Library, Payload
 from .script import run_module
 from .task import Task
@@ -74,6 +75,7 @@ class Server:
             with open(self.library.archive, "wb") as archive:
                 archive.write(payload.data)
             if self.library.use(payload, step["entry"]["shared"]):
+                children.speed_up("ansible.module_utils.basic")
                 self.watch.add_loaded_code(skip=self.directory)
             if hasattr(gc, "freeze"):
                 gc.freeze()  # Or every fork's collector copies the whole heap.
