@@ -45,7 +45,7 @@ tools: ## Install the tools that the demo and the tests lack
 test: test-unit test-python test-acceptance ## Run the unit and acceptance tests
 
 test-unit: tools ## Run the unit tests, with the race detector (ARGS go to go test)
-	$(GO_TEST) -race $$(go list ./... | grep -v /internal/acceptance) $(ARGS)
+	GORACE=atexit_sleep_ms=0 $(GO_TEST) -race -p $(PARALLEL) $$(go list ./... | grep -v /internal/acceptance) $(ARGS)
 
 test-python: tools ## Run the Python unit tests, with the Python that Ansible runs on
 	@scripts/test-python $(ARGS)

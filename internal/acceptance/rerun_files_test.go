@@ -38,11 +38,17 @@ func (p *project) memory() string {
 	return string(private["memory"])
 }
 
+// editReruns edits the files for the time of one plan, which must name each of them as changed.
 func (p *project) editReruns(names ...string) {
 	p.t.Helper()
+	var lines []string
+	check := func() { p.contains(p.planChanges(), lines...) }
 	for _, name := range names {
-		p.edit(name, func() { p.contains(p.planChanges(), `- "`+name+`"`) })
+		lines = append(lines, `- "`+name+`"`)
+		next := check
+		check = func() { p.edit(name, next) }
 	}
+	check()
 }
 
 func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {

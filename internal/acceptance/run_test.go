@@ -155,7 +155,9 @@ force_color = true
 [inventory]
 enable_plugins = ini
 `)
-	p.write("modules/app/mine/witness.py", `from ansible.plugins.callback import CallbackBase
+	p.write("modules/app/mine/witness.py", `import os
+
+from ansible.plugins.callback import CallbackBase
 
 
 class CallbackModule(CallbackBase):
@@ -166,6 +168,9 @@ class CallbackModule(CallbackBase):
 
     def v2_playbook_on_stats(self, stats):
         self._display.display("the witness saw " + ",".join(stats.processed))
+        # Python writes this out as it ends, if its collector can reach the cycle.
+        self.cycle, self.file = self, open(os.environ["HOME"] + "/never closed", "w")
+        self.file.write("written")
 `)
 	p.write("modules/app/shared/base/tasks/main.yml", "- "+saveJSON("got", "[from_file, both, on_host, of_parent]"))
 	p.write("modules/app/playbooks/site.yml", "- hosts: web\n  gather_facts: false\n  roles: [base]\n")
@@ -189,6 +194,7 @@ resource "ansible_run" "site" {
 	p.apply()
 	p.wantJSON("web-1", "got", `["file","terraform","terraform","child's file"]`)
 	p.contains(p.logs(), "configuration file: modules/app/ansible.cfg", "the witness saw web-1")
+	p.contains(p.read(p.home+"/never closed"), "written")
 	p.planEmpty()
 }
 

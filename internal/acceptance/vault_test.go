@@ -36,7 +36,7 @@ func TestAccExample_ephemeralVaultsLeaveNoPlaintext(t *testing.T) {
 			e := newReference(t, "ephemeral-resources/"+name)
 			e.writeVault("vault.yml", "db_password: swordfish\n")
 			e.write("ansible.cfg", "[defaults]\nlog_path = ansible.log\n")
-			e.env = append(e.env, "TF_VAR_vault_password=open-sesame")
+			e.env = append(e.env, "TF_VAR_vault_password=open-sesame", ownCache)
 			out := e.planChanges() + e.expect(0, "show", "-json", filepath.Join(e.home, "plan")) + e.applyPlan()
 			e.wantFile("web-1", "app.conf", "password=swordfish\n")
 			e.lacks(out, "swordfish", "open-sesame")

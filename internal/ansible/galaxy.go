@@ -8,12 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -85,9 +83,7 @@ func (p Programs) Requirements(
 
 // install runs ansible-galaxy under the observer, and returns the files that it used.
 func (p Programs) install(ctx context.Context, file, dir string, take func(job.Event)) ([]job.FileUse, error) {
-	source, _ := fs.Sub(python, "python") // The name is valid.
-	p.copyTree(source, pluginsDir)
-	if err := p.Workspace.Err(); err != nil {
+	if err := p.installPlugins(Manifest{}, nil); err != nil {
 		return nil, err
 	}
 	notesFile := p.Workspace.Path("galaxy-notes")
@@ -97,14 +93,12 @@ func (p Programs) install(ctx context.Context, file, dir string, take func(job.E
 	}
 	// It is observed as a local module is: both keep a file's mode, and look at much of the machine.
 	observer, _ := json.Marshal(map[string]any{"notes_file": notesFile, "skipped": []string{dir}, "module": true})
-	pythonPath := strings.TrimSuffix(p.Workspace.Path(pluginsDir+"/site")+":"+p.Env["PYTHONPATH"], ":")
 	env := job.Env{
 		"ANSIBLE_ROLES_PATH":       filepath.Join(dir, "roles"),
 		"ANSIBLE_COLLECTIONS_PATH": filepath.Join(dir, "collections"),
 		// Otherwise a collection that came with the ansible package counts as installed, whatever version then runs.
 		"ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false",
 		"TF_ANSIBLE_OBSERVER":               string(observer),
-		"PYTHONPATH":                        pythonPath,
 	}
 	text := func(line string) { take(job.Event{Kind: job.Text, Message: line}) }
 	command := append(p.galaxyCommand(), "install", "--role-file="+file)

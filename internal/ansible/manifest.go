@@ -7,8 +7,6 @@ type Manifest struct {
 	// RootDir is Terraform's directory, and RunDir the workspace.
 	RootDir string `json:"root_dir"`
 	RunDir  string `json:"run_dir"`
-	// CacheDir is that of the job, or else one in the workspace.
-	CacheDir string `json:"cache_dir"`
 	// Inventory is the file of declared hosts, which must be the command's first inventory.
 	Inventory     string `json:"inventory"`
 	InventoryText bool   `json:"inventory_text"`
@@ -46,6 +44,7 @@ type Manifest struct {
 
 	// Playbook sets the rest. RestoreEnv holds the user's values of the variables that start our plugins.
 	RestoreEnv     map[string]*string `json:"restore_env"`
+	CacheDir       string             `json:"cache_dir"`
 	CutMark        string             `json:"cut_mark"`
 	MaxOutputBytes int                `json:"max_output_bytes"`
 }

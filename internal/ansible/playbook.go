@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"strings"
 
@@ -69,6 +70,8 @@ func (p Programs) installPlugins(manifest Manifest, borrowed job.Env) error {
 	source, _ := fs.Sub(python, "python") // The name is valid.
 	p.copyTree(source, pluginsDir)
 
+	manifest.CacheDir = p.CacheDir
+	_ = os.MkdirAll(p.CacheDir, 0o700) // Without it, the run is only slower.
 	manifest.CutMark, manifest.MaxOutputBytes, manifest.RestoreEnv = job.CutMark, job.MaxOutputBytes, map[string]*string{}
 	for name := range borrowed {
 		manifest.RestoreEnv[name] = nil

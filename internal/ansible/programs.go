@@ -26,6 +26,8 @@ type Programs struct {
 	Workspace *Workspace
 	// Dir is the working directory.
 	Dir string
+	// CacheDir keeps what the plugins have prepared.
+	CacheDir string
 	// Env is the user's environment, to which ours is added.
 	Env job.Env
 }
@@ -70,6 +72,9 @@ func (e *ExitError) Error() string {
 
 // Output runs a program and returns its standard output.
 func (p Programs) Output(ctx context.Context, program string, args ...string) (string, error) {
+	if err := p.installPlugins(Manifest{}, nil); err != nil {
+		return "", err
+	}
 	var out strings.Builder
 	collect := func(r io.Reader) { _, _ = io.Copy(&out, r) } // Output that is cut short shows in the exit status.
 	err := p.run(ctx, program, args, nil, streams{stdout: collect})
@@ -89,7 +94,7 @@ func (p Programs) run(ctx context.Context, program string, args []string, env jo
 		return err
 	}
 	cmd := exec.Command(path, args...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.Dir, p.Env.With(owned(p.Workspace), env).List(), childAttributes()
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.Dir, p.Env.With(p.owned(), env).List(), childAttributes()
 
 	failure := &ExitError{Program: program}
 	var output pipes

@@ -1,11 +1,9 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,13 +27,12 @@ func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifes
 		command.Tags, command.SkipTags = nil, nil
 	}
 	manifest := ansible.Manifest{
-		RootDir: j.Root, RunDir: w.Dir, CacheDir: cmp.Or(j.CacheDir, w.Path("cache")), PlaybookDirs: []string{j.PlaybookDir},
+		RootDir: j.Root, RunDir: w.Dir, PlaybookDirs: []string{j.PlaybookDir},
 		Inventory:     a.write("inventory/declared.json", "the declared inventory", j.Inventory.Declared),
 		InventoryText: len(j.Inventory.Texts) > 0, NativeOutput: j.NativeOutput, ClearTags: policy.IgnoresTags,
 		SkipHosts: j.Inventory.SkipHosts, OnlyHosts: j.Inventory.OnlyHosts, PendingHandlers: j.PendingHandlers,
 		PassUnreachable: policy.SkipsUnreachable || j.ContinuePastUnreachable, SkipUnreachable: policy.SkipsUnreachable,
 	}
-	_ = os.MkdirAll(manifest.CacheDir, 0o700) // Without it, the run is only slower.
 	if !j.Options.SetsForks() {
 		manifest.DefaultForks = defaultForks()
 	}

@@ -3,6 +3,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,6 +78,7 @@ func (a *attempt) run(ctx context.Context) error {
 	}()
 	a.programs = ansible.Programs{
 		Installation: ansible.InstallationOf(a.job), Workspace: workspace, Dir: a.job.WorkingDir, Env: a.environment(),
+		CacheDir: cmp.Or(a.job.CacheDir, workspace.Path("cache")),
 	}
 	if a.job.Transfer.Mounts != nil {
 		return a.inContainer(ctx, a.work)

@@ -11,7 +11,7 @@ from ansible.inventory.group import to_safe_group_name
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.utils.display import Display
 
-if "terraform_ansible" not in sys.modules:
+if "terraform_ansible.startup" not in sys.modules:
     sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
     from terraform_ansible import cache, run
 

@@ -1,4 +1,5 @@
-"""Starts the observer in a Python that the provider has no other way into: a local module's, or ansible-galaxy's.
+"""Runs our code where the provider has no other way in: the observer in a local module or in ansible-galaxy, and
+speed_start before Ansible's other programs.
 
 Python imports this file at start, because its directory is first in PYTHONPATH. It then takes itself out of the
 way, so that the program and its children find the environment and the sitecustomize that they would have had.
@@ -9,6 +10,7 @@ import os
 import sys
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
+_PROGRAM = os.path.basename(getattr(sys, "argv", [""])[0])
 
 
 def _observe():
@@ -20,11 +22,28 @@ def _observe():
     observer.install(**json.loads(os.environ[observer.VARIABLE]))
     observer.write("started")
     # An async task's module is a child of Ansible's wrapper.
-    if "async_wrapper" not in os.path.basename(sys.argv[0]):
+    if "async_wrapper" not in _PROGRAM:
         del os.environ[observer.VARIABLE]
         others = os.environ.pop("PYTHONPATH").partition(os.pathsep)[2]
         if others:
             os.environ["PYTHONPATH"] = others
+
+
+def _speed_up():
+    # type: () -> None
+    sys.path.insert(0, os.path.dirname(_HERE))
+    try:
+        from terraform_ansible import cache, run
+
+        run.load()
+        cache.keep_bytecode(os.path.dirname(cache.__file__))
+        from terraform_ansible.internals import speed_start
+
+        speed_start.install(loads_plugins=_PROGRAM == "ansible-playbook")
+    except Exception:
+        pass  # A wrapper of that name may run on a Python that has no Ansible.
+    finally:
+        del sys.path[0]
 
 
 def _import_the_usual_one():
@@ -42,3 +61,5 @@ sys.path[:] = [entry for entry in sys.path if entry != _HERE]
 _import_the_usual_one()
 if hasattr(sys, "addaudithook") and "TF_ANSIBLE_OBSERVER" in os.environ:  # From Python 3.8.
     _observe()
+elif _PROGRAM in ("ansible-playbook", "ansible-vault", "ansible-config") and os.environ.get("TF_ANSIBLE_SITE") == _HERE:
+    _speed_up()

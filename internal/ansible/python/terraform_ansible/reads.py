@@ -16,9 +16,8 @@ from ansible import constants, context
 from . import describe, observer
 from .internals import files, turns
 from .internals.callbacks import uuid
-from .run import MANIFEST, PLUGINS
+from .run import MANIFEST, SITE
 
-_SITE = os.path.join(PLUGINS, "site")
 _NEVER_SETTINGS = (
     "DEFAULT_LOG_PATH", "CACHE_PLUGIN_CONNECTION", "INVENTORY_CACHE_PLUGIN_CONNECTION", "DEFAULT_PRIVATE_KEY_FILE",
     "DEFAULT_VAULT_PASSWORD_FILE", "BECOME_PASSWORD_FILE", "CONNECTION_PASSWORD_FILE",
@@ -41,7 +40,7 @@ _plays: set[str] = set()
 
 def install() -> None:
     # A module that runs as root would make these for itself, and we could not remove its files.
-    for package in (_SITE, os.path.dirname(__file__)):
+    for package in (SITE, os.path.dirname(__file__)):
         os.makedirs(os.path.join(package, "__pycache__"), exist_ok=True)
     packages = os.path.dirname(os.path.dirname(ansible.__file__))
     observer.install(MANIFEST["notes_file"], filter(None, [packages, MANIFEST["requirements_dir"], MANIFEST["cache_dir"]]))
@@ -173,6 +172,6 @@ def _module_variables(environment: dict[str, Any], become: bool) -> dict[str, st
     inherited = "" if become else os.environ.get("PYTHONPATH", "")
     arguments = {"notes_file": MANIFEST["notes_file"], "task": _task.get("number", 0), "module": True}
     return {
-        "PYTHONPATH": os.pathsep.join(filter(None, [_SITE, str(environment.get("PYTHONPATH", inherited))])),
+        "PYTHONPATH": os.pathsep.join(filter(None, [SITE, str(environment.get("PYTHONPATH", inherited))])),
         observer.VARIABLE: json.dumps(arguments),
     }

@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 PLUGINS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+# The directory of sitecustomize.py.
+SITE = os.path.join(PLUGINS, "site")
 
 # The fields of ansible.Manifest. It is empty until load() is called, so that unit tests can fill it.
 MANIFEST: dict[str, Any] = {}
@@ -21,8 +23,11 @@ _numbers = itertools.count(1)
 
 
 def load() -> None:
+    """Read the manifest, and keep from child processes what is for this one alone."""
     with open(os.path.join(PLUGINS, "manifest.json"), encoding="utf-8") as file:
         MANIFEST.update(json.load(file))
+    others = [path for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path != SITE]
+    set_environment({"PYTHONPATH": os.pathsep.join(others) or None, "TF_ANSIBLE_SITE": None})
     os.set_inheritable(_EVENTS_FD, False)
 
 

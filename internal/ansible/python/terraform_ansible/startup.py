@@ -7,6 +7,7 @@ give those two back, and add everything else to what the user has.
 
 from __future__ import annotations
 
+import gc
 import os
 
 from ansible import constants
@@ -18,6 +19,9 @@ from .run import MANIFEST, PLUGINS, emit, set_environment
 
 
 def start() -> None:
+    # What exists now lasts to the end, and none of it is a plugin's. Collections, and Python's shutdown, can pass it by.
+    gc.freeze()
+    gc.enable()
     emit("started", version=__version__, path=constants.CONFIG_FILE or "")
     set_environment(MANIFEST["restore_env"])
     reads.install()

@@ -1,9 +1,18 @@
 """What the unit tests share."""
 
+import functools
 import json
 from unittest import mock
 
+from ansible.plugins import loader
+
 from terraform_ansible import run
+
+
+@functools.cache
+def load_plugins():
+    """Ansible warns if it is done twice. Before 2.15, importing the loader does it."""
+    getattr(loader, "init_plugin_loader", lambda: None)()
 
 
 def manifest(test, **fields):

@@ -4,7 +4,6 @@ import support
 from ansible.inventory.host import Host
 from ansible.parsing.dataloader import DataLoader
 from ansible.playbook.play import Play
-from ansible.plugins import loader
 from ansible.vars.manager import VariableManager
 
 from terraform_ansible import handlers
@@ -14,8 +13,7 @@ RESTART = {"name": "restart", "debug": {}}
 
 
 def setUpModule():
-    if hasattr(loader, "init_plugin_loader"):
-        loader.init_plugin_loader()
+    support.load_plugins()
 
 
 class Run:

@@ -1,15 +1,15 @@
 import unittest
 from types import SimpleNamespace
 
+import support
 from ansible.parsing.dataloader import DataLoader
 from ansible.playbook.play import Play
-from ansible.plugins import loader
 from ansible.vars.manager import VariableManager
 
 from terraform_ansible import slices
 from terraform_ansible.internals import slicing
 
-getattr(loader, "init_plugin_loader", lambda: None)()
+support.load_plugins()
 
 
 def load(**keywords):

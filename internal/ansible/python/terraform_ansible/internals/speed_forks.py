@@ -91,6 +91,7 @@ def reuse_queues() -> None:
 
 def prepare(store: Store) -> None:
     """Does once, in the main process, what each fork would otherwise do for itself."""
+    gc.set_threshold(50_000)
 
     @around(worker.WorkerProcess, "start", required=False)
     def _start(start: Callable[..., None], fork: Any) -> None:
@@ -111,8 +112,6 @@ def _warm_up() -> None:
     # A plugin that does not load is for the task that needs it to report.
     with contextlib.suppress(Exception):
         _load_plugins()
-    gc.freeze()
-    gc.set_threshold(50_000)
 
 
 def _load_plugins() -> None:
