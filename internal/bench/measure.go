@@ -24,7 +24,7 @@ func measure(ctx context.Context, s scenario, set settings) (err error) {
 	if err != nil {
 		return err
 	}
-	// Converges the hosts and fills the file cache. An edit needs the state of a first apply for each way.
+	// Converges the hosts and fills the caches. An edit needs the state of a first apply for each way.
 	for _, way := range s.ways {
 		if _, err := site.time(ctx, way); err != nil {
 			return err

@@ -29,6 +29,8 @@ type scenario struct {
 	become bool
 	// first empties the hosts before every run; otherwise they are already converged.
 	first bool
+	// uncached gives each of the provider's runs an empty cache, as on a new CI runner.
+	uncached bool
 	// delay is added to every round trip.
 	delay time.Duration
 	// memory also measures the provider's memory.
@@ -38,6 +40,7 @@ type scenario struct {
 // usualScenarios give the figures of the performance guide.
 var usualScenarios = []scenario{
 	{name: "converged", playbook: "site.yml", hosts: 5, ways: withRivals},
+	{name: "no-cache", playbook: "site.yml", hosts: 5, ways: []string{provider, stock, mitogen}, uncached: true},
 	{name: "20-hosts", playbook: "site.yml", hosts: 20, ways: []string{provider, mitogen}},
 	{name: "floor", playbook: "floor.yml", hosts: 20, ways: []string{provider, stock}},
 	{name: "one-role", playbook: "roles.yml", hosts: 30, ways: []string{affected, all}},

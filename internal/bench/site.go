@@ -123,7 +123,11 @@ func (s *site) edit() string { return fmt.Sprintf("edit %d\n", s.runs) }
 // commandLine returns a way's command, and the variables that it needs.
 func (s *site) commandLine(way string) (argv, env []string, err error) {
 	apply := []string{"terraform", "apply", "-auto-approve", "-no-color"}
-	env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(s.project, "terraformrc"), "CHECKPOINT_DISABLE=1"}
+	cache := filepath.Join(s.lab.Dir, "cache")
+	if s.uncached {
+		cache += fmt.Sprint(s.runs)
+	}
+	env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(s.project, "terraformrc"), "CHECKPOINT_DISABLE=1", "XDG_CACHE_HOME=" + cache}
 	switch way {
 	case provider:
 		return append(apply, fmt.Sprintf("-state=%d.tfstate", s.runs)), env, nil

@@ -1,7 +1,7 @@
-"""Keeps, from one run to the next, what is worked out from the provider's and Ansible's own files. It holds no user data.
+"""Keeps, from one run to the next, what is worked out from the code of the provider, Ansible and collections.
 
-A key holds all that its value depends on, so nothing is ever out of date. Whatever cannot be read or written is worked
-out again.
+Nothing that may hold a secret belongs here. A key holds all that its value depends on, so nothing is ever out of date.
+Whatever cannot be read or written is worked out again.
 """
 
 from __future__ import annotations

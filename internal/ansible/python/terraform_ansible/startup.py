@@ -1,8 +1,8 @@
 """Sets Ansible up for a run, on top of the user's configuration.
 
 An environment variable replaces what ansible.cfg says, and never adds to it. So the controller sets just the
-two that make Ansible load our inventory plugin, which is the first code of ours that can run. From here we
-give those two back, and add everything else to what the user has.
+two that make Ansible load our inventory plugin, which is the first code of ours that is sure to run. From here
+we give those two back, and add everything else to what the user has.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Speeds up Ansible's own processes. The files named speed_* hold every private API that the fast transport uses.
 
-Nothing here may change a result. Each part turns itself off when Ansible is not as it expects, and all of them are off
-on a release that is newer than they were checked against.
+Nothing here may change a result. Each part turns itself off when Ansible is not as it expects, and all that are installed
+here are off on a release that is newer than they were checked against.
 """
 
 from __future__ import annotations

@@ -6,10 +6,9 @@ It is left out if Python ignores PYTHONPATH, as under pipx, so nothing may depen
 from __future__ import annotations
 
 import atexit
-import contextlib
 import gc
 import hashlib
-import marshal
+import pickle
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -31,16 +30,15 @@ def install(loads_plugins: bool) -> None:
 
     @around(yaml, "load", required=False)
     def _load(load: Callable[..., Any], stream: Any, *args: Any, **kwargs: Any) -> Any:
-        if args or sys._getframe(2).f_globals.get("__name__") not in _CALLERS:
+        if list(kwargs) != ["Loader"] or sys._getframe(2).f_globals.get("__name__") not in _CALLERS:
             return load(stream, *args, **kwargs)
-        return parse_once(load, stream.read() if hasattr(stream, "read") else stream, **kwargs)
+        return _parse_once(load, stream.read() if hasattr(stream, "read") else stream, **kwargs)
 
 
-def parse_once(load: Callable[..., Any], text: Any, Loader: type) -> Any:
-    key = ("yaml", sys.version, yaml.__version__, Loader.__name__, hashlib.blake2b(marshal.dumps(text, 2)).digest())
+def _parse_once(load: Callable[..., Any], text: str | bytes, Loader: type) -> Any:
+    key = ("yaml", sys.version, yaml.__version__, Loader.__name__, hashlib.blake2b(pickle.dumps(text)).digest())
     if stored := cache.get(key):
-        return marshal.loads(stored)
+        return pickle.loads(stored)
     data = load(text, Loader)
-    with contextlib.suppress(ValueError):  # It is not plain data.
-        cache.put(key, marshal.dumps(data))
+    cache.put(key, pickle.dumps(data))
     return data
