@@ -107,17 +107,14 @@ func TestAccFault_unusualEnvironmentsWork(t *testing.T) {
 		env   []string
 		shell string
 	}{
-		{env: []string{"LANG=", "LC_ALL=C"}},
-		{env: []string{"LANG=xx_YY.ISO-8859-1", "LC_ALL=xx_YY.ISO-8859-1"}},
+		{env: []string{"LANG=", "LC_ALL=C"}, shell: "unset HOME XDG_CACHE_HOME; umask 000;"},
+		{env: []string{"LANG=xx_YY.ISO-8859-1", "LC_ALL=xx_YY.ISO-8859-1"}, shell: "trap '' INT CHLD PIPE;"},
 		// Terraform's own socket would not fit there either.
 		{env: []string{"TMPDIR=" + odd, "PLUGIN_UNIX_SOCKET_DIR=" + p.tmp, "TF_DATA_DIR=" + odd, "XDG_CACHE_HOME=" + odd}},
-		{env: []string{"HOME=/dev/null/nowhere", ownCache}},
+		{env: []string{"HOME=/dev/null/nowhere", ownCache}, shell: "umask 077; exec <&-;"},
 		{env: []string{"ANSIBLE_STDOUT_CALLBACK=oneline", "ANSIBLE_FORCE_COLOR=1", "ANSIBLE_INVENTORY=/nowhere", "ANSIBLE_INVENTORY_ENABLED=host_list",
 			"ANSIBLE_VARS_ENABLED=", "ANSIBLE_CALLBACK_PLUGINS=/nowhere", "ANSIBLE_ASK_PASS=1", "ANSIBLE_STRATEGY=free", "ANSIBLE_SSH_ARGS=-q",
 			"ANSIBLE_HASH_BEHAVIOUR=merge", "ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS=always", "ANSIBLE_RUN_VARS_PLUGINS=start"}},
-		{shell: "unset HOME XDG_CACHE_HOME; umask 000;"},
-		{shell: "umask 077; exec <&-;"},
-		{shell: "trap '' INT CHLD PIPE;"},
 	} {
 		text := fmt.Sprint("日本語 ", i)
 		p.site(`group_vars = { web = { text = "` + text + `", dir = local.hosts.web-1.dir } }`)

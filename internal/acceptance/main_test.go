@@ -47,7 +47,7 @@ func setUp(dir string) error {
 	}
 	providerBinary, cliConfig = filepath.Join(dir, "terraform-provider-ansible"), filepath.Join(dir, "cli.tfrc")
 	cacheHome = filepath.Join(dir, "cache")
-	build := []string{"build", "-o", providerBinary}
+	build := []string{"build", "-ldflags=-s -w", "-o", providerBinary}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		build = append(build, "-race")
 	}

@@ -12,7 +12,7 @@ from ansible.plugins import loader
 from ansible.plugins.connection import ssh
 from transport_support import load_plugins, restore
 
-from terraform_ansible import fast, internals
+from terraform_ansible import fast, internals, run
 from terraform_ansible.internals import speed, speed_connection, speed_imports
 from terraform_ansible.internals.speed_store import Store
 
@@ -46,7 +46,7 @@ class TurningOff(unittest.TestCase):
 
     def test_a_part_that_does_not_fit_leaves_the_others_on(self):
         messages = self.logged()
-        names = ("forks", "connection", "plugins", "templates", "modules", "facts", "sharing")
+        names = ("forks", "connection", "plugins", "templates", "modules", "yaml", "facts", "sharing")
         parts = {name: mock.Mock() for name in names}
         modules = {f"{internals.__name__}.speed_{name}": part for name, part in {**parts, "imports": None}.items()}
         with mock.patch.dict(sys.modules, modules), mock.patch.object(speed, "Store"):
@@ -96,10 +96,13 @@ class Imports(unittest.TestCase):
 
 if speed.version() >= (2, 19):
     from ansible import template
+    from ansible._internal._datatag._tags import Origin, TrustedAsTemplate
     from ansible._internal._templating._jinja_bits import AnsibleEnvironment
+    from ansible.parsing.yaml.loader import AnsibleLoader
+    from ansible.utils import plugin_docs
     from jinja2 import pass_context
 
-    from terraform_ansible.internals import speed_facts, speed_templates
+    from terraform_ansible.internals import speed_facts, speed_templates, speed_yaml
 
     load_plugins()
 
@@ -135,6 +138,20 @@ if speed.version() >= (2, 19):
             self.assertEqual(self.render(text, "b"), "unused")
             self.assertEqual(self.render(text, plugin=lambda value: value + "1"), "a1")
             self.assertEqual(self.render(text, plugin=pass_context(lambda context, value: value + "2")), "a2")
+
+    class Documentation(unittest.TestCase):
+        def test_ansibles_own_is_parsed_once_and_keeps_its_tags(self):
+            directory = self.enterContext(tempfile.TemporaryDirectory())
+            self.enterContext(mock.patch.dict(run.MANIFEST, cache_dir=directory))
+            restore(self, loader, "yaml")
+            restore(self, plugin_docs, "yaml")
+            speed_yaml.keep_documentation()
+            for path, entries in [("/project/plugin.py", 0), (ssh.__file__, 1), (ssh.__file__, 1)]:
+                text = Origin(path=path).tag(TrustedAsTemplate().tag("options:\n  default: '{{ a }}'"))
+                default = loader.yaml.load(text, Loader=AnsibleLoader)["options"]["default"]
+                self.assertEqual((default, Origin.get_tag(default).path), ("{{ a }}", path))
+                self.assertTrue(TrustedAsTemplate.is_tagged_on(default))
+                self.assertEqual(len(os.listdir(directory)), entries)
 
     class Facts(unittest.TestCase):
         def test_they_are_worked_out_again_after_any_change(self):

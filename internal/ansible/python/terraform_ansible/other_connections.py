@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import inspect
 import re
-import urllib.request
 from collections.abc import Callable
 from typing import Any
 
@@ -81,6 +80,8 @@ def windows_endpoint(plugin: Any, variables: dict[str, Any]) -> tuple[str, int] 
 
     proxy = _option(plugin, "proxy") or variables.get("_extras", {}).get("ansible_winrm_proxy", "legacy_requests")
     if proxy == "legacy_requests":  # pywinrm's name for the default, which is the environment's proxy.
+        import urllib.request  # It is slow to import, and few runs get here.
+
         bypassed = _option(plugin, "ignore_proxy") or urllib.request.proxy_bypass(address)
         proxy = not bypassed and not {scheme, "all"}.isdisjoint(urllib.request.getproxies())
     return None if proxy or not address else (address, port)

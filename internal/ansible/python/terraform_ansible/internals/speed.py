@@ -51,6 +51,8 @@ def install(directory: str) -> None:
             _part("modules").install(directory)
         with optional("loading a module's zip once"):
             _part("modules").load_once()
+        with optional("keeping the documentation of plugins"):
+            _part("yaml").keep_documentation()
         with optional("remembering cleaned facts"):
             _part("facts").install()
         with optional("reusing the forks' queues"):
