@@ -22,6 +22,8 @@ type trial struct {
 	playbooks []string
 	// options are those of host a. With accounts, the run logs in as lab.Admin.
 	options lab.Options
+	// ownModuleUtils keeps the directory that library/probe.py needs. With it, no module's zip comes from the cache.
+	ownModuleUtils bool
 	// before runs ahead of the apply, and after once it has succeeded.
 	before, after func(p *project, transport string)
 
@@ -89,6 +91,9 @@ func (tr trial) run(t *testing.T, transport string) map[string]string {
 // apply runs the playbooks on hosts, an expression like local.hosts, and returns every task's result.
 func (tr trial) apply(p *project, transport, hosts, user string) map[string]string {
 	t := p.t
+	if !tr.ownModuleUtils {
+		p.remove("module_utils")
+	}
 	p.write("site.yml", "- import_playbook: "+strings.Join(tr.playbooks, "\n- import_playbook: ")+"\n")
 	p.config(fmt.Sprintf(`
 provider "ansible" { transport = %q }

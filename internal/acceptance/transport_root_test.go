@@ -10,11 +10,12 @@ import (
 
 func TestAccTransport_passwordlessSudoIsFast(t *testing.T) {
 	trial{
-		playbooks: []string{"sudo.yml"},
-		options:   lab.Options{Accounts: true},
-		journal:   "sudo\n",
-		stats:     `6 modules ran fast \(6 with become\) in 1 sessions; 0 commands fell back to ssh`,
-		after:     func(p *project, _ string) { p.wantNothingOnHost("a") },
+		playbooks:      []string{"sudo.yml"},
+		ownModuleUtils: true,
+		options:        lab.Options{Accounts: true},
+		journal:        "sudo\n",
+		stats:          `6 modules ran fast \(6 with become\) in 1 sessions; 0 commands fell back to ssh`,
+		after:          func(p *project, _ string) { p.wantNothingOnHost("a") },
 	}.compare(t)
 }
 

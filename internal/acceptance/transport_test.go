@@ -22,8 +22,9 @@ import (
 
 func TestAccTransport_modulesGiveTheSameResults(t *testing.T) {
 	trial{
-		playbooks: []string{"modules.yml"},
-		failing:   []string{"A failing command", "Crash", "Time out", "A missing interpreter"},
+		playbooks:      []string{"modules.yml"},
+		ownModuleUtils: true,
+		failing:        []string{"A failing command", "Crash", "Time out", "A missing interpreter"},
 		journal: "failing\nprobe disturb\nprobe linger\nprobe chatter\nprobe respawn\n" +
 			"probe raise\nprobe exit\nprobe kill\nprobe return\nin_shell hello\nraw\nscript world\nasync\ntimeout\n",
 		stats: `\d\d modules ran fast \(0 with become\) in 2 sessions; 7 commands fell back to ssh .*`,
