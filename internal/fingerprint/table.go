@@ -28,7 +28,7 @@ var table = []struct {
 	applies func(s scanner, path string) bool
 	verdict verdict
 }{
-	{"Key and password files, state, saved plans, logs and the fact cache", scanner.isPrivate, never},
+	{"Key and password files, state, saved plans, logs, the fact cache and the provider's cache", scanner.isPrivate, never},
 	{"Files that an argument names", scanner.isNamed, always},
 	{"Files that the run made or changed", scanner.isWritten, ifEditedAndRead},
 	{"Terraform's other files, unread tool files, and the machine's files", scanner.isUnrelated, never},
