@@ -38,14 +38,14 @@ func filesUnder(dir string) string {
 
 func TestAccCore_writeOnlySecretsAreNowhereToBeFound(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.exec("ssh-keygen", "-q", "-f", filepath.Join(p.lab.Dir, "locked"), "-N", "MARKER-passphrase", "-t", "ed25519")
+	p.exec("ssh-keygen", "-q", "-f", filepath.Join(p.lab.Dir, "locked"), "-N", "HUNTER2-passphrase", "-t", "ed25519")
 	key := p.read(filepath.Join(p.lab.Dir, "locked"))
 	must(t, p.hosts["web-1"].Authorize(p.read(filepath.Join(p.lab.Dir, "locked.pub"))))
 	p.write("vaulted.yml", "opened: true")
-	p.write(filepath.Join(p.lab.Dir, "vault"), "MARKER-vault")
+	p.write(filepath.Join(p.lab.Dir, "vault"), "HUNTER2-vault")
 	p.exec("ansible-vault", "encrypt", "--vault-password-file", filepath.Join(p.lab.Dir, "vault"), "vaulted.yml")
 	p.env = []string{
-		"TF_LOG=TRACE", "TF_LOG_PATH=" + filepath.Join(p.lab.Dir, "trace"), "TF_VAR_key=" + key, "TF_VAR_mark=MARKER", ownCache,
+		"TF_LOG=TRACE", "TF_LOG_PATH=" + filepath.Join(p.lab.Dir, "trace"), "TF_VAR_key=" + key, "TF_VAR_mark=HUNTER2", ownCache,
 	}
 	p.write("site.yml", play(
 		`{copy: {content: "{{ [token, quoted, lines, shared] | join('|') }}", dest: "{{ dir }}/got"}}`,
@@ -76,14 +76,14 @@ provider "ansible" { secret_vars = { shared = "${var.mark}-provider" } }`)
 	}
 	p.contains(places["command lines"], "ansible-playbook", "ssh")
 	keyLine := strings.Split(key, "\n")[3]
-	if strings.Contains(filesUnder(p.tmp), keyLine) || strings.Contains(filesUnder(p.tmp), "MARKER-pass") {
+	if strings.Contains(filesUnder(p.tmp), keyLine) || strings.Contains(filesUnder(p.tmp), "HUNTER2-pass") {
 		t.Error("an SSH credential is on disk during the run")
 	}
 	p.write(filepath.Join(p.hosts["web-1"].Dir, "go"), "")
 	if cmd.Wait() == nil {
 		t.Fatal("the apply succeeded:\n", out)
 	}
-	p.wantFile("web-1", "got", "MARKER-token|é\"\\ MARKER'\t|MARKER-one\nMARKER-two|MARKER-provider")
+	p.wantFile("web-1", "got", "HUNTER2-token|é\"\\ HUNTER2'\t|HUNTER2-one\nHUNTER2-two|HUNTER2-provider")
 	p.contains(out.String(), "exit status 1: before ********|********", "|******** after")
 	p.wantNothingLeft()
 
@@ -91,7 +91,7 @@ provider "ansible" { secret_vars = { shared = "${var.mark}-provider" } }`)
 	places["state and logs"], places["the home folder"] = filesUnder(p.dir), filesUnder(p.home)
 	p.contains(p.logs(), "Show ********")
 	for place, content := range places {
-		for _, marker := range []string{"MARKER", keyLine} {
+		for _, marker := range []string{"HUNTER2", keyLine} {
 			if i := strings.Index(content, marker); i >= 0 {
 				t.Errorf("a secret is in %s: %q", place, content[max(0, i-200):min(len(content), i+100)])
 			}
