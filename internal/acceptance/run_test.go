@@ -169,8 +169,8 @@ class CallbackModule(CallbackBase):
     def v2_playbook_on_stats(self, stats):
         self._display.display("the witness saw " + ",".join(stats.processed))
         # Python writes this out as it ends, if its collector can reach the cycle.
-        self.cycle, self.file = self, open(os.environ["HOME"] + "/never closed", "w")
-        self.file.write("written")
+        self.cycle, self.file = self, open(os.dup(1), "w")
+        self.file.write("never flushed\n")
 `)
 	p.write("modules/app/shared/base/tasks/main.yml", "- "+saveJSON("got", "[from_file, both, on_host, of_parent]"))
 	p.write("modules/app/playbooks/site.yml", "- hosts: web\n  gather_facts: false\n  roles: [base]\n")
@@ -193,8 +193,7 @@ resource "ansible_run" "site" {
 	p.expect(0, "get")
 	p.apply()
 	p.wantJSON("web-1", "got", `["file","terraform","terraform","child's file"]`)
-	p.contains(p.logs(), "configuration file: modules/app/ansible.cfg", "the witness saw web-1")
-	p.contains(p.read(p.home+"/never closed"), "written")
+	p.contains(p.logs(), "configuration file: modules/app/ansible.cfg", "the witness saw web-1", "never flushed")
 	p.planEmpty()
 }
 
