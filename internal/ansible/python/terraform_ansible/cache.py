@@ -74,6 +74,7 @@ class _Loader(SourceFileLoader):
         return code
 
 
+@functools.cache
 def keep_bytecode(package: str) -> None:
     """Takes our package's directory. Each run has a new one, so Python's own __pycache__ would never be read."""
     for directory, _, _ in os.walk(package):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import json
 import os
@@ -22,6 +23,7 @@ _lock = threading.Lock()
 _numbers = itertools.count(1)
 
 
+@functools.cache  # The inventory plugin calls it whether or not sitecustomize.py has.
 def load() -> None:
     """Read the manifest, and keep from child processes what is for this one alone."""
     with open(os.path.join(PLUGINS, "manifest.json"), encoding="utf-8") as file:
