@@ -14,17 +14,22 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
 )
 
-// edit appends a comment to a file, or makes it, for the time of a check.
+// edit edits a file for the time of a check.
 func (p *project) edit(name string, check func()) {
+	p.t.Helper()
+	defer p.startEdit(name)()
+	check()
+}
+
+// startEdit appends a comment to a file, or makes it.
+func (p *project) startEdit(name string) (undo func()) {
 	p.t.Helper()
 	before, err := os.ReadFile(p.path(name))
 	p.write(name, string(before)+"\n# edited\n")
-	check()
 	if err != nil {
-		p.remove(name)
-	} else {
-		p.write(name, string(before))
+		return func() { p.remove(name) }
 	}
+	return func() { p.write(name, string(before)) }
 }
 
 // memory returns the private state of the only resource.
@@ -42,13 +47,11 @@ func (p *project) memory() string {
 func (p *project) editReruns(names ...string) {
 	p.t.Helper()
 	var lines []string
-	check := func() { p.contains(p.planChanges(), lines...) }
 	for _, name := range names {
 		lines = append(lines, `- "`+name+`"`)
-		next := check
-		check = func() { p.edit(name, next) }
+		defer p.startEdit(name)()
 	}
-	check()
+	p.contains(p.planChanges(), lines...)
 }
 
 func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {

@@ -61,15 +61,15 @@ def install(directory: str) -> None:
         saved = pathlib.Path(path.removesuffix(".lock"))
         key = (installation, saved.name)
         with lock(path):
-            is_kept = bool(_OWN_ZIP.fullmatch(saved.name)) and not saved.exists() and not _user_has_module_utils()
-            if is_kept and (data := cache.get(key)):
+            can_keep = bool(_OWN_ZIP.fullmatch(saved.name)) and not saved.exists() and not _user_has_module_utils()
+            data = cache.get(key) if can_keep else None
+            if data:
                 # Other forks look for the zip without the lock.
                 part = saved.with_name(saved.name + "-part")
                 part.write_bytes(data)
                 part.rename(saved)
-                is_kept = False
             yield
-            if is_kept:
+            if can_keep and not data:
                 cache.put(key, saved.read_bytes())
 
     @around(PlayIterator, "__init__", required=False)
