@@ -2,8 +2,11 @@ package acceptance
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -28,6 +31,21 @@ func TestAccPromise_stateOfEveryReleasePlansEmptyAndKeepsItsMemory(t *testing.T)
 		p.checkState(p.has(site, "outputs", `{"version":"1.2"}`), p.has(site, "sensitive_outputs", `{"secret":"not-a-real-one"}`))
 		p.editReruns("roles/web/templates/unread.j2", "motd", "conf.d/new", "watched.txt", "inventory/hosts")
 	})
+}
+
+// machinePath matches a JSON string that is an absolute path, or one in a home directory.
+var machinePath = regexp.MustCompile(`"~?/[^"]+"`)
+
+func TestFixtures_holdNoPathOfTheMachineThatMadeThem(t *testing.T) {
+	states, _ := filepath.Glob("testdata/release-*/terraform.tfstate")
+	for _, file := range append(states, "testdata/compat/state.json") {
+		content, err := os.ReadFile(file)
+		must(t, err)
+		text := string(content) + strings.Join(privateStates(t, string(content)), "")
+		if found := machinePath.FindAllString(text, -1); found != nil {
+			t.Errorf("%s holds %v", file, found)
+		}
+	}
 }
 
 func TestAccPromise_schemaLosesNothing(t *testing.T) {

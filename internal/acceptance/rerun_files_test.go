@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -30,17 +29,6 @@ func (p *project) startEdit(name string) (undo func()) {
 		return func() { p.remove(name) }
 	}
 	return func() { p.write(name, string(before)) }
-}
-
-// memory returns the private state of the only resource.
-func (p *project) memory() string {
-	var state struct {
-		Resources []struct{ Instances []struct{ Private []byte } }
-	}
-	var private map[string][]byte
-	must(p.t, json.Unmarshal([]byte(p.read("terraform.tfstate")), &state))
-	must(p.t, json.Unmarshal(state.Resources[0].Instances[0].Private, &private))
-	return string(private["memory"])
 }
 
 // editReruns edits the files for the time of one plan, which must name each of them as changed.
