@@ -45,12 +45,13 @@ linters:
             - "**/internal/runner/**"
             - "**/internal/report/**"
             - "**/internal/fingerprint/**"
+            - "**/internal/files/track/**"
             - "**/internal/inventory/**"
             - "!$test"
           deny:
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/controller, desc: it is behind the stream}
-            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/filenotes, desc: it is behind the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/files/observe, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/transport, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket, desc: it is behind the stream}
@@ -60,7 +61,7 @@ linters:
           files:
             - "**/internal/controller/**"
             - "**/internal/ansible/**"
-            - "**/internal/filenotes/**"
+            - "**/internal/files/observe/**"
             - "**/internal/sshaccess/**"
             - "**/internal/transport/**"
             - "!$test"

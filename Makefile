@@ -40,7 +40,7 @@ install: build $(if $(wildcard bin/ansible-controller-linux-*),controllers) ## P
 	@scripts/install $(PROVIDER) $(VERSION)
 
 tools: ## Install the tools that the demo and the tests lack
-	@scripts/tools terraform collections lab tests newest-sshd
+	@scripts/tools terraform collections lab tests newest-sshd wrappers
 
 test: test-unit test-python test-acceptance ## Run the unit and acceptance tests
 
@@ -54,10 +54,10 @@ test-acceptance: tools ## Run real Terraform, Ansible and sshd (RACE=1, ARGS='-r
 	$(if $(AS_ROOT),,@echo "Left out, as they need root:" $$(grep -rl --include '*_test.go' '^//go:build root' internal))
 	$(ACCEPTANCE) $(ARGS)
 
-test-compat: tools ## Run the core and transport tests on OpenTofu and ansible-core 2.14, with the race detector
+test-compat: tools ## Run the core and transport tests on OpenTofu and ansible-core 2.14, behind links, with the race detector
 	@scripts/tools tofu ansible-2.14
 	TF_ACC_TERRAFORM_PATH=tofu PATH="$(CURDIR)/.tools/ansible-2.14:$$PATH" \
-	  $(ACCEPTANCE) -race -run '^TestAccCore|^TestAccTransport' $(ARGS)
+	  $(ACCEPTANCE) -race -run '^TestAccCore|^TestAccTransport' -links $(ARGS)
 
 test-machine: tools ## Run the tests that need a whole Debian host, as root
 	@scripts/tools rootfs

@@ -213,7 +213,7 @@ func (p *project) processes() map[int32]string {
 		candidate := process.Process{Pid: pid}
 		command, _ := candidate.Cmdline()
 		environ, _ := candidate.Environ()
-		if command != "" && (strings.Contains(command+strings.Join(environ, " "), p.tmp+"/") || slices.Contains(environ, "HOME="+p.home)) {
+		if command != "" && (strings.Contains(command+strings.Join(environ, " "), p.tmp+"/") || slices.Contains(environ, "HOME="+p.linked(p.home))) {
 			found[pid] = command
 		}
 	}

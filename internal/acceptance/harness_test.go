@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -80,6 +81,9 @@ func newProject(t testing.TB, hosts ...string) *project {
 		dir: filepath.Join(root, "work", "project"), home: filepath.Join(root, "home"), tmp: filepath.Join(root, "tmp"),
 	}
 	must(t, errors.Join(os.MkdirAll(p.dir, 0o755), os.Mkdir(p.home, 0o755), os.Mkdir(p.tmp, 0o755)))
+	if *behindLinks {
+		must(t, os.Symlink(".", filepath.Join(root, "link")))
+	}
 	p.write("versions.tf", "terraform {\n  required_providers {\n    ansible = { source = \""+source+"\" }\n  }\n}\n")
 	p.writeLocals()
 	for _, name := range hosts {
@@ -182,9 +186,21 @@ func (p *project) site(attributes string) {
 	p.config("resource \"ansible_run\" \"site\" {\n  playbook = \"site.yml\"\n  " + attributes + "\n  LAB\n}\n")
 }
 
+var behindLinks = flag.Bool("links", false, "reach the project, the home and TMPDIR through links, as on a Mac")
+
+// linked returns the name under which Terraform is given a directory.
+func (p *project) linked(dir string) string {
+	root := filepath.Dir(p.home)
+	if rest, inLab := strings.CutPrefix(dir, root+"/"); inLab && *behindLinks {
+		return filepath.Join(root, "link", rest)
+	}
+	return dir
+}
+
 func (p *project) environ() []string {
 	env := []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "TMPDIR=" + p.tmp, "XDG_CACHE_HOME=" + cacheHome, "LANG=C.UTF-8",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + p.linked(p.home), "TMPDIR=" + p.linked(p.tmp),
+		"PWD=" + p.linked(p.dir), "XDG_CACHE_HOME=" + cacheHome, "LANG=C.UTF-8",
 		"TF_CLI_CONFIG_FILE=" + cliConfig, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}

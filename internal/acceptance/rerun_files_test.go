@@ -3,7 +3,6 @@ package acceptance
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -48,9 +47,7 @@ func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {
 	p.site("var_files = [\"extra.yml\"]\nextra_vars = { dir = local.hosts.web-1.dir }")
 	p.apply()
 	p.planEmpty()
-	// Ansible looks above the playbook to see whether it is in a role. What is not there is the same in any checkout.
-	memory := regexp.MustCompile(`"\.\./(meta|tasks)/main[.a-z]*":\{\}`).ReplaceAllString(p.memory(), "")
-	if absolute := regexp.MustCompile(`"(/|\.\./)[^"]*"`).FindAllString(memory, -1); absolute != nil {
+	if absolute := machinePath.FindAllString(p.memory(), -1); absolute != nil {
 		t.Errorf("state depends on this machine's %v", absolute)
 	}
 

@@ -69,6 +69,8 @@ type randomProject struct {
 	// paths are those that edits choose from.
 	paths   []string
 	version int
+	// playbook is the expression for its path.
+	playbook string
 }
 
 // contentFor returns new, valid content for a path.
@@ -111,6 +113,7 @@ func (r *randomProject) tasks(dir, base string, count int) []string {
 
 func newRandomProject(t *testing.T, seed uint64) *randomProject {
 	r := &randomProject{project: newProject(t, "web-1", "db-1"), random: rand.New(rand.NewPCG(seed, 0)), nodes: map[string]node{}}
+	r.playbook = []string{`"site.yml"`, `abspath("site.yml")`}[seed%2]
 	r.paths = []string{
 		"README.md", "group_vars/all.yml", "group_vars/web.yml", "group_vars/db/a.yml", "host_vars/web-1.yml", "host_vars/other.yml",
 		"roles/unused/tasks/main.yml", "roles/web/tasks/main.yml", "vendor/web/defaults/main.yml", "releases/1/vars/main.yml",
@@ -170,7 +173,8 @@ func (r *randomProject) editAtRandom() (string, func()) {
 	case what == "relink":
 		target := fmt.Sprintf("pool/%d/%s", r.version, filepath.Base(path))
 		r.nodes[target], r.paths = node{content: r.contentFor(path)}, append(r.paths, target)
-		now = node{target: r.path(target)}
+		way, _ := filepath.Rel(filepath.Dir(path), target)
+		now = node{target: way}
 	case what != "delete":
 		what, now = "edit", node{content: r.contentFor(path)}
 	}
@@ -187,8 +191,28 @@ func (r *randomProject) editAtRandom() (string, func()) {
 }
 
 func (r *randomProject) configure(trigger int) {
-	r.site(fmt.Sprintf("triggers = %d\nrerun_hosts = \"affected\"\n", trigger) +
-		"host_vars = { for name, host in local.hosts : name => { dir = \"${host.dir}/out\" } }")
+	r.config(fmt.Sprintf(`
+resource "ansible_run" "site" {
+  playbook    = %s
+  triggers    = %d
+  rerun_hosts = "affected"
+  host_vars   = { for name, host in local.hosts : name => { dir = "${host.dir}/out" } }
+  LAB
+}`, r.playbook, trigger))
+}
+
+// maybeMove goes on in another checkout, one time in three. The old one stays, and must not be looked at again.
+func (r *randomProject) maybeMove() {
+	if r.random.IntN(3) > 0 {
+		return
+	}
+	r.version++
+	parents := []string{r.home, r.home + "/.atlantis/repos", r.lab.Dir + "/jobs é"}
+	r.checkOutAt(fmt.Sprintf("%s/%d/config", parents[r.random.IntN(len(parents))], r.version))
+	r.remove(".git")
+	if r.random.IntN(2) == 0 {
+		r.write(".git/HEAD", "")
+	}
 }
 
 // onHosts returns all that runs have left on the hosts.
@@ -245,12 +269,14 @@ func (r *randomProject) tryEditsThatPlanNothing() {
 	var kept []string
 	for range 12 {
 		what, undo := r.editAtRandom()
+		r.maybeMove()
 		if _, status := r.try(cli, "plan", "-detailed-exitcode"); status == 0 {
 			kept = append(kept, what)
 		} else {
 			undo()
 		}
 	}
+	r.maybeMove()
 	r.planEmpty()
 	r.wantForcedRunToChangeNothing(fmt.Sprintf("after %q and an empty plan", kept))
 }
@@ -258,12 +284,14 @@ func (r *randomProject) tryEditsThatPlanNothing() {
 func (r *randomProject) tryAnAffectedRun() {
 	for range 10 {
 		what, undo := r.editAtRandom()
+		r.maybeMove()
 		out, status := r.try(cli, "apply", "-no-color", "-auto-approve")
 		if status != 0 { // The edit has broken the playbook.
 			undo()
 			what += " and its undoing"
 			out = r.apply()
 		}
+		r.maybeMove()
 		r.planEmpty()
 		if !strings.Contains(out, "0 changed, 0 destroyed") {
 			r.wantForcedRunToChangeNothing("after " + what + " and a run on the affected hosts")

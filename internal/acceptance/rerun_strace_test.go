@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 )
 
 // systemCall matches a line of strace -y: the call, the directory that a relative path starts at, and the path.
@@ -28,10 +28,16 @@ const broadTasks = `
     - {own_module: {}}
     - include_role: {name: acme.own.linked}
     - debug: {msg: "{{ [lookup('first_found', ['none', 'motd']), 'local/flag' is file, lookup('template', 'optional.j2'), 1 | acme.own.same] }}"}
+    - include_role: {name: installed}
+    - include_vars: ~/shared/vars.yml
+    - {copy: {src: ~/.ssh/id.pub, dest: "{{ dir }}/id.pub"}}
+    - {template: {src: ~/shared/a.j2, dest: "{{ dir }}/a"}}
+    - {script: ~/shared/a.sh}
+    - debug: {msg: "{{ [lookup('file', '~/.config/a'), lookup('ini', 'a', file='~/shared/a.ini', section='s')] }}"}
 `
 
 // strace is a witness that shares no code with the observer.
-func TestAccRerun_everyProjectPathThatAnsibleTouchesIsInTheRecord(t *testing.T) {
+func TestAccRerun_everyPathThatAnsibleDependsOnIsInTheRecord(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.copyIn("testdata/rerun")
 	p.write("site.yml", p.read("site.yml")+broadTasks[1:])
@@ -39,7 +45,7 @@ func TestAccRerun_everyProjectPathThatAnsibleTouchesIsInTheRecord(t *testing.T) 
 	for name, content := range map[string]string{
 		"local/slurped": "", "local/found/deep/a": "", "local/packed/a": "", "local/synced/deep/a": "", "local/vars/a.yml": "a: 1",
 		"templates/optional.j2": "{% include 'absent.j2' ignore missing %}", "hosts.d/hosts": "[web]\nweb-1\n", "hosts.d/host_vars/web-1.yml": "b: 1",
-		"ansible.cfg":                         "[defaults]\ninventory = hosts.d\nlog_path = ansible.log\nroles_path = vendor\n",
+		"ansible.cfg":                         "[defaults]\ninventory = hosts.d\nlog_path = ansible.log\nroles_path = vendor:~/.ansible/roles\n",
 		"library/own_module.py":               "#!/usr/bin/python\nfrom ansible.module_utils.basic import AnsibleModule\nfrom ansible.module_utils import own\nAnsibleModule({}).exit_json()\n",
 		"module_utils/own.py":                 "",
 		collection + "plugins/filter/same.py": "class FilterModule:\n def filters(self):\n  return {'same': str}\n",
@@ -47,6 +53,12 @@ func TestAccRerun_everyProjectPathThatAnsibleTouchesIsInTheRecord(t *testing.T) 
 		collection + "roles/.keep":            "",
 	} {
 		p.write(name, content)
+	}
+	for name, content := range map[string]string{
+		".ansible/roles/installed/tasks/main.yml": "- debug: {}", ".ssh/id.pub": "", ".config/a": "", "shared/vars.yml": "c: 1",
+		"shared/a.j2": "{% include 'b.j2' %}", "shared/b.j2": "", "shared/a.sh": "#!/bin/sh\n", "shared/a.ini": "[s]\na=1\n",
+	} {
+		p.write(filepath.Join(p.home, name), content)
 	}
 	must(t, os.Symlink(p.path("releases/1"), p.path(collection+"roles/linked")))
 
@@ -63,9 +75,7 @@ func TestAccRerun_everyProjectPathThatAnsibleTouchesIsInTheRecord(t *testing.T) 
 	p.apply()
 	p.planEmpty()
 
-	var memory struct{ Files fingerprint.Files }
-	must(t, json.Unmarshal([]byte(p.memory()), &memory))
-	recorded := memory.Files.Paths
+	recorded, dirs := p.recordedFiles()
 	leftOut := regexp.MustCompile(strings.Join([]string{
 		// Row 1: log_path, and the provider's own files.
 		`^ansible\.log$`, `^\.terraform/ansible/`,
@@ -74,7 +84,7 @@ func TestAccRerun_everyProjectPathThatAnsibleTouchesIsInTheRecord(t *testing.T) 
 		// Row 3: made by the run, and gone again.
 		`^credentials/\w+\.ansible_lockfile$`, `^\.ansible_tmp`,
 		// Row 4: a tool's files.
-		`(^|/)__pycache__(/|$)`,
+		`(^|/)__pycache__(/|$)`, `^~/bin/`, `^~/\.ansible/tmp/`,
 		// realpath only asks whether these are links. The files that they lead to are recorded by Ansible's names for them.
 		`^(vendor|releases|releases/1)$`,
 	}, "|"))
@@ -87,7 +97,7 @@ func TestAccRerun_everyProjectPathThatAnsibleTouchesIsInTheRecord(t *testing.T) 
 	// A directory that was listed or sent records the absence of every other name in it.
 	isCovered := func(name string) bool {
 		_, err := os.Lstat(p.path(name))
-		return err != nil && slices.ContainsFunc(memory.Files.Dirs, func(dir fingerprint.Dir) bool {
+		return err != nil && slices.ContainsFunc(dirs, func(dir track.Dir) bool {
 			return dir.Pattern == "" && strings.HasPrefix(name, dir.Path+"/")
 		})
 	}
@@ -97,13 +107,14 @@ func TestAccRerun_everyProjectPathThatAnsibleTouchesIsInTheRecord(t *testing.T) 
 		entry, isRecorded := recorded[name]
 		switch {
 		case leftOut.MatchString(name):
+		case strings.HasPrefix(name, "~/") && !touched[name]: // Outside the project, only content counts.
 		case !isRecorded && !leadsToARecordedPath(name) && !isCovered(name):
 			t.Errorf("%s was touched, and is not in the record", name)
 		case touched[name] && entry.Kind == "file" && entry.Content == "":
 			t.Errorf("%s was read, and its content is not in the record", name)
 		}
 	}
-	for _, name := range []string{"local/slurped", "local/synced/deep/a", "library/own_module.py", "motd"} {
+	for _, name := range []string{"local/slurped", "local/synced/deep/a", "library/own_module.py", "motd", "~/shared/b.j2"} {
 		if !touched[name] {
 			t.Errorf("strace did not see that %s was read", name)
 		}
@@ -111,7 +122,28 @@ func TestAccRerun_everyProjectPathThatAnsibleTouchesIsInTheRecord(t *testing.T) 
 	t.Logf("strace saw %d paths, and the record has %d", len(touched), len(recorded))
 }
 
-// tracedPaths returns the project's paths in strace's files, each with whether it was opened for reading.
+// recordedFiles returns the paths and the directories in the record of the only resource.
+func (p *project) recordedFiles() (map[string]track.Entry, []track.Dir) {
+	var memory struct {
+		Files struct {
+			Packed struct {
+				Keys, Contents []string
+				Entries        []track.Entry
+				Dirs           []track.Dir
+			}
+		}
+	}
+	must(p.t, json.Unmarshal([]byte(p.memory()), &memory))
+	record, entries := memory.Files.Packed, map[string]track.Entry{}
+	for i, key := range record.Keys {
+		record.Entries[i].Content = record.Contents[i]
+		entries[key] = record.Entries[i]
+	}
+	return entries, record.Dirs
+}
+
+// tracedPaths returns the paths in strace's files that are in the project or the home, each with whether it is a file
+// that was opened for reading.
 func (p *project) tracedPaths(trace string) map[string]bool {
 	touched := map[string]bool{}
 	files, _ := filepath.Glob(trace + ".*")
@@ -127,8 +159,12 @@ func (p *project) tracedPaths(trace string) map[string]bool {
 			if call[1] == "chdir" {
 				cwd = path
 			}
-			if name, inProject := strings.CutPrefix(filepath.Clean(path), p.dir+"/"); inProject {
-				touched[name] = touched[name] || strings.HasPrefix(call[1], "open") && strings.Contains(call[4], "O_RDONLY")
+			info, err := os.Stat(path)
+			isRead := err == nil && !info.IsDir() && strings.HasPrefix(call[1], "open") && strings.Contains(call[4], "O_RDONLY")
+			for dir, start := range map[string]string{p.dir: "", p.home: "~/"} {
+				if name, isInside := strings.CutPrefix(filepath.Clean(path), dir+"/"); isInside {
+					touched[start+name] = touched[start+name] || isRead
+				}
 			}
 		}
 	}

@@ -66,7 +66,7 @@ resource "terraform_data" "made" {
 func TestAccReview_moveOfFilesIsSafeInASavedPlan(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("one.yml", play(recordRun, `{set_stats: {data: {text: first}}}`))
-	p.write("user.tf", `resource "terraform_data" "user" { input = [ansible_run.site.outputs.text, ansible_run.site.finished_at] }`)
+	p.write("user.tf", `resource "terraform_data" "user" { input = ansible_run.site.outputs.text }`)
 	move := func(from, to string) {
 		if from != "" {
 			must(t, os.Rename(p.path(from), p.path(to)))
@@ -81,19 +81,17 @@ func TestAccReview_moveOfFilesIsSafeInASavedPlan(t *testing.T) {
 	p.applyPlanElsewhere(0, func() {})
 	p.wantRunCount("web-1", 1)
 
+	// The plan showed the results as known, so an edit after it runs nothing.
 	move("two.yml", "three.yml")
-	p.planChanges()
-	edit := func() { p.write("three.yml", strings.Replace(p.read("three.yml"), "first", "second", 1)) }
-	p.contains(p.applyPlanElsewhere(0, edit), "New results wait for the next plan")
-	p.contains(p.apply(), `"first" -> "second"`)
-	p.wantRunCount("web-1", 2)
+	p.planKeeps(site)
+	p.write("three.yml", strings.Replace(p.read("three.yml"), "first", "second", 1))
+	p.expect(1, "apply", filepath.Join(p.home, "plan"))
+	p.wantRunCount("web-1", 1)
 
-	// Without a saved plan, the apply knows that its plan saw the edit.
-	move("three.yml", "four.yml")
-	p.write("four.yml", strings.Replace(p.read("four.yml"), "second", "third", 1))
-	time.Sleep(30 * time.Millisecond)
-	p.lacks(p.apply(), "New results wait")
-	p.checkState(p.has(site, "outputs", `{"text":"third"}`))
+	p.planReruns(site)
+	p.applyPlanElsewhere(0, func() {})
+	p.checkState(p.has("terraform_data.user", "input", `"second"`))
+	p.planEmpty()
 }
 
 func TestAccCore_stableOutputsKeepTheirUsersOutOfThePlan(t *testing.T) {

@@ -1,7 +1,9 @@
 package acceptance
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"strconv"
@@ -147,6 +149,35 @@ func BenchmarkTrackedFiles(b *testing.B) {
 			}
 		})
 	})
+}
+
+// BenchmarkRunsThatShareARole copies one run's state, since 200 real runs would show nothing more.
+func BenchmarkRunsThatShareARole(b *testing.B) {
+	p := newProject(b, "web-1")
+	p.write("site.yml", "- {hosts: all, gather_facts: false, roles: [big]}")
+	p.write("roles/big/tasks/main.yml", "- "+recordRun)
+	for i := range 1999 {
+		p.write(fmt.Sprintf("roles/big/files/%d/%d.conf", i/50, i), strings.Repeat(fmt.Sprintln("line", i), 400))
+	}
+	p.site("count = 1")
+	p.apply()
+	state := decodeJSON(b, p.read("terraform.tfstate")).(map[string]any)
+	resource := state["resources"].([]any)[0].(map[string]any)
+	instances := resource["instances"].([]any)
+	for i := 1; i < 200; i++ {
+		instance := maps.Clone(instances[0].(map[string]any))
+		attributes := maps.Clone(instance["attributes"].(map[string]any))
+		attributes["id"] = fmt.Sprint("run-", i)
+		instance["index_key"], instance["attributes"] = i, attributes
+		instances = append(instances, instance)
+	}
+	resource["instances"] = instances
+	encoded, err := json.MarshalIndent(state, "", "  ")
+	must(b, err)
+	p.write("terraform.tfstate", string(encoded))
+	p.site("count = 200")
+	p.measure(b, "empty-plan", func() { p.planEmpty() })
+	b.ReportMetric(float64(len(encoded))/1e6, "state-MB")
 }
 
 func BenchmarkTasks(b *testing.B) {

@@ -16,13 +16,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filenotes"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/observe"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
-
-// usesFile, in an installation, lists the files that ansible-galaxy used to make it.
-const usesFile = "uses.json"
 
 // RequirementsDir returns the directory in cacheDir that a requirements file is installed into.
 func RequirementsDir(file, cacheDir, workingDir string) (string, error) {
@@ -75,7 +71,7 @@ func (p Programs) Requirements(
 	if err != nil {
 		return "", uses, err
 	}
-	if err := errors.Join(p.saveUses(partial, uses), os.RemoveAll(dir)); err != nil {
+	if err := errors.Join(p.writeReceipt(partial, uses), os.RemoveAll(dir)); err != nil {
 		return "", uses, err
 	}
 	return dir, uses, os.Rename(partial, dir)
@@ -87,7 +83,7 @@ func (p Programs) install(ctx context.Context, file, dir string, take func(job.E
 		return nil, err
 	}
 	notesFile := p.Workspace.Path("galaxy-notes")
-	notes, err := filenotes.Follow(notesFile)
+	notes, err := observe.Follow(notesFile)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +107,7 @@ func (p Programs) install(ctx context.Context, file, dir string, take func(job.E
 				"it names to watch, and remove " + filepath.Dir(dir) + " when they change.",
 		})
 	}
-	return inputsOnly(uses), cmp.Or(err, notesErr)
+	return p.inputsOnly(uses), cmp.Or(err, notesErr)
 }
 
 // ignoresEnvironment matches the first line of a script whose Python ignores PYTHONPATH, as pipx writes it.
@@ -129,58 +125,13 @@ func (p Programs) galaxyCommand() []string {
 	return []string{"ansible-galaxy"}
 }
 
-// inputsOnly drops what ansible-galaxy wrote, such as its token and its log.
-func inputsOnly(uses []job.FileUse) []job.FileUse {
+// inputsOnly drops what ansible-galaxy wrote, such as its log, and what it only came across on this machine.
+func (p Programs) inputsOnly(uses []job.FileUse) []job.FileUse {
 	written := map[string]bool{}
 	for _, use := range uses {
 		written[use.Path] = written[use.Path] || use.Use == job.UseWritten || use.Use == job.UseNever
 	}
-	return slices.DeleteFunc(uses, func(use job.FileUse) bool { return written[use.Path] })
-}
-
-// saveUses names paths from the working directory, so that the installation stays current if the project moves.
-func (p Programs) saveUses(dir string, uses []job.FileUse) error {
-	saved := slices.Clone(uses)
-	for i, use := range saved {
-		if commonDir(use.Path, p.Dir) != "/" {
-			saved[i].Path, _ = filepath.Rel(p.Dir, use.Path) // Both are absolute.
-		}
-	}
-	encoded, _ := json.Marshal(saved) // They are plain data.
-	return os.WriteFile(filepath.Join(dir, usesFile), encoded, 0o644)
-}
-
-func commonDir(path, dir string) string {
-	for !filestate.Within(path, dir) {
-		dir = filepath.Dir(dir)
-	}
-	return dir
-}
-
-// installed returns the files that an installation was made from, and tells whether they are still the same.
-func (p Programs) installed(dir string) (uses []job.FileUse, isCurrent bool) {
-	encoded, err := os.ReadFile(filepath.Join(dir, usesFile))
-	if err != nil || json.Unmarshal(encoded, &uses) != nil {
-		return nil, false
-	}
-	for i, use := range uses {
-		if !filepath.IsAbs(use.Path) {
-			uses[i].Path = filepath.Join(p.Dir, use.Path)
-		}
-	}
-	uses = withoutOfflineSources(uses, commonDir(dir, p.Dir))
-	return uses, filenotes.StillHold(uses)
-}
-
-// withoutOfflineSources drops the sources outside the project that are gone. Like a server that is down, they do not
-// make an installation stale. A file that has left a directory of sources does.
-func withoutOfflineSources(uses []job.FileUse, project string) []job.FileUse {
-	listed := map[string]bool{}
-	for _, use := range uses {
-		listed[use.Path] = listed[use.Path] || use.Use == job.UseListed && filestate.Kind(use.Path) == filestate.Dir
-	}
 	return slices.DeleteFunc(uses, func(use job.FileUse) bool {
-		return !filestate.Within(use.Path, project) && !listed[filepath.Dir(use.Path)] &&
-			!use.Missing() && filestate.Kind(use.Path) == filestate.Missing
+		return written[use.Path] || p.Places.IsMachines(use.Path) && !use.Content
 	})
 }

@@ -29,10 +29,10 @@ func (p Programs) Playbook(ctx context.Context, command Command, manifest Manife
 	}
 	// The options add to the configured tags, so the variables have to replace those.
 	if len(command.Tags) > 0 {
-		borrowed["ANSIBLE_RUN_TAGS"] = strings.Join(command.Tags, ",")
+		borrowed[job.TagsVariable] = strings.Join(command.Tags, ",")
 	}
 	if len(command.SkipTags) > 0 {
-		borrowed["ANSIBLE_SKIP_TAGS"] = strings.Join(command.SkipTags, ",")
+		borrowed[job.SkipTagsVariable] = strings.Join(command.SkipTags, ",")
 	}
 	if err := p.installPlugins(manifest, borrowed); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
@@ -25,7 +26,8 @@ type Programs struct {
 	Installation
 	Workspace *Workspace
 	// Dir is the working directory.
-	Dir string
+	Dir    string
+	Places paths.Places
 	// CacheDir keeps what the plugins have prepared.
 	CacheDir string
 	// Env is the user's environment, to which ours is added.

@@ -10,12 +10,15 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 )
 
 const workspacePrefix = "tf-ansible-"
 
 // plainPath is what needs no quoting for ssh, and leaves room for a socket's name within macOS's 104 bytes.
-var plainPath = regexp.MustCompile(`^/[\w./+-]{1,49}$`)
+// The longest is that of the agent which Ansible can start: tf-ansible-*/tmp/ansible-local-*/agent.sock takes 68.
+var plainPath = regexp.MustCompile(`^/[\w./+-]{1,34}$`)
 
 // Workspace is one attempt's private directory, for its generated files and its sockets.
 type Workspace struct {
@@ -37,11 +40,12 @@ func NewWorkspace() (*Workspace, error) {
 	return w, nil
 }
 
+// tempRoot is free of links, so that Ansible and the observer have one name for a file in a workspace.
 func tempRoot() string {
-	if dir := filepath.Clean(os.TempDir()); plainPath.MatchString(dir) {
+	if dir := paths.Temporary(); plainPath.MatchString(dir) {
 		return dir
 	}
-	return "/tmp"
+	return paths.Resolve("/tmp")
 }
 
 // Path returns the place of a file in the workspace.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filenotes"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/observe"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
@@ -15,13 +15,12 @@ const usesPerEvent = 2000
 // finish sends the uses, however the playbook ended, and fails if they are not complete.
 func (a *attempt) observeFiles(manifest *ansible.FilesManifest) (finish func() error, err error) {
 	manifest.NotesFile, manifest.DiscoverFiles = a.programs.Workspace.Path("notes"), a.job.Purpose == job.DiscoverFiles
-	notes, err := filenotes.Follow(manifest.NotesFile, a.lookupReporter())
+	notes, err := observe.Follow(manifest.NotesFile, a.lookupReporter())
 	if err != nil {
 		return nil, err
 	}
 	return func() error {
-		project := []string{a.job.PlaybookDir, a.job.WorkingDir, a.job.Root}
-		uses, err := notes.Finish(append(project, a.job.WatchedDirs...)...)
+		uses, err := notes.Finish(append(a.programs.Places.OwnDirs(), a.job.WatchedDirs...)...)
 		a.sendFiles(uses)
 		return err
 	}, nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
@@ -79,6 +80,7 @@ func (a *attempt) run(ctx context.Context) error {
 	a.programs = ansible.Programs{
 		Installation: ansible.InstallationOf(a.job), Workspace: workspace, Dir: a.job.WorkingDir, Env: a.environment(),
 		CacheDir: cmp.Or(a.job.CacheDir, workspace.Path("cache")),
+		Places:   paths.Find(a.job.Root, cmp.Or(a.job.PlaybookDir, a.job.WorkingDir), a.job.WorkingDir),
 	}
 	if a.job.Transfer.Mounts != nil {
 		return a.inContainer(ctx, a.work)

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filenotes"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/observe"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/transfer"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
 )
 
@@ -49,7 +49,7 @@ func (a *attempt) inContainer(ctx context.Context, work func(context.Context) er
 	return err
 }
 
-func (a *attempt) receiveFiles() (*transfer.Received, error) {
+func (a *attempt) receiveFiles() (*send.Received, error) {
 	channel, err := a.stream.Open(job.SentFilesChannel)
 	if err != nil {
 		return nil, err
@@ -59,10 +59,10 @@ func (a *attempt) receiveFiles() (*transfer.Received, error) {
 	if a.job.RequirementsFile != "" {
 		dirs = append(dirs, a.job.GalaxyDir)
 	}
-	return transfer.Receive(channel.Bytes(false), a.job.Transfer.Mounts, dirs...)
+	return send.Receive(channel.Bytes(false), a.job.Transfer.Mounts, dirs...)
 }
 
-func (a *attempt) sendChanges(files *transfer.Received) error {
+func (a *attempt) sendChanges(files *send.Received) error {
 	channel, err := a.stream.Open(job.WrittenFilesChannel)
 	if err != nil {
 		return err
@@ -79,9 +79,9 @@ func (a *attempt) sendChanges(files *transfer.Received) error {
 }
 
 // lookupReporter returns a function that sends the event LookedFor for the observer's notes, in a container.
-func (a *attempt) lookupReporter() func(filenotes.Note) {
+func (a *attempt) lookupReporter() func(observe.Note) {
 	sent := map[[3]string]bool{}
-	return func(note filenotes.Note) {
+	return func(note observe.Note) {
 		use := job.FileUse{
 			Use: job.UseLookedAt, Path: note.Path, Digest: note.Kind, Pattern: note.Pattern, ByModule: note.Module,
 		}

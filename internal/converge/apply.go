@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
@@ -28,7 +29,7 @@ func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec, 
 	now := spec.Digests()
 	reasons := Reasons(last, now, found)
 	if len(reasons) == 0 {
-		return c.keep(ctx, last, spec)
+		return c.keep(ctx, last, previous, spec)
 	}
 	selected := selectHosts(last, reasons, spec.RerunHosts)
 
@@ -43,17 +44,21 @@ func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec, 
 
 	run := selected.runSpec(last, spec, now)
 	run.Earlier.Secrets = c.Runner.Secrets(previous.Run)
-	filesAfter := c.trackFiles(last, spec, selected)
+	started, err := track.Before(c.layout(last, previous, spec))
+	if err != nil {
+		outcome.Failure = tooManyFiles(err)
+		return failedBeforeRun(last, outcome.Failure), outcome
+	}
 	result := c.Runner.Run(ctx, run)
 	c.explainMissingFiles(result, reasons)
-	files, err := filesAfter(result)
+	files, err := started.After(c.fileUses(spec, selected, result), last.Memory.Files)
 	if err != nil && result.Failure == nil {
 		result.Status, result.Finished = runner.Failed, nil
 		result.Failure = &report.Failure{Summary: filesNotTracked, Cause: err.Error(), LogFile: result.LogFile}
 	}
 
 	next := Record{
-		Results: selected.results(last, spec, now, result), SucceededAt: last.SucceededAt,
+		ID: last.ID, Results: selected.results(last, spec, now, result), SucceededAt: last.SucceededAt,
 		PlannedRun: last.PlannedRun, PendingHandlers: result.PendingHandlers, Memory: selected.remember(last.Memory, now, result),
 	}
 	next.Memory.Files = files
@@ -79,23 +84,28 @@ func failedBeforeRun(last Record, failure *report.Failure) Record {
 }
 
 // keep takes up a configuration that calls for no run. It leaves the results as they are, as the plan said.
-func (c Converger) keep(ctx context.Context, last Record, spec Spec) (Record, Outcome) {
+func (c Converger) keep(ctx context.Context, last Record, previous, spec Spec) (Record, Outcome) {
 	last.ChangedFiles, last.Drift = nil, nil
+	layout := c.layout(last, previous, spec)
 	if last.Phase() == Tracked {
-		last.Memory.Files = c.keepFiles(last, spec)
-		return last, Outcome{}
+		var err error
+		last.Memory.Files, err = last.Memory.Files.Rebased(layout)
+		return last, Outcome{Failure: tooManyFiles(err)}
 	}
 
 	// The hosts are adopted as configured with today's inputs and files.
 	run := spec.Run
 	run.Purpose, run.Name, run.TerraformRun.Event = job.DiscoverFiles, spec.Run.Label()+".adopt", runner.EventCheck
 	run.Progress = func(string) {}
-	filesAfter := c.trackFiles(last, spec, selection{})
+	started, err := track.Before(layout)
+	if err != nil {
+		return last, Outcome{Failure: tooManyFiles(err)}
+	}
 	result := c.Runner.Run(ctx, run)
 	if result.Failure != nil {
 		return last, Outcome{Failure: result.Failure, Stopped: result.Stopped}
 	}
-	files, err := filesAfter(result)
+	files, err := started.After(c.fileUses(spec, selection{}, result), track.Files{})
 	if err != nil {
 		result.Warnings = append(result.Warnings, report.Warning{Summary: filesNotTracked, Detail: err.Error()})
 	}

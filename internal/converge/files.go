@@ -7,32 +7,58 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
 const filesNotTracked = "Playbook has too many files"
 
-// ChangedFiles lists the files that differ from those of the last run, whatever ignore_files says.
-func (c Converger) ChangedFiles(last Record, spec Spec) []fingerprint.Change {
+// ChangedFiles lists the files and environment variables that differ from those of the last run, ignored or not.
+// previous is the configuration that state holds.
+func (c Converger) ChangedFiles(last Record, previous, spec Spec) []track.Change {
 	if last.Phase() != Tracked {
 		return nil
 	}
-	return last.Memory.Files.Changed(c.layout(spec))
+	return last.Memory.Files.Changed(c.layout(last, previous, spec))
 }
 
-// NotIgnored leaves out the changes that ignore_files matches.
-func (c Converger) NotIgnored(changes []fingerprint.Change, spec Spec) []fingerprint.Change {
-	return fingerprint.NotIgnored(changes, fingerprint.Layout{Root: c.Runner.Root, Ignore: c.Runner.AbsAll(spec.IgnoreFiles)})
+// NotIgnored leaves out the changes that ignore_files or ignore_vars matches.
+func (c Converger) NotIgnored(changes []track.Change, spec Spec) []track.Change {
+	if len(changes) == 0 {
+		return nil
+	}
+	return track.NotIgnored(changes, track.Layout{
+		Places: c.Runner.Places(spec.Run), Ignore: c.Runner.AbsAll(spec.IgnoreFiles),
+		Environment: track.Environment{Ignored: spec.IgnoreVars},
+	})
+}
+
+// CheckFileLimit finds at plan that the arguments name more files than a run may depend on.
+func (c Converger) CheckFileLimit(spec Spec) *report.Failure {
+	return tooManyFiles(track.CheckLimit(c.layout(Record{}, spec, spec)))
+}
+
+func tooManyFiles(err error) *report.Failure {
+	if err == nil {
+		return nil
+	}
+	return &report.Failure{Summary: filesNotTracked, Cause: err.Error()}
+}
+
+// Converted returns the record with its files in today's format. spec is the configuration that state holds.
+func (c Converger) Converted(last Record, spec Spec) Record {
+	last.Memory.Files = last.Memory.Files.Converted(func() track.Layout { return c.layout(last, spec, spec) })
+	return last
 }
 
 // MissingFilesAdvice says what to do if some of the reasons are files that are gone. Otherwise it is empty.
 func MissingFilesAdvice(reasons []Reason) string {
 	var missing []string
 	for _, reason := range reasons {
-		if reason.Why == fingerprint.WhyMissing {
+		if reason.Why == track.WhyMissing {
 			missing = append(missing, reason.Subject)
 		}
 	}
@@ -59,33 +85,41 @@ func (c Converger) explainMissingFiles(result runner.Result, reasons []Reason) {
 	}
 }
 
-// trackFiles is called before a run. The function that it returns gives the files to remember after it.
-func (c Converger) trackFiles(last Record, spec Spec, selected selection) func(runner.Result) (fingerprint.Files, error) {
-	layout, run := c.layout(spec), spec.Run
-	before := fingerprint.Before(layout)
-	return func(result runner.Result) (fingerprint.Files, error) {
-		return before.After(layout, fingerprint.Run{
-			Uses: result.Files, Failed: result.Failure != nil, SkippedHosts: slices.Collect(maps.Keys(selected.skip)),
-			Partial: len(run.Options.Tags)+len(run.Options.SkipTags)+len(run.Limit)+len(result.Due) > 0,
-		}, last.Memory.Files)
+// fileUses returns what a run has to say about its files.
+func (c Converger) fileUses(spec Spec, selected selection, result runner.Result) track.Run {
+	run := spec.Run
+	isTagged := len(run.Options.Tags)+len(run.Options.SkipTags)+len(c.environment(spec).Tags) > 0
+	return track.Run{
+		Uses: result.Files, Failed: result.Failure != nil, SkippedHosts: slices.Collect(maps.Keys(selected.skip)),
+		Partial: isTagged || len(run.Limit) > 0 || len(result.Due) > 0,
 	}
 }
 
-// keepFiles returns the files to remember after an update that runs nothing.
-func (c Converger) keepFiles(last Record, spec Spec) fingerprint.Files {
-	return last.Memory.Files.Rebased(c.layout(spec))
+func (c Converger) environment(spec Spec) track.Environment {
+	env := track.Environment{
+		Inherited: c.Runner.InheritedEnvironment(spec.Run), Set: c.Runner.Environment.With(spec.Run.Environment),
+		Tags: job.Env{},
+	}
+	// An argument replaces its variable.
+	all, options := env.Inherited.With(env.Set), spec.Run.Options
+	for name, argument := range map[string][]string{job.TagsVariable: options.Tags, job.SkipTagsVariable: options.SkipTags} {
+		if len(argument) == 0 && all[name] != "" {
+			env.Tags[name] = all[name]
+		}
+	}
+	return env
 }
 
-func (c Converger) layout(spec Spec) fingerprint.Layout {
+func (c Converger) layout(last Record, previous, spec Spec) track.Layout {
 	r, run := c.Runner, spec.Run
-	paths, ssh := r.Paths(run), run.SSH.Over(r.SSH)
+	found, ssh := r.Paths(run), run.SSH.Over(r.SSH)
 	excluded := append(r.AbsAll([]string{r.DataDir, r.CacheDir, ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}), r.PasswordFiles(run)...)
-	layout := fingerprint.Layout{
-		Root: r.Root, LogDir: r.Abs(r.LogDir),
-		PlaybookDir: paths.PlaybookDir, WorkingDir: paths.WorkingDir,
-		Content: cmp.Or(run.Playbook.Content, paths.CollectionPlaybook),
+	layout := track.Layout{
+		Places: r.Places(run), LogDir: r.Abs(r.LogDir), ID: last.ID, Environment: c.environment(spec),
+		Content: cmp.Or(run.Playbook.Content, found.CollectionPlaybook),
 		Watch:   r.AbsAll(spec.Watch), Ignore: r.AbsAll(spec.IgnoreFiles), InputPaths: map[string]string{},
-		Excluded: slices.DeleteFunc(excluded, func(path string) bool { return path == "" }),
+		WatchIsNew: !c.SameFiles(previous, spec) || !slices.Equal(r.AbsAll(previous.Watch), r.AbsAll(spec.Watch)),
+		Excluded:   slices.DeleteFunc(excluded, func(path string) bool { return path == "" }),
 		// These are the values that can be write-only, or that come from the provider block.
 		Secrets: slices.Concat(
 			inventory.Texts(run.WriteOnlyVars), inventory.Texts(r.SecretVars), run.SSH.Secrets(), r.SSH.Secrets(),
@@ -97,8 +131,8 @@ func (c Converger) layout(spec Spec) fingerprint.Layout {
 			layout.InputPaths[input] = path
 		}
 	}
-	name("playbook", paths.Playbook)
-	name("ansible.cfg", paths.Config)
+	name("playbook", found.Playbook)
+	name("ansible.cfg", found.Config)
 	name("requirements_file", r.Abs(run.RequirementsFile))
 	for i, path := range run.VarFiles {
 		name(fmt.Sprintf("var_files[%d]", i), r.Abs(path))

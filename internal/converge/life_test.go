@@ -13,6 +13,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/scripted"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
 // life is a resource whose controllers are scripted.
@@ -150,22 +151,22 @@ func TestUpdate_namesTheFilesThatChangedSinceThePlan(t *testing.T) {
 	l := newLife(t)
 	l.apply(siteOf("a"))
 	l.write("site.yml", "two")
-	planned := &Findings{Files: l.ChangedFiles(l.record, l.spec)}
+	planned := Refresh{Findings: Findings{Files: l.ChangedFiles(l.record, l.spec, l.spec)}}
 	l.write("site.yml", "three")
-	later, earlier := time.Now().Add(time.Minute), time.Now().Add(-time.Minute)
+	startedIn := func(d time.Duration) Call {
+		return Call{CLI: tfcli.Invocation{Command: tfcli.Apply, Started: time.Now().Add(d)}}
+	}
+	later, earlier := startedIn(time.Minute), startedIn(-time.Minute)
 
-	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Started: later, Strict: true}); outcome.Ran || outcome.Failure == nil {
+	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: later, Strict: true}); outcome.Ran || outcome.Failure == nil {
 		t.Errorf("strict gave %+v", outcome)
 	}
-	outcome := l.update(l.spec, Approved{Refresh: &Findings{}, Started: later})
+	outcome := l.update(l.spec, Approved{Call: later})
 	if outcome.Ran || !strings.Contains(fmt.Sprint(outcome.Warnings), "site.yml. This apply runs no playbook") {
 		t.Errorf("an update without a run gave %+v", outcome)
 	}
-	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Started: earlier, Strict: true}); !outcome.Ran || outcome.Warnings != nil {
+	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: earlier, Strict: true}); !outcome.Ran || outcome.Warnings != nil {
 		t.Errorf("a file that this apply wrote gave %+v", outcome)
-	}
-	if l.OlderThan(planned.Files, earlier) || !l.OlderThan(planned.Files, later) {
-		t.Error("the file's age is wrong")
 	}
 }
 

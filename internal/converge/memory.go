@@ -5,21 +5,23 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 )
 
-// formatVersion is that of Memory's JSON. Format 1 is read as it is: it lacks runs and due,
-// and fingerprint.Files knows its older form.
-const formatVersion = 2
+// formatVersion is that of Memory's JSON. The earlier ones are read as they are: they lack some fields, and
+// track.Files converts its own older forms.
+const formatVersion = 3
 
 // Memory is the part of a Record that lives in private state. Its JSON is the state format.
 type Memory struct {
 	Version int `json:"version"`
 	// Runs is the number that the last run had in planned_run.
-	Runs   int                 `json:"runs,omitempty"`
-	Shared fingerprint.Digests `json:"shared,omitempty"`
-	Files  fingerprint.Files   `json:"files"`
+	Runs    int                 `json:"runs,omitempty"`
+	Shared  fingerprint.Digests `json:"shared,omitempty"`
+	Files   track.Files         `json:"files,omitzero"`
+	Anchors Anchors             `json:"anchors,omitempty"`
 	// Hosts holds the declared hosts, in order.
 	Hosts []HostMemory `json:"hosts,omitempty"`
 	// Others are the hosts from other sources that are configured, and Due those that are not.

@@ -6,7 +6,7 @@ import (
 )
 
 func TestDecodeMemory_refusesALaterFormat(t *testing.T) {
-	for _, stored := range []string{`{"version": 3}`, `{"version": 3, "hosts": "another shape"}`} {
+	for _, stored := range []string{`{"version": 4}`, `{"version": 4, "hosts": "another shape"}`} {
 		if _, err := DecodeMemory([]byte(stored)); err == nil || !strings.Contains(err.Error(), "upgrade the provider") {
 			t.Errorf("%s gave %v", stored, err)
 		}
@@ -19,7 +19,7 @@ func TestDecodeMemory_keepsTheFirstFormatsDepartures(t *testing.T) {
 		`"address":"h","port":22,"instance_id":"i","groups":["g"],"user":"u","private_key":"k","password":"p","become_password":"q","host_key":"t",` +
 		`"vars":{"n":12345678901234567890}}],"groups":[{"name":"p","children":["g"]}],"group_vars":{"g":{"a":null}}},"inventory_texts":["x"]}]}`
 	memory, err := DecodeMemory([]byte(stored))
-	if encoded, _ := memory.Encode(); err != nil || string(encoded) != strings.Replace(stored, `"version":1`, `"version":2`, 1) {
+	if encoded, _ := memory.Encode(); err != nil || string(encoded) != strings.Replace(stored, `"version":1`, `"version":3`, 1) {
 		t.Errorf("got %s, %v", encoded, err)
 	}
 }

@@ -3,6 +3,7 @@ package converge
 import (
 	"slices"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 )
 
@@ -24,22 +25,21 @@ type Unknown struct {
 // Situation is all that a plan is decided from.
 //
 // Terraform asks for a plan again at apply. That one may turn unknown results into known ones, but never the reverse,
-// and files may have been edited in between. So results stay known only for reasons that the second plan sees too:
+// and files may have been edited in between. So planned_run is known only for reasons that the second plan sees too:
 // state, configuration, and what the refresh stored.
 type Situation struct {
 	Last Record
-	// Previous is the configuration that state holds, and Edited says that Spec differs from it in any way.
+	// Previous is the configuration that state holds. SameFiles says that Spec names the same files.
 	Previous, Spec Spec
-	Edited         bool
+	SameFiles      bool
 	Unknown        Unknown
-	// SameFiles says that the two name the same files.
-	SameFiles bool
-	// Refresh is what the refresh for this plan found, less what Spec ignores. It is nil if there was none.
-	Refresh *Findings
+	// Refresh is what the last refresh stored, less what Spec ignores. It may be that of an earlier plan.
+	Refresh Refresh
+	Call    Call
 	// ChangedNow compares the files that Spec names with those of the last run.
-	ChangedNow func() []fingerprint.Change
-	// PlanSaw tells whether the first plan is sure to see, or to have seen, these changes.
-	PlanSaw func([]fingerprint.Change) bool
+	ChangedNow func() []track.Change
+	// WrittenByApply tells whether a file has changed since Terraform started.
+	WrittenByApply func(track.Change) bool
 }
 
 // Plan is what is to happen to a resource.
@@ -66,14 +66,14 @@ func Decide(s Situation) Plan {
 		return plan
 	}
 
-	found, source := s.findings()
+	found, fromState := s.findings(now)
 	plan := Plan{Reasons: Reasons(s.Last, now, found)}
-	undecided := s.Last.Phase() == Tracked && (source == lookAtApply || s.hasUnknownInput())
+	undecided := s.Last.Phase() == Tracked && s.hasUnknownInput()
 	plan.Runs = len(plan.Reasons) > 0 || undecided
 	if !plan.Runs {
 		return plan
 	}
-	repeatable := source == fromState && !undecided && !s.Unknown.HostSet
+	repeatable := fromState && !undecided && !s.Unknown.HostSet
 	if repeatable && !s.Unknown.Selection {
 		plan.PlannedRun = describeRun(s.Last, s.Previous, s.Spec, plan.Reasons)
 	}
@@ -92,56 +92,31 @@ func Decide(s Situation) Plan {
 	return plan
 }
 
-// source is where a plan learns of changed files.
-type source int
-
-const (
-	// fromState is the same for the second plan.
-	fromState source = iota
-	// fromFiles is how they are now.
-	fromFiles
-	// lookAtApply is fromFiles, when finding no change now says nothing about the second plan.
-	lookAtApply
-)
-
-func (s Situation) findings() (Findings, source) {
-	var found Findings
-	if s.Refresh != nil {
-		found = *s.Refresh
+// findings returns what has changed outside the configuration. fromState says that a second plan finds the same.
+// It never finds nothing unless this process has looked at the files.
+func (s Situation) findings(now fingerprint.Set) (found Findings, fromState bool) {
+	found = s.Refresh.Findings
+	if s.Last.Phase() != Tracked {
+		return found, true
 	}
-	switch {
-	case s.Last.Phase() != Tracked:
-		return found, fromState
-	case !s.SameFiles:
-		// The refresh looked at the old paths. If the files there are as they were, they have not been moved.
-		found.Files = s.ChangedNow()
-		if len(s.Last.ChangedFiles) == 0 {
-			return found, lookAtApply
-		}
-		// A move alone keeps the results known. So the second plan must too, unless it can tell that the first did not.
-		// Update then looks at the files itself.
-		if len(found.Files) > 0 && !s.PlanSaw(found.Files) {
-			found.Files = nil
-		}
-		return found, fromFiles
-	case s.Refresh != nil:
-	case s.Unknown.Anything:
-		// Once it is known, the configuration may turn out not to be edited.
-		found.Files = s.ChangedNow()
-		return found, lookAtApply
-	case !s.Edited:
-		// If this finds nothing, there is no update, and so no second plan.
-		found.Files = s.ChangedNow()
-		return found, fromFiles
-	default:
-		for _, path := range s.Last.ChangedFiles {
-			found.Files = append(found.Files, fingerprint.Change{Path: path})
-		}
+	if !s.SameFiles {
+		found.Files = s.ChangedNow() // The refresh looked at other paths.
+		return found, false
 	}
 	if s.Spec.Run.Playbook.Content != s.Previous.Run.Playbook.Content {
-		found.Files = append(slices.Clone(found.Files), fingerprint.Change{Path: "playbook_content"})
+		found.Files = append(slices.Clone(found.Files), track.Change{Path: "playbook_content"})
 	}
-	return found, fromState
+	if s.Call.Refreshed || len(Reasons(s.Last, now, found)) > 0 {
+		return found, true
+	}
+	found.Files = slices.DeleteFunc(slices.Clone(s.ChangedNow()), s.cameAfterThePlan)
+	return found, false
+}
+
+// cameAfterThePlan tells whether this call repeats a plan that a change was too late for. That plan showed the results
+// as known, so the change has to wait for the next one.
+func (s Situation) cameAfterThePlan(change track.Change) bool {
+	return s.Call.AppliesRefresh(s.Refresh) && (s.Call.CLI.AppliesSavedPlan || s.WrittenByApply(change))
 }
 
 // hasUnknownInput tells whether the reasons depend on an unknown value. A host that is added runs whatever its values are.

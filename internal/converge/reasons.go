@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 )
@@ -14,17 +15,18 @@ type Cause string
 
 // The causes.
 const (
-	FirstRun     Cause = "first run"
-	Requested    Cause = "TF_ANSIBLE_RERUN names it"
-	InputChanged Cause = "changed input"
-	FileChanged  Cause = "changed file"
-	HostRemoved  Cause = "removed host"
-	Reordered    Cause = "the order of the hosts changed"
-	HostAdded    Cause = "added host"
-	HostChanged  Cause = "changed host"
-	Drifted      Cause = "drifted host"
-	Unfinished   Cause = "unfinished host"
-	LastFailed   Cause = "the last run did not succeed"
+	FirstRun        Cause = "first run"
+	Requested       Cause = "TF_ANSIBLE_RERUN names it"
+	InputChanged    Cause = "changed input"
+	FileChanged     Cause = "changed file"
+	VariableChanged Cause = "changed environment variable"
+	HostRemoved     Cause = "removed host"
+	Reordered       Cause = "the order of the hosts changed"
+	HostAdded       Cause = "added host"
+	HostChanged     Cause = "changed host"
+	Drifted         Cause = "drifted host"
+	Unfinished      Cause = "unfinished host"
+	LastFailed      Cause = "the last run did not succeed"
 )
 
 // Reason is one thing that calls for a run.
@@ -40,7 +42,7 @@ type Reason struct {
 
 // Findings is what is known beyond state and configuration.
 type Findings struct {
-	Files []fingerprint.Change
+	Files []track.Change
 	// Requested says that TF_ANSIBLE_RERUN names the run.
 	Requested bool
 }
@@ -67,7 +69,11 @@ func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
 		forAll(InputChanged, input)
 	}
 	for _, change := range found.Files {
-		reasons = append(reasons, Reason{FileChanged, change.Path, change.Hosts, change.Why})
+		if change.Variable != "" {
+			forAll(VariableChanged, change.Variable)
+		} else {
+			reasons = append(reasons, Reason{FileChanged, change.Path, change.Hosts, change.Why})
+		}
 	}
 	known, kept := memory.hosts(), []string{}
 	for _, host := range memory.Hosts {

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
@@ -34,7 +34,7 @@ func specOf(names ...string) Spec {
 func TestReasons(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*Spec, *Record)
-		files  []fingerprint.Change
+		files  []track.Change
 		want   string
 		// skipped is what rerun_hosts = "changed" leaves out.
 		skipped []string
@@ -48,7 +48,7 @@ func TestReasons(t *testing.T) {
 		"create":           {change: func(_ *Spec, r *Record) { *r = Record{} }, want: "first run"},
 		"a variable":       {change: func(s *Spec, _ *Record) { s.Run.ExtraVars["port"] = "81" }, want: "changed input extra_vars:port"},
 		"a false trigger":  {change: func(s *Spec, _ *Record) { s.Triggers = false }, want: "changed input triggers"},
-		"a file":           {change: func(*Spec, *Record) {}, files: []fingerprint.Change{{Path: "site.yml"}}, want: "changed file site.yml"},
+		"a file":           {change: func(*Spec, *Record) {}, files: []track.Change{{Path: "site.yml"}}, want: "changed file site.yml"},
 		"a removal":        {change: func(s *Spec, _ *Record) { *s = specOf("a") }, want: "removed host b"},
 		"a reorder":        {change: func(s *Spec, _ *Record) { *s = specOf("b", "a") }, want: "the order of the hosts changed"},
 		"a new host":       {change: func(s *Spec, _ *Record) { *s = specOf("a", "c", "b") }, want: "added host c", skipped: []string{"a", "b"}},
@@ -86,7 +86,7 @@ func TestReasons_emptyPlanMeansEveryHostFinishedWithTheCurrentInputs(t *testing.
 		reasons := func() []Reason {
 			var found Findings
 			if file != recordedFile {
-				found.Files = []fingerprint.Change{{Path: "site.yml"}}
+				found.Files = []track.Change{{Path: "site.yml"}}
 			}
 			return Reasons(last, spec.Digests(), found)
 		}

@@ -10,6 +10,7 @@ import (
 // Record is all that state says about a resource's past. Terraform drops the Memory of a tainted resource, so what its
 // teardown and its replacement need is in the other fields, which are attributes.
 type Record struct {
+	ID      string
 	Results Results
 	// SucceededAt is zero until a run succeeds.
 	SucceededAt     time.Time

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
@@ -26,8 +27,8 @@ type storedRefresh struct {
 }
 
 type filesOfHosts struct {
-	Hosts []string             `json:"hosts"`
-	Files []fingerprint.Change `json:"files"`
+	Hosts []string       `json:"hosts"`
+	Files []track.Change `json:"files"`
 }
 
 // Encode returns the refresh as JSON, or nil if there is nothing to keep.
@@ -63,17 +64,59 @@ func DecodeRefresh(encoded []byte) (Refresh, error) {
 			r.Files = append(r.Files, change)
 		}
 	}
-	slices.SortFunc(r.Files, func(a, b fingerprint.Change) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(r.Files, func(a, b track.Change) int { return strings.Compare(a.Path, b.Path) })
 	return r, err
 }
 
-// Counts tells whether a stored refresh stands for the plan that is being made or applied. With -refresh=false,
-// state still has an earlier one. The answer is the same for a plan and for its apply.
-func (r Refresh) Counts(cli tfcli.Invocation) bool {
-	if cli.SavesPlan || cli.AppliesSavedPlan {
-		return r.ForSavedPlan
+// Call is what the provider knows of the plan or the apply that it is asked for.
+type Call struct {
+	// Refreshed says that this process has read the resource. Only a first plan does, and not every one.
+	Refreshed bool
+	CLI       tfcli.Invocation
+}
+
+// MayBeFirstPlan is false only for the plan that Terraform repeats during an apply.
+func (c Call) MayBeFirstPlan() bool {
+	isRepeated := c.CLI.AppliesSavedPlan || c.CLI.Command == tfcli.Apply && !c.CLI.NoRefresh
+	return c.Refreshed || !isRepeated
+}
+
+// AppliesRefresh tells whether this is the apply of the plan that a stored refresh was made for.
+func (c Call) AppliesRefresh(stored Refresh) bool {
+	return !c.MayBeFirstPlan() && (stored.ForSavedPlan || !c.CLI.AppliesSavedPlan)
+}
+
+// SavesStaleRefresh tells whether this plan is saved with an earlier plan's refresh, which its apply cannot tell from
+// one of its own. That is harmless only while the files are as that refresh found them.
+func (c Call) SavesStaleRefresh(stored Refresh) bool {
+	return c.CLI.SavesPlan && c.CLI.NoRefresh && stored.ForSavedPlan
+}
+
+// Differing lists the files and variables that two comparisons did not find alike.
+// playbook_content is left out: the configuration holds it, so no refresh knows of a new one.
+func Differing(a, b []track.Change) []track.Change {
+	digests, byPath := [2]fingerprint.Digests{{}, {}}, map[string]track.Change{}
+	for i, changes := range [][]track.Change{a, b} {
+		for _, change := range changes {
+			digests[i][change.Path], byPath[change.Path] = "changed to "+change.Digest, change
+		}
 	}
-	return cli.Command != "" && !cli.NoRefresh
+	var differing []track.Change
+	for _, path := range fingerprint.Differing(digests[0], digests[1]) {
+		if path != "playbook_content" {
+			differing = append(differing, byPath[path])
+		}
+	}
+	return differing
+}
+
+// Paths returns the paths of changes, with "$" and the name for an environment variable.
+func Paths(changes []track.Change) []string {
+	var all []string
+	for _, change := range changes {
+		all = append(all, change.Path)
+	}
+	return all
 }
 
 // RerunVariable names the runs that are to run once more.

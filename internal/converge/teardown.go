@@ -68,17 +68,17 @@ func (c Converger) runOnHostRemoved(ctx context.Context, last Record, spec Spec,
 }
 
 func (c Converger) teardownSpec(last Record, spec Spec, teardown Teardown, event runner.Event) runner.Spec {
-	run, paths := spec.Run, c.Runner.Paths(spec.Run)
+	run, found := spec.Run, c.Runner.Paths(spec.Run)
 	run.Purpose, run.Name, run.Playbook = job.Teardown, spec.Run.Label()+"."+string(event), teardown.Playbook
 	run.TerraformRun.Event, run.Earlier.Pins = event, last.pins()
 	if c.Runner.Paths(run).Playbook == "" {
 		// Inline content and a collection's playbook need no directory of their own, and the module's may have been deleted.
-		run.WorkingDir = paths.WorkingDir
-		if _, err := os.Stat(paths.WorkingDir); err != nil {
+		run.WorkingDir = found.WorkingDir
+		if _, err := os.Stat(found.WorkingDir); err != nil {
 			run.WorkingDir = c.Runner.Root
 		}
-	} else if paths.Config != "" {
-		run.WorkingDir = cmp.Or(run.WorkingDir, paths.WorkingDir)
+	} else if found.Config != "" {
+		run.WorkingDir = cmp.Or(run.WorkingDir, found.WorkingDir)
 	}
 	return run
 }

@@ -1,13 +1,12 @@
-// Package fingerprint digests what a run depends on, inputs and files, and tells what differs.
+// Package fingerprint digests the inputs that a run depends on, and tells what differs.
 // The digests and their keys are part of the state format: changing either would rerun users' playbooks.
 package fingerprint
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 )
 
 // Digests holds digests by the name of what they stand for.
@@ -22,7 +21,7 @@ func Differing(a, b Digests) []string {
 		}
 	}
 	for name, digest := range b {
-		if _, inBoth := a[name]; !inBoth && digest != filestate.Missing {
+		if _, inBoth := a[name]; !inBoth && digest != disk.Missing {
 			names = append(names, name)
 		}
 	}
@@ -33,7 +32,5 @@ func Differing(a, b Digests) []string {
 // ofValue digests JSON, which sorts keys, and does not tell a list from a tuple or a map from an object.
 func ofValue(value any) string {
 	encoded, _ := json.Marshal(value) // Values come from Terraform, and always encode.
-	return filestate.Text(string(encoded))
+	return disk.Text(string(encoded))
 }
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

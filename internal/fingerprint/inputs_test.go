@@ -30,3 +30,10 @@ func TestSet_onlyMeaningCounts(t *testing.T) {
 		}
 	}
 }
+
+// State holds these. If they change, every user's playbook runs again.
+func TestDigestsAreThoseOfTheFirstRelease(t *testing.T) {
+	if got := ofValue(map[string]any{"b": []any{nil, true}, "a": "<é>"}); got != "XE3UPR6yIRWAh2QC" {
+		t.Errorf("got %q", got)
+	}
+}

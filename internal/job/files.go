@@ -3,7 +3,7 @@ package job
 // Use is how a run used a path on the controller.
 type Use string
 
-// The questions that a run asked about a path. Each has the answer at first use as its Digest, from package filestate.
+// The questions that a run asked about a path. Each has the answer at first use as its Digest, from package disk.
 const (
 	// UseLookedAt is whether the path exists, and its kind. It comes with each of the other questions.
 	UseLookedAt Use = "looked at"
@@ -30,8 +30,10 @@ const (
 	UseWritten Use = "written"
 	// UseNever is a key, a password, a log or a cache that Ansible's configuration names.
 	UseNever Use = "never"
-	// UseConfigured is where Ansible's configuration has it search, for roles, plugins or hosts.
-	UseConfigured Use = "configured"
+	// UseInstallation is a directory of Ansible's, or of the Python that it runs on.
+	UseInstallation Use = "installation"
+	// UseVariable has, in place of a path, the name of an environment variable that the env lookup read.
+	UseVariable Use = "variable"
 	// UseUnknown has no path. It says that the uses are not complete.
 	UseUnknown Use = "unknown"
 )
@@ -44,6 +46,9 @@ type FileUse struct {
 	Digest, Pattern string `json:",omitempty"`
 	// ByModule says that only modules that ran on the controller used the path.
 	ByModule bool `json:",omitempty"`
+	// Content says that the path was read or listed for the playbook: by Ansible's loader, an action or a plugin, or by
+	// a program or a local module that was given it. What libraries and modules open for themselves is not.
+	Content bool `json:",omitempty"`
 	// Hosts are those that depend on the path; nil means all. They cross the stream once, as the Hosts of the event.
 	Hosts []string `json:"-"`
 	// NoHost says that the path is in a role whose plays had no hosts in this run.

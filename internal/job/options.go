@@ -19,6 +19,12 @@ type Options struct {
 	ExtraArgs                []string
 }
 
+// The environment variables that Tags and SkipTags replace.
+const (
+	TagsVariable     = "ANSIBLE_RUN_TAGS"
+	SkipTagsVariable = "ANSIBLE_SKIP_TAGS"
+)
+
 // SetsForks tells whether the user has chosen the number of forks here.
 func (o Options) SetsForks() bool {
 	return o.Forks > 0 || slices.ContainsFunc(o.ExtraArgs, func(arg string) bool {

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/transfer"
 )
 
 // The values of Controller.Engine.
@@ -43,7 +44,7 @@ type Controller struct {
 // Remote starts controllers in containers or pods, which share no file and no variable with Terraform.
 type Remote struct {
 	Controller
-	Rules transfer.Rules
+	Rules send.Rules
 }
 
 // engine runs a command in a new container. The mounts are directories that start empty.
@@ -85,7 +86,7 @@ func (r Remote) Start(ctx context.Context, j *job.Job, report func(string)) (io.
 		return nil, err
 	}
 	stream := &RemoteStream{agent: j.Env["SSH_AUTH_SOCK"]}
-	if stream.files, err = transfer.Select(j, r.Rules); err != nil {
+	if stream.files, err = send.Select(j, r.Rules); err != nil {
 		return nil, err
 	}
 	j.BinDir = "" // It is a directory of Terraform's machine.
@@ -110,7 +111,7 @@ func (r Remote) Start(ctx context.Context, j *job.Job, report func(string)) (io.
 			return nil, fmt.Errorf("the controller did not start in the image %s: %w", r.Image, err)
 		}
 		// The image's user cannot enter a directory above a mount, such as /root, and so loses nothing if it is hidden.
-		mounts = transfer.Outermost(append(slices.Clip(mounts), closed.dir))
+		mounts = paths.Outermost(append(slices.Clip(mounts), closed.dir))
 	}
 }
 

@@ -6,14 +6,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/transfer"
 )
 
 // RemoteStream is the stream of a controller in a container, and the provider's side of what only such a one needs.
 type RemoteStream struct {
 	*connection
-	files *transfer.Selection
+	files *send.Selection
 	// home is the home directory in the container, and agent the socket of an ssh agent here.
 	home, agent string
 

@@ -53,15 +53,12 @@ func withPlannedKeys(planned, actual any) (filled, pinned map[string]any) {
 	return filled, pinned
 }
 
-// warnOfHeld says which results wait for the next refresh. announced says that the plan at apply showed a run.
-func warnOfHeld(held map[string]any, announced bool) diag.Diagnostics {
+// warnOfHeld says which results wait for the next refresh.
+func warnOfHeld(held map[string]any) diag.Diagnostics {
 	if len(held) == 0 {
 		return nil
 	}
 	cause := "The run gave other values for " + report.List(slices.Sorted(maps.Keys(held)), 6) + " than the plan showed."
-	if !announced {
-		cause = "The playbook ran, because its files were both moved and changed. The apply cannot tell whether its plan expected that."
-	}
 	return diag.Diagnostics{diag.NewWarningDiagnostic("New results wait for the next plan",
 		cause+" This apply keeps the earlier values. The next plan brings the new ones, and updates what uses them.")}
 }

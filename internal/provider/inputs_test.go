@@ -55,7 +55,6 @@ func TestSchemas_everyAttributeIsReadAndEveryNameThatIsReadExists(t *testing.T) 
 	for _, o := range []owner{forResource, forAction, forEphemeral, forDataSource} {
 		config, _ := readRun(tracingReader(read), filled(runType(t, o), "", declared))
 		loadRecord(config.root)
-		config.id()
 	}
 	var resp provider.SchemaResponse
 	new(ansibleProvider).Schema(t.Context(), provider.SchemaRequest{}, &resp)

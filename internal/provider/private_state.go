@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
@@ -31,7 +32,9 @@ type privateState interface {
 
 // priorRun is all that state holds of an ansible_run.
 type priorRun struct {
+	// runConfig and here have the paths of this checkout.
 	*runConfig
+	here tftypes.Value
 	// record has the true results, with those that are held.
 	record  converge.Record
 	refresh converge.Refresh
@@ -39,7 +42,7 @@ type priorRun struct {
 }
 
 // decodePrior reads state. What a release once accepted is never refused, or it could not be destroyed.
-func decodePrior(ctx context.Context, state tfsdk.State, private privateState) (priorRun, diag.Diagnostics) {
+func (e *engine) decodePrior(ctx context.Context, state tfsdk.State, private privateState) (priorRun, diag.Diagnostics) {
 	var diags diag.Diagnostics
 	get := func(key string) []byte {
 		encoded, keyDiags := private.GetKey(ctx, key)
@@ -47,17 +50,20 @@ func decodePrior(ctx context.Context, state tfsdk.State, private privateState) (
 		return encoded
 	}
 	var prior priorRun
-	var heldErr, memoryErr, refreshErr error
+	var heldErr, refreshErr error
 	if encoded := get(heldKey); encoded != nil {
 		decoder := json.NewDecoder(bytes.NewReader(encoded))
 		decoder.UseNumber()
 		heldErr = decoder.Decode(&prior.held)
 	}
-	attributes := tfvalue.Decode(state.Raw).(map[string]any)
+	memory, memoryErr := converge.DecodeMemory(get(memoryKey))
+	prior.here = e.moved(state.Raw, memory.Anchors)
+	attributes := tfvalue.Decode(prior.here).(map[string]any)
 	maps.Copy(attributes, prior.held)
 	prior.runConfig, _ = decodeRun(attributes)
 	prior.record = loadRecord(prior.root)
-	prior.record.Memory, memoryErr = converge.DecodeMemory(get(memoryKey))
+	prior.record.Memory = memory
+	prior.record = e.converger().Converted(prior.record, prior.spec)
 	prior.refresh, refreshErr = converge.DecodeRefresh(get(refreshKey))
 	if err := errors.Join(memoryErr, refreshErr, heldErr); err != nil {
 		diags.AddError("Unreadable state", tfvalue.Sentence(err))

@@ -45,8 +45,8 @@ func validateRun(config tfsdk.Config) diag.Diagnostics {
 	return diags
 }
 
-func decodePlanned(plan tfsdk.Plan, config tfsdk.Config) (*runConfig, diag.Diagnostics) {
-	return decodeRun(withWriteOnly(tfvalue.Decode(plan.Raw), tfvalue.Decode(config.Raw)))
+func decodePlanned(plan tftypes.Value, config tfsdk.Config) (*runConfig, diag.Diagnostics) {
+	return decodeRun(withWriteOnly(tfvalue.Decode(plan), tfvalue.Decode(config.Raw)))
 }
 
 func setState(ctx context.Context, state *tfsdk.State, base tftypes.Value, replacements map[string]any) {
@@ -57,12 +57,13 @@ func newID() string { return strings.ToLower(rand.Text()) }
 
 func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, nil, &resp.State.Raw)()
-	config, diags := decodePlanned(req.Plan, req.Config)
+	config, diags := decodePlanned(req.Plan.Raw, req.Config)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
 	last := converge.Record{PendingHandlers: r.handover.Creating(config.spec)}
 	record, outcome := r.converger().Apply(ctx, last, converge.Spec{}, config.during("create"), converge.Findings{})
+	record.Memory.Anchors = r.anchor(config.spec, req.Plan.Raw, req.Plan.Raw)
 	setState(ctx, &resp.State, req.Plan.Raw, joined(recordAttributes(record), map[string]any{"id": newID()}))
 	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, record.Memory.Encode)...)
 	resp.Diagnostics.Append(outcomeDiagnostics(outcome, config.continueOnFailure, stuckOnRemoval)...)
@@ -70,15 +71,16 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 
 func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.State.Raw)()
-	config, diags := decodePlanned(req.Plan, req.Config)
-	prior, priorDiags := decodePrior(ctx, req.State, req.Private)
+	prior, priorDiags := r.decodePrior(ctx, req.State, req.Private)
+	here := r.inThisCheckout(req.Plan.Raw, req.Config.Raw, prior.record.Memory.Anchors)
+	config, diags := decodePlanned(here, req.Config)
 	if resp.Diagnostics.Append(append(diags, priorDiags...)...); resp.Diagnostics.HasError() {
 		return
 	}
-	cli, planned := tfcli.Current(), config.root
-	approved := converge.Approved{Runs: planned.Get("status").IsUnknown(), Started: cli.Started, Strict: r.strict}
-	if prior.refresh.Counts(cli) {
-		approved.Refresh = &prior.refresh.Findings
+	planned := config.root
+	approved := converge.Approved{
+		Runs: planned.Get("status").IsUnknown(), Refresh: prior.refresh, Call: converge.Call{CLI: tfcli.Current()},
+		Strict: r.strict,
 	}
 	record, outcome := r.converger().Update(ctx, prior.recordFor(config), prior.spec, config.during("update"), approved)
 	if !outcome.Ran && outcome.Failure != nil {
@@ -107,9 +109,10 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 		results, differing = withPlanned(ctx, req.Plan, results)
 		if outcome.Ran {
 			held = differing
-			resp.Diagnostics.Append(warnOfHeld(held, approved.Runs)...)
+			resp.Diagnostics.Append(warnOfHeld(held)...)
 		}
 	}
+	record.Memory.Anchors = r.anchor(config.spec, req.Plan.Raw, here)
 	setState(ctx, &resp.State, req.Plan.Raw, results)
 	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, record.Memory.Encode)...)
 	resp.Diagnostics.Append(saveHeld(ctx, resp.Private, held)...)
@@ -118,7 +121,7 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 
 func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	defer withBulk(ctx, nil, nil, &req.State.Raw, &resp.State.Raw)()
-	prior, diags := decodePrior(ctx, req.State, req.Private)
+	prior, diags := r.decodePrior(ctx, req.State, req.Private)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
@@ -145,5 +148,3 @@ func (r *runResource) MoveState(context.Context) []resource.StateMover {
 		}
 	}}}
 }
-
-func (c *runConfig) id() string { return c.root.Get("id").String() }

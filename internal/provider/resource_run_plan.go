@@ -2,15 +2,14 @@ package provider
 
 import (
 	"context"
-	"os"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
@@ -19,70 +18,58 @@ import (
 func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.Plan.Raw)()
 	resp.Plan.Raw = req.Plan.Raw
-	if req.Plan.Raw.IsNull() {
-		return
+	switch {
+	case req.Plan.Raw.IsNull():
+	case req.State.Raw.IsNull():
+		r.planCreate(ctx, req, resp)
+	default:
+		r.planUpdate(ctx, req, resp)
 	}
-	schema, cli := req.Plan.Schema.Type().TerraformType(ctx), tfcli.Current()
-	inputs := req.Plan.Raw
-	if !req.State.Raw.IsNull() {
-		// The framework has made the results unknown if any input differs.
-		inputs = tfvalue.With(schema, inputs, storedResults(req.State.Raw))
-	}
-	config, diags := decodeRun(withWriteOnly(tfvalue.Decode(inputs), tfvalue.Decode(req.Config.Raw)))
+}
+
+func (r *runResource) planCreate(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	config, diags := decodePlanned(req.Plan.Raw, req.Config)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	if req.State.Raw.IsNull() {
-		plan := converge.Decide(converge.Situation{Spec: config.spec, Unknown: config.unknown})
-		resp.Plan.Raw = tfvalue.With(schema, inputs, map[string]any{"planned_run": orUnknown(plan.PlannedRun)})
-		resp.Diagnostics.Append(r.checkChange(ctx, config, true, !cli.AppliesSavedPlan)...)
-		return
-	}
-	prior, diags := decodePrior(ctx, req.State, req.Private)
-	if resp.Diagnostics.Append(diags...); diags.HasError() {
+	plan := converge.Decide(converge.Situation{Spec: config.spec, Unknown: config.unknown})
+	schema := req.Plan.Schema.Type().TerraformType(ctx)
+	resp.Plan.Raw = tfvalue.With(schema, req.Plan.Raw, map[string]any{"planned_run": orUnknown(plan.PlannedRun)})
+	resp.Diagnostics.Append(r.checkCreate(ctx, config)...)
+}
+
+func (r *runResource) planUpdate(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	prior, priorDiags := r.decodePrior(ctx, req.State, req.Private)
+	schema, state, anchors := req.Plan.Schema.Type().TerraformType(ctx), req.State.Raw, prior.record.Memory.Anchors
+	// The framework has made the results unknown if any input differs.
+	inputs := r.withStoredPaths(tfvalue.With(schema, req.Plan.Raw, storedResults(state)), state, anchors)
+	config, diags := decodePlanned(r.inThisCheckout(inputs, req.Config.Raw, anchors), req.Config)
+	if resp.Diagnostics.Append(append(diags, priorDiags...)...); resp.Diagnostics.HasError() {
 		return
 	}
 
-	// Only a plan refreshes. Without a refresh, `terraform apply` gives no sign of which of its two calls this is.
-	_, refreshed := r.refreshed.LoadAndDelete(prior.id())
-	forPlan := refreshed || cli.Command == "plan"
-	mayBeForPlan := forPlan || cli.NoRefresh && !cli.AppliesSavedPlan
-	c := r.converger()
-	situation := converge.Situation{
-		Last: prior.recordFor(config), Previous: prior.spec, Spec: config.spec, Unknown: config.unknown,
-		Edited: !inputs.IsFullyKnown() || !mayBeSame(inputs, req.State.Raw), SameFiles: c.SameFiles(prior.spec, config.spec),
-		ChangedNow: func() []fingerprint.Change {
-			return c.NotIgnored(c.ChangedFiles(prior.record, config.spec), config.spec)
-		},
-		PlanSaw: func(changes []fingerprint.Change) bool {
-			return forPlan || !cli.AppliesSavedPlan && c.OlderThan(changes, cli.Started)
-		},
-	}
-	if refreshed || prior.refresh.Counts(cli) {
-		situation.Refresh = &converge.Findings{Files: c.NotIgnored(prior.refresh.Files, config.spec), Requested: prior.refresh.Requested}
-	}
+	situation := r.situation(prior, config)
 	plan := converge.Decide(situation)
 	resp.Plan.Raw = tfvalue.With(schema, inputs,
-		joined(storedTypes(ctx, schema, inputs, req.State.Raw), plannedResults(plan, req.State.Raw, config)))
+		joined(storedTypes(ctx, schema, inputs, state), plannedResults(plan, state, config)))
 
-	if plan.Runs || situation.Edited {
-		resp.Diagnostics.Append(r.checkChange(ctx, config, plan.Runs || prior.record.Phase() == converge.Adopted, plan.Runs && mayBeForPlan)...)
-	}
-	if !mayBeForPlan {
-		return
-	}
-	resp.Diagnostics.Append(warnOfReasons(plan, config)...)
-	if !refreshed && os.Getenv(converge.RerunVariable) != "" {
-		resp.Diagnostics.AddWarning("TF_ANSIBLE_RERUN has no effect", "It needs a refresh. Plan without -refresh=false.")
-	}
-	if !refreshed && situation.Refresh != nil && !plan.Runs && !situation.Edited {
-		if changed := changedPaths(situation.ChangedNow()); len(changed) > 0 {
-			resp.Diagnostics.AddError("Changed files need a refresh", report.List(changed, 20)+" changed. State holds the refresh of an "+
-				"earlier saved plan, which the apply would take for this plan's, and so run nothing. Plan without -refresh=false.")
-		}
-	}
-	if plan.Runs && refreshed && config.preview && !resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(r.preview(ctx, prior, config, plan.Reasons)...)
+	isEdited := !inputs.IsFullyKnown() || !mayBeSame(inputs, state)
+	resp.Diagnostics.Append(r.checkUpdate(ctx, config, situation, plan, isEdited)...)
+}
+
+// situation gathers all that the plan is decided from.
+func (r *runResource) situation(prior priorRun, config *runConfig) converge.Situation {
+	c, spec := r.converger(), config.spec
+	_, refreshed := r.refreshed.LoadAndDelete(prior.record.ID)
+	call, refresh := converge.Call{Refreshed: refreshed, CLI: tfcli.Current()}, prior.refresh
+	refresh.Files = c.NotIgnored(refresh.Files, spec)
+	return converge.Situation{
+		Last: prior.recordFor(config), Previous: prior.spec, Spec: spec, SameFiles: c.SameFiles(prior.spec, spec),
+		Unknown: config.unknown, Refresh: refresh, Call: call,
+		ChangedNow: sync.OnceValue(func() []track.Change {
+			return c.NotIgnored(c.ChangedFiles(prior.record, prior.spec, spec), spec)
+		}),
+		WrittenByApply: func(change track.Change) bool { return c.WrittenSince(change, call.CLI.Started) },
 	}
 }
 
@@ -143,12 +130,4 @@ func orUnknown(text string) any {
 		return tfvalue.Unknown{}
 	}
 	return text
-}
-
-func changedPaths(changes []fingerprint.Change) []string {
-	var paths []string
-	for _, change := range changes {
-		paths = append(paths, change.Path)
-	}
-	return paths
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
@@ -17,27 +19,36 @@ import (
 // Read finds what has changed outside the configuration, and stores it for the plan and the apply.
 func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	defer withBulk(ctx, nil, nil, &req.State.Raw, &resp.State.Raw)()
-	prior, diags := decodePrior(ctx, req.State, req.Private)
+	prior, diags := r.decodePrior(ctx, req.State, req.Private)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	r.refreshed.Store(prior.id(), true)
+	r.refreshed.Store(prior.record.ID, true)
 	c, record := r.converger(), prior.record
 	refresh := converge.Refresh{ForSavedPlan: tfcli.Current().SavesPlan}
-	refresh.Files = c.ChangedFiles(record, prior.spec)
+	refresh.Files = c.ChangedFiles(record, prior.spec, prior.spec)
 	refresh.Requested, diags = isRequested(prior.spec.Run.Label())
 	resp.Diagnostics.Append(diags...)
 	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, refreshKey, refresh.Encode)...)
 
 	found := converge.Findings{Files: c.NotIgnored(refresh.Files, prior.spec), Requested: refresh.Requested}
-	record.ChangedFiles, record.Drift = changedPaths(found.Files), nil
+	record.ChangedFiles, record.Drift = changedFiles(found.Files), nil
 	// When a run is due anyway, check mode would only report its changes as drift. Under strict, it could block a destroy.
 	if prior.spec.DetectDrift && !tfcli.Current().Destroys && len(converge.Reasons(record, prior.spec.Digests(), found)) == 0 {
 		record.Drift, diags = r.detectDrift(ctx, record, prior.during("read"))
 		resp.Diagnostics.Append(diags...)
 	}
-	setState(ctx, &resp.State, req.State.Raw, joined(prior.held, refreshAttributes(record.ChangedFiles, record.Drift)))
+	setState(ctx, &resp.State, prior.here, joined(prior.held, refreshAttributes(record.ChangedFiles, record.Drift)))
 	resp.Diagnostics.Append(saveHeld(ctx, resp.Private, nil)...)
+	if record.Phase() == converge.Tracked {
+		record.Memory.Anchors = r.anchor(prior.spec, prior.here, prior.here)
+		resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, record.Memory.Encode)...)
+	}
+}
+
+// changedFiles returns the attribute of that name. planned_run names the environment variables.
+func changedFiles(changes []track.Change) []string {
+	return converge.Paths(slices.DeleteFunc(slices.Clone(changes), func(change track.Change) bool { return change.Variable != "" }))
 }
 
 // isRequested tells whether TF_ANSIBLE_RERUN names a run. The provider cannot know that the variable names none at all,

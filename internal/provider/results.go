@@ -105,8 +105,8 @@ func loadNotifications(entries tfvalue.Node) []job.Notification {
 }
 
 // refreshAttributes returns the attributes that refresh fills.
-func refreshAttributes(changedFiles []string, drift map[string][]string) map[string]any {
-	return map[string]any{"changed_files": changedFiles[:min(len(changedFiles), maxChangedFiles)], "drift": drift}
+func refreshAttributes(files []string, drift map[string][]string) map[string]any {
+	return map[string]any{"changed_files": files[:min(len(files), maxChangedFiles)], "drift": drift}
 }
 
 func timestamp(t time.Time) any {
@@ -149,7 +149,7 @@ func loadRecord(state tfvalue.Node) converge.Record {
 		})
 	}
 	record := converge.Record{
-		Results: results, SucceededAt: moment("succeeded_at"), PlannedRun: state.Get("planned_run").String(),
+		ID: state.Get("id").String(), Results: results, SucceededAt: moment("succeeded_at"), PlannedRun: state.Get("planned_run").String(),
 		PendingHandlers: loadNotifications(state.Get("handler_notifications")),
 		ChangedFiles:    state.Get("changed_files").Strings(), Drift: map[string][]string{},
 	}

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/transfer"
 )
 
 // For returns a runner whose Launcher is the one for a run: that of its own controller block, or of the provider's,
@@ -17,8 +17,8 @@ func (r *Runner) For(spec Spec) *Runner {
 	if block == nil {
 		return r
 	}
-	remote := launch.Remote{Controller: *block, Rules: transfer.Rules{
-		Patterns: r.AbsAll(block.Files), Watch: r.AbsAll(spec.Watch),
+	remote := launch.Remote{Controller: *block, Rules: send.Rules{
+		Patterns: r.AbsAll(block.Files), Watch: r.AbsAll(spec.Watch), Reached: r.reached(spec),
 		DataDir: filepath.Dir(r.DataDir), LogDir: r.Abs(r.LogDir),
 	}}
 	remote.Kubeconfig = r.Abs(block.Kubeconfig)

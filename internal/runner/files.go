@@ -1,11 +1,11 @@
 package runner
 
 import (
-	"path/filepath"
-	"strings"
+	"cmp"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/filestate"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 )
 
 // fileUses returns the uses in a Files event. They share the event's slice of hosts.
@@ -20,10 +20,15 @@ func fileUses(event job.Event) []job.FileUse {
 func (r *Runner) watchedDirs(spec Spec) []string {
 	dirs := r.AbsAll(spec.Watch)
 	for i := range dirs {
-		// A directory whose own name holds brackets is no pattern.
-		for strings.ContainsAny(dirs[i], "*?[{") && filestate.Kind(dirs[i]) == filestate.Missing {
-			dirs[i] = filepath.Dir(dirs[i])
-		}
+		dirs[i], _ = paths.SplitPattern(dirs[i])
 	}
 	return dirs
+}
+
+// InheritedEnvironment returns those of Terraform's own variables that reach a run's Ansible.
+func (r *Runner) InheritedEnvironment(spec Spec) job.Env {
+	if cmp.Or(spec.Controller, r.Controller) != nil {
+		return nil
+	}
+	return launch.Inherited()
 }

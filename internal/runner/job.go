@@ -10,16 +10,16 @@ import (
 
 // baseJob returns the part of a job that says where and with what Ansible starts.
 func (r *Runner) baseJob(spec Spec) job.Job {
-	paths := r.Paths(spec)
+	found := r.Paths(spec)
 	j := job.Job{
-		Purpose: spec.Purpose, Root: r.Root, WorkingDir: paths.WorkingDir, PlaybookDir: paths.PlaybookDir,
-		Env: r.Environment.With(spec.Environment), DefaultConfig: paths.Config,
+		Purpose: spec.Purpose, Root: r.Root, WorkingDir: found.WorkingDir, PlaybookDir: found.PlaybookDir,
+		Env: r.Environment.With(spec.Environment), DefaultConfig: found.Config,
 		VaultPasswords: map[string]string{}, VaultPasswordFile: r.Abs(spec.VaultPasswordFile),
 	}
 	// A file that the run chose takes precedence over the provider's ANSIBLE_CONFIG, and over an inherited one.
 	chosen := spec.WorkingDir != "" || spec.Environment["ANSIBLE_CONFIG"] != ""
-	if chosen && paths.Config != "" {
-		j.Env["ANSIBLE_CONFIG"] = paths.Config
+	if chosen && found.Config != "" {
+		j.Env["ANSIBLE_CONFIG"] = found.Config
 	} else if config := r.Environment["ANSIBLE_CONFIG"]; config != "" {
 		j.Env["ANSIBLE_CONFIG"] = r.Abs(config)
 	}

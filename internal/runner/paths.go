@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 )
 
 // Paths are a run's directories and configuration file, as absolute paths.
@@ -21,24 +23,24 @@ type Paths struct {
 
 // Paths works out a run's paths from the files that are there now.
 func (r *Runner) Paths(spec Spec) Paths {
-	paths := Paths{Playbook: r.Abs(spec.Playbook.Path), WorkingDir: r.Root}
+	found := Paths{Playbook: r.Abs(spec.Playbook.Path), WorkingDir: r.Root}
 	if r.isCollectionPlaybook(spec.Playbook.Path) {
-		paths.Playbook, paths.CollectionPlaybook = "", spec.Playbook.Path
+		found.Playbook, found.CollectionPlaybook = "", spec.Playbook.Path
 	}
 	switch {
 	case spec.WorkingDir != "":
-		paths.WorkingDir = resolved(r.Abs(spec.WorkingDir))
-	case paths.Playbook != "":
-		paths.WorkingDir = defaultWorkingDir(filepath.Dir(paths.Playbook), r.Root)
+		found.WorkingDir = paths.Resolve(r.Abs(spec.WorkingDir))
+	case found.Playbook != "":
+		found.WorkingDir = defaultWorkingDir(filepath.Dir(found.Playbook), r.Root)
 	}
-	paths.PlaybookDir, paths.Config = paths.WorkingDir, configIn(paths.WorkingDir)
-	if paths.Playbook != "" {
-		paths.PlaybookDir = filepath.Dir(paths.Playbook)
+	found.PlaybookDir, found.Config = found.WorkingDir, configIn(found.WorkingDir)
+	if found.Playbook != "" {
+		found.PlaybookDir = filepath.Dir(found.Playbook)
 	}
 	if named := r.Abs(spec.Environment["ANSIBLE_CONFIG"]); named != "" {
-		paths.Config = cmp.Or(configIn(named), named)
+		found.Config = cmp.Or(configIn(named), named)
 	}
-	return paths
+	return found
 }
 
 // configIn returns the path of the directory's ansible.cfg, or "" when it has none.
@@ -62,26 +64,28 @@ func defaultWorkingDir(playbookDir, root string) string {
 	return playbookDir
 }
 
-// Abs resolves a path as Terraform's file() does. Its directory is free of links, as in the paths that Ansible reports.
-func (r *Runner) Abs(path string) string {
-	if path == "" {
-		return ""
-	}
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		path = home + path[1:]
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(r.Root, path)
-	}
-	path = filepath.Clean(path)
-	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+// Places returns the directories that give a run's paths their meaning.
+func (r *Runner) Places(spec Spec) paths.Places {
+	found := r.Paths(spec)
+	return paths.Find(r.Root, found.PlaybookDir, found.WorkingDir, r.reached(spec)...)
 }
 
-// AbsAll is Abs for each path.
-func (r *Runner) AbsAll(paths []string) []string {
+// reached returns what a run's arguments name by relative paths.
+func (r *Runner) reached(spec Spec) []string {
+	arguments := slices.Concat(
+		[]string{spec.Playbook.Path, spec.WorkingDir, spec.RequirementsFile}, spec.VarFiles, spec.InventoryFiles, spec.Watch,
+	)
+	return r.AbsAll(slices.DeleteFunc(arguments, func(argument string) bool { return !paths.IsRelative(argument) }))
+}
+
+// Abs returns the path that an argument names.
+func (r *Runner) Abs(argument string) string { return paths.Abs(r.Root, argument) }
+
+// AbsAll is Abs for each argument.
+func (r *Runner) AbsAll(arguments []string) []string {
 	var all []string
-	for _, path := range paths {
-		all = append(all, r.Abs(path))
+	for _, argument := range arguments {
+		all = append(all, r.Abs(argument))
 	}
 	return all
 }
@@ -89,22 +93,15 @@ func (r *Runner) AbsAll(paths []string) []string {
 // GalaxyDir is where requirements are installed.
 func (r *Runner) GalaxyDir() string { return filepath.Join(r.DataDir, "galaxy") }
 
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
 // Missing returns an error for each file or directory that the run needs and that is not there, by attribute.
 func (r *Runner) Missing(spec Spec) map[string]error {
 	missing := map[string]error{}
-	for attribute, paths := range map[string][]string{
+	for attribute, arguments := range map[string][]string{
 		"playbook": {spec.Playbook.Path}, "working_dir": {spec.WorkingDir},
 		"var_files": spec.VarFiles, "inventory_files": spec.InventoryFiles,
 		"requirements_file": {spec.RequirementsFile}, "vault_password_file": {spec.VaultPasswordFile},
 	} {
-		for _, path := range paths {
+		for _, path := range arguments {
 			if _, err := os.Stat(r.Abs(path)); path != "" && os.IsNotExist(err) {
 				missing[attribute] = fmt.Errorf("%s: %q does not exist (paths start at %s)", attribute, path, r.Root)
 			}

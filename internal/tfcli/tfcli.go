@@ -3,24 +3,40 @@ package tfcli
 
 import (
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/mattn/go-shellwords"
 	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 )
 
-// Invocation is one call of the CLI. It is zero when the provider was started by something else, such as a debugger.
+// Invocation is one call of the CLI. It is zero unless that is a command whose options we know: not under Pulumi,
+// `terraform test` or a debugger. So it may add a check or a hint to a plan, and must never make one empty.
 type Invocation struct {
-	// Command is the subcommand, such as "plan".
+	// Command is Plan, Apply or empty. `destroy` is an Apply that Destroys.
 	Command string
 	// NoRefresh is -refresh=false, SavesPlan is -out, and JSON is -json.
 	NoRefresh, SavesPlan, JSON bool
 	AppliesSavedPlan, Destroys bool
-	Started                    time.Time
+	// Started is a time after the CLI started, and before any resource can have written a file.
+	Started time.Time
 }
+
+// The values of Command.
+const (
+	Plan  = "plan"
+	Apply = "apply"
+)
+
+// startUp is less than the CLI takes to get to its first resource, and more than the error in a process's start time.
+const startUp = 20 * time.Millisecond
 
 var providerStarted = time.Now()
 
@@ -31,11 +47,11 @@ func init() { process.EnableBootTimeCache(true) }
 var Current = sync.OnceValue(func() Invocation {
 	parent, self := process.Process{Pid: int32(os.Getppid())}, process.Process{Pid: int32(os.Getpid())}
 	argv, _ := parent.CmdlineSlice() // Without it, the invocation is zero.
-	invocation := Parse(argv, os.Getenv)
+	invocation := Parse(argv, os.Getenv, paths.IsSavedPlan)
 	// The system gives these times to the second, but their difference to the hundredth.
 	parentCreated, _ := parent.CreateTime()
 	selfCreated, _ := self.CreateTime()
-	invocation.Started = providerStarted.Add(time.Duration(parentCreated-selfCreated) * time.Millisecond)
+	invocation.Started = providerStarted.Add(time.Duration(parentCreated-selfCreated)*time.Millisecond + startUp)
 	return invocation
 })
 
@@ -46,24 +62,25 @@ var takesValue = []string{
 }
 
 // Parse reads a command line, and the TF_CLI_ARGS variables that add to it.
-func Parse(argv []string, getenv func(string) string) Invocation {
-	args := argv[min(1, len(argv)):]
-	at := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-	if at < 0 {
-		return Invocation{}
+func Parse(argv []string, getenv func(string) string, isSavedPlan func(path string) bool) Invocation {
+	command, args := split(argv, getenv)
+	var invocation Invocation
+	switch command {
+	case Plan, Apply:
+		invocation.Command = command
+	case "destroy":
+		invocation.Command, invocation.Destroys = Apply, true
+	default:
+		return invocation
 	}
-	invocation := Invocation{Command: args[at], Destroys: args[at] == "destroy"}
-	added := strings.Fields(getenv("TF_CLI_ARGS") + " " + getenv("TF_CLI_ARGS_"+invocation.Command))
-	args = slices.Concat(added, args[at+1:])
 	for i := 0; i < len(args); i++ {
-		arg := strings.Trim(args[i], `"'`)
-		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		isOn, _ := strconv.ParseBool(strings.Trim(value, `"'`))
+		name, value, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		isOn, _ := strconv.ParseBool(value)
 		isOn = isOn || !hasValue
 		switch {
-		case !strings.HasPrefix(arg, "-"):
-			// In TF_CLI_ARGS, it is a word of a quoted value.
-			invocation.AppliesSavedPlan = invocation.Command == "apply" && i == len(args)-1 && i >= len(added)
+		case !strings.HasPrefix(args[i], "-"):
+			// It may also be the value of an option that we do not know.
+			invocation.AppliesSavedPlan = invocation.AppliesSavedPlan || command == Apply && isSavedPlan(args[i])
 		case name == "refresh":
 			invocation.NoRefresh = !isOn
 		case name == "destroy":
@@ -78,4 +95,23 @@ func Parse(argv []string, getenv func(string) string) Invocation {
 		}
 	}
 	return invocation
+}
+
+// programName also matches the names that version managers and wrappers give the CLI, such as terraform1.15.5.
+var programName = regexp.MustCompile(`(?i)terraform|tofu`)
+
+// split returns the subcommand, and its arguments in the order in which the CLI reads them.
+func split(argv []string, getenv func(string) string) (command string, args []string) {
+	if len(argv) == 0 || !programName.MatchString(filepath.Base(argv[0])) {
+		return "", nil
+	}
+	args = argv[1:]
+	at := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	if at < 0 {
+		return "", nil
+	}
+	// The CLI splits them with this library, and refuses to start if that fails.
+	forCommand, _ := shellwords.Parse(getenv("TF_CLI_ARGS_" + args[at]))
+	forAll, _ := shellwords.Parse(getenv("TF_CLI_ARGS"))
+	return args[at], slices.Concat(forCommand, forAll, args[at+1:])
 }

@@ -32,7 +32,7 @@ def install() -> None:
         with observer.quiet():
             uses = [*_variable_directories(playbook_dir), *guess(playbook_dir, loaded, reads.roles)]
         for use, path in uses:
-            observer.note(use, path)
+            observer.note(use, path, content=True)
 
     settings.after_playbook_loads(note_files)
 

@@ -1,8 +1,8 @@
 """Notes what this process and its forks ask the file system.
 
-It knows nothing of Ansible, so the same code observes ansible-playbook, a module that runs on the controller, and
+It imports nothing of Ansible's, so the same code observes ansible-playbook, a module that runs on the controller, and
 ansible-galaxy. Notes are lines of JSON, appended to one file, which needs no lock and outlives a killed process.
-Package filenotes reads them, and its type Note describes their fields.
+Package observe reads them, and its type Note describes their fields. Which of them count is decided in Go.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import json
 import os
 import pwd
 import re
+import shlex
 import shutil
 import stat
 import subprocess
@@ -25,13 +26,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from . import callers
+
 # Holds, as JSON, the arguments of install() for a process that sitecustomize.py is to observe.
 VARIABLE = "TF_ANSIBLE_OBSERVER"
 
 _stat, _readlink, _listdir, _realpath = os.stat, os.readlink, os.listdir, os.path.realpath
 
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
-# JSON cannot hold a name that is not UTF-8. Package filestate takes these characters for its bytes.
+# JSON cannot hold a name that is not UTF-8. Package paths takes these characters for its bytes.
 _BYTES = {0xDC00 + byte: 0x10FF00 + byte for byte in range(0x80, 0x100)}
 # Python's own search for modules lists the directories of sys.path, which may hold the working directory.
 _IMPORTERS = ("importlib", "_frozen_importlib", "zipimport", "pkg_resources")
@@ -39,6 +42,8 @@ _IMPORTERS = ("importlib", "_frozen_importlib", "zipimport", "pkg_resources")
 _HARMLESS_PROGRAMS = ("lsattr", "file")
 # What Ansible runs before and after a local module. One that is missed here only counts as a short local command.
 _HOUSEKEEPING = re.compile(r"\S+ -c '(echo (~|PLATFORM|FOUND)|\( umask 77 |(chmod \S+|rm -f -r) \S*ansible-tmp-)")
+# What the kernel makes up at each read.
+_NO_FILES = ("/proc/", "/sys/", "/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/pt")
 # Linux gives files their times from this clock, which is a few milliseconds behind the exact one.
 _CLOCK_REALTIME_COARSE = 5
 
@@ -55,22 +60,24 @@ _notes_file = ""
 _skipped: tuple[str, ...] = ()
 _program_dirs: frozenset[str] = frozenset()
 _context: dict[str, Any] = {}
-_noted: set[tuple[str, str, str]] = set()
+# Holds the use, the path, the pattern, and whether it was for the content.
+_noted: set[tuple[str, str, str, bool]] = set()
 _command_numbers = itertools.count()
 
 
 def install(notes_file: str, skipped: Iterable[str] = (), **context: Any) -> None:
     """Start observing. Nothing in the skipped directories is noted, and each note carries the context."""
     global _notes_file, _skipped, _program_dirs
-    installation = [sys.prefix, sys.base_prefix, os.path.dirname(os.__file__), sys.pycache_prefix or "/proc"]
-    machine = ["/proc", "/dev", "/sys", *map(os.path.expanduser, ("~/.ansible", f"~{_user()}/.ansible"))]
-    # A prefix such as /usr may hold the project, which is then no part of the installation.
-    here = os.getcwd() + os.sep
-    roots = {resolve(root) + os.sep for root in (*installation, *machine, *skipped) for resolve in (str, _realpath)}
-    _skipped = (os.path.dirname(notes_file) + os.sep, *(root for root in roots if not here.startswith(root)))
+    libraries = [os.path.dirname(os.__file__), *(path for path in sys.path if path.endswith(("-packages", ".zip")))]
+    staging = [os.path.expanduser(f"~{user}/{name}") for user in ("", _user()) for name in (".ansible/tmp", ".ansible_async")]
+    own = [os.path.dirname(notes_file), sys.argv[0] if os.path.isabs(sys.argv[0]) else "", sys.pycache_prefix]
+    roots = filter(None, (*libraries, *staging, *own, *skipped))
+    _skipped = (*_NO_FILES, *{resolve(root) + os.sep for root in roots for resolve in (str, _realpath)})
     _program_dirs = frozenset(os.get_exec_path()) - {os.getcwd()}
     _notes_file = notes_file
     set_context(**context)
+    for prefix in {sys.prefix, sys.base_prefix}:
+        write("installation", path=_portable(prefix))
 
     for name, use in (("stat", "looked_at"), ("access", "looked_at"), ("lstat", "link"), ("readlink", "link")):
         _Question.replace(name, use)
@@ -81,6 +88,7 @@ def install(notes_file: str, skipped: Iterable[str] = (), **context: Any) -> Non
     _wrap(subprocess.Popen, "__init__", _start_command)
     _wrap(subprocess.Popen, "wait", _await_command)
     _wrap(subprocess.Popen, "poll", _await_command)
+    _wrap(type(os.environ), "__getitem__", _get_variable)
     sys.addaudithook(_audit)
 
 
@@ -132,18 +140,25 @@ def write(use: str, **fields: Any) -> None:
                 os.unlink(_notes_file)
 
 
-def note(use: str, path: Any, pattern: str = "", **fields: Any) -> None:
-    """Note a use of a path, with its present state, unless that was done in this context."""
+def note(use: str, path: Any, pattern: str = "", content: bool | None = None, **fields: Any) -> None:
+    """Note a use of a path, with its present state, unless that was done in this context.
+
+    content says that the playbook has a use for what is read or listed. If it is None, the stack tells.
+    """
     if _thread.quiet:
         return
     try:
         path = os.fsdecode(path)
-        if path.startswith(_skipped) or (use, path, pattern) in _noted:
+        if path.startswith(_skipped):
             return
         path = _absolute(path)
-        if (path + os.sep).startswith(_skipped) or (use, path, pattern) in _noted:
+        if (path + os.sep).startswith(_skipped):
             return
-        _noted.add((use, path, pattern))
+        if content is None:
+            content = use in ("read", "listed") and callers.wants_content()
+        if (use, path, pattern, content) in _noted:
+            return
+        _noted.add((use, path, pattern, content))
         if use in ("looked_at", "executable") and os.path.dirname(path) in _program_dirs:
             return  # A search for a program.
         with quiet():
@@ -152,7 +167,7 @@ def note(use: str, path: Any, pattern: str = "", **fields: Any) -> None:
         return  # It is a descriptor, or no path at all. The operation itself will say so.
     if pattern:
         fields["pattern"] = _portable(pattern)
-    write(use, **fields)
+    write(use, content=content, **fields)
 
 
 def _absolute(path: str) -> str:
@@ -227,6 +242,13 @@ def _resolve(realpath: Callable[..., Any], *args: Any, **options: Any) -> Any:
         _thread.resolving = earlier
 
 
+def _get_variable(get: Callable[[Any, Any], Any], environ: Any, name: Any) -> Any:
+    if callers.is_env_lookup() and ("variable", name, "", False) not in _noted:
+        _noted.add(("variable", name, "", False))
+        write("variable", path=_portable(os.fsdecode(name)))
+    return get(environ, name)
+
+
 def _permissions(permissions: Callable[[int], int], mode: int) -> int:
     """Code that copies a file's permissions takes them out of the mode that it has just asked for."""
     note("executable", _thread.last_path)
@@ -254,19 +276,20 @@ def _remove_tree(rmtree: Callable[..., None], path: Any, *args: Any, **options: 
 
 
 def _start_command(start: Callable[..., None], process: Any, args: Any, *more: Any, **options: Any) -> None:
-    """What another program writes cannot be seen, so note when it runs.
-
-    Ansible's own processes start local commands through a shell. What they start without one is a connection.
-    """
+    """What another program writes cannot be seen, so note when it runs. A connection writes nothing here."""
     given = [args] if isinstance(args, (str, bytes, os.PathLike)) else args
     if not _thread.quiet and isinstance(given, (list, tuple)) and given:
-        words = [os.fsdecode(word) for word in given]
-        if options.get("shell"):
+        words, directory = [os.fsdecode(word) for word in given], os.fsdecode(options.get("cwd") or ".")
+        by_module = "module" in _context
+        if not by_module and callers.is_plugin():
+            is_command = "task" in _context
+            _note_named_files(_shell_words(words[0]) if options.get("shell") else words, directory)
+        elif options.get("shell"):  # This is how the local connection starts a task.
             is_command = not _HOUSEKEEPING.match(words[0])
         else:
-            is_command = "module" in _context and os.path.basename(words[0]) not in _HARMLESS_PROGRAMS
+            is_command = by_module and os.path.basename(words[0]) not in _HARMLESS_PROGRAMS
             if is_command or "task" not in _context:
-                _note_arguments(words, os.fsdecode(options.get("cwd") or "."))
+                _note_arguments(words, directory)
         if is_command:
             process.terraform_command = _note_command(starts_module=VARIABLE in words[0])
     with quiet():
@@ -286,6 +309,25 @@ def _await_command(wait: Callable[..., Any], process: Any, *args: Any, **options
     return status
 
 
+def _shell_words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return [os.path.expanduser(word) for word in lexer]
+    except ValueError:  # The shell will say what is wrong with it.
+        return []
+
+
+def _note_named_files(words: list[str], directory: str) -> None:
+    """Note each file that a plugin names to a program, alone or after an option's equals sign. A program on PATH is a tool."""
+    for word in {*words, *(word.partition("=")[2] for word in words if word.startswith("-"))}:
+        path = os.path.abspath(os.path.join(directory, word))
+        with quiet():
+            is_file = os.path.isfile(path)
+        if is_file:
+            note("read", path, content=os.path.dirname(path) not in _program_dirs)
+
+
 def _note_arguments(words: list[str], directory: str) -> None:
     """Note the files that are plainly read: the program, a file that was checked first, and what rsync sends."""
     if os.sep in words[0] and os.path.dirname(words[0]) not in _program_dirs:
@@ -295,7 +337,7 @@ def _note_arguments(words: list[str], directory: str) -> None:
         return
     for word in words[1:]:
         path = os.path.abspath(os.path.join(directory, word))
-        if ("looked_at", path, "") in _noted:
+        if ("looked_at", path, "", False) in _noted:
             note("read", path)
 
 
@@ -304,7 +346,7 @@ def _note_rsync(arguments: list[str], directory: str) -> None:
     for word in arguments:
         option, _, value = word.partition("=")
         if option.endswith("-from"):
-            note("read", os.path.join(directory, value))
+            note("read", os.path.join(directory, value), content=True)
         path = os.path.abspath(os.path.join(directory, word))
         with quiet():
             is_source = not word.startswith("-") and os.path.exists(path)

@@ -23,6 +23,7 @@ _NEVER_SETTINGS = (
     "DEFAULT_VAULT_PASSWORD_FILE", "BECOME_PASSWORD_FILE", "CONNECTION_PASSWORD_FILE",
 )  # fmt: skip
 _NEVER_OPTIONS = ("private_key_file", "become_password_file", "connection_password_file")
+_MODULES_THAT_READ_PATH = ("slurp", "archive", "read_csv")
 _KEY_VARIABLES = ("ansible_ssh_private_key_file", "ansible_private_key_file")
 
 # The roles that have been loaded.
@@ -48,7 +49,7 @@ def install() -> None:
     turns.keep_for_each_host(_save_task)
     files.while_loading_a_role(_loading_role)
     files.on_yaml_file(lambda path: observer.note("looked_at", path))
-    files.on_transfer(lambda path: observer.note("read", path), lambda path: observer.note("written", path))
+    files.on_transfer(lambda path: observer.note("read", path, content=True), lambda path: observer.note("written", path))
     files.add_to_local_modules(_module_variables)
     _note_configuration()
 
@@ -62,12 +63,8 @@ def _note_configuration() -> None:
         *(vault_id.rpartition("@")[2] for vault_id in vault_ids),
     ):
         never_counts(path)
-    for name, value in vars(constants).items():
-        if name.endswith(("_PATH", "_PATHS", "_LIST")) and isinstance(value, list):
-            for path in value:
-                if isinstance(path, str) and os.path.isabs(path):
-                    observer.note("configured", path)
-    # Ansible looked for these before our code could start.
+    # Ansible used these before our code could start. Like any path, they count only in the project.
+    observer.note("read", constants.CONFIG_FILE, content=False)
     for path in constants.COLLECTIONS_PATHS:
         observer.note("looked_at", os.path.join(path, "ansible_collections"))
 
@@ -168,7 +165,17 @@ def _is_local(host: Any, task: Any) -> bool:
     return str(host.vars.get("ansible_connection", task.connection)).rpartition(".")[2] == "local"
 
 
-def _module_variables(environment: dict[str, Any], become: bool) -> dict[str, str]:
+def _note_module_arguments(task: Any) -> None:
+    """A file that a task gives a local module to read is content. One such as ca_path or kubeconfig is the module's own."""
+    names = ("src", "path") if describe.action(task) in _MODULES_THAT_READ_PATH else ("src",)
+    for value in (task.args.get(name) for name in names):
+        for path in value if isinstance(value, list) else [value]:
+            if isinstance(path, str):
+                observer.note("argument", os.path.expanduser(os.path.expandvars(path)))
+
+
+def _module_variables(task: Any, environment: dict[str, Any], become: bool) -> dict[str, str]:
+    _note_module_arguments(task)
     inherited = "" if become else os.environ.get("PYTHONPATH", "")
     arguments = {"notes_file": MANIFEST["notes_file"], "task": _task.get("number", 0), "module": True}
     return {

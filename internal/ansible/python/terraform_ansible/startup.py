@@ -46,6 +46,7 @@ def _add_plugins() -> None:
     enabled = list(settings.configured("INVENTORY_ENABLED"))
     for_text = [name for name in ("yaml", "ini") if MANIFEST["inventory_text"] and name not in enabled]
     settings.override("INVENTORY_ENABLED", ["terraform_inventory", *enabled, *for_text])
+    settings.allow_inventory_of_variables()
 
     settings.add_plugin_directory("callback", os.path.join(PLUGINS, "callback_plugins"))
     if not MANIFEST["native_output"]:
@@ -58,8 +59,9 @@ def _add_search_paths() -> None:
         settings.add_plugins_beside(directories[0])
         settings.load_in_directory(MANIFEST["inline_playbook"], directories[0])
     if requirements := MANIFEST["requirements_dir"]:
-        settings.override("DEFAULT_ROLES_PATH", [os.path.join(requirements, "roles"), *constants.DEFAULT_ROLES_PATH])
-        directories.append(requirements)
+        # What was asked for comes before a copy that an earlier ansible-galaxy left beside the playbook.
+        settings.search_roles_first_in(os.path.join(requirements, "roles"))
+        directories.insert(0, requirements)
     settings.set_collection_parents(directories)
 
 

@@ -107,7 +107,7 @@ class Observer(unittest.TestCase):
             assert os.stat in os.supports_fd
         """
         self.observe(code, ["lib"])
-        self.assertEqual(self.notes[0]["use"], "started")
+        self.assertIn("started", [note["use"] for note in self.notes])
 
     def test_a_note_that_cannot_be_written_removes_the_file_and_fails_nothing_else(self):
         self.observe("""

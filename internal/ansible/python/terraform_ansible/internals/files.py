@@ -46,8 +46,8 @@ def on_transfer(sent: Callable[[str], None], fetched: Callable[[str], None]) -> 
         return fetch(connection, in_path, out_path)
 
 
-def add_to_local_modules(variables: Callable[[dict[str, Any], bool], dict[str, str]]) -> None:
-    """Give variables(the task's environment, whether it uses become) to each module that runs on the controller.
+def add_to_local_modules(variables: Callable[[Any, dict[str, Any], bool], dict[str, str]]) -> None:
+    """Give variables(the task, its environment, whether it uses become) to each module that runs on the controller.
 
     Inherited from our own environment, they would reach every local command, and would not get through sudo.
     """
@@ -61,7 +61,7 @@ def add_to_local_modules(variables: Callable[[dict[str, Any], bool], dict[str, s
             return compute(action, raw_environment_out)
         environment: dict[str, Any] = {}
         compute(action, environment)
-        environment.update(variables(environment, bool(connection.become)))
+        environment.update(variables(action._task, environment, bool(connection.become)))
         return str(connection._shell.env_prefix(**environment))
 
 

@@ -10,7 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ansible import constants, context
+from ansible.inventory import manager as inventory_manager
 from ansible.playbook import Playbook
+from ansible.playbook.role.definition import RoleDefinition
 from ansible.plugins import loader as plugins
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 
@@ -53,6 +55,31 @@ def set_collection_parents(directories: list[str]) -> None:
     """Ansible looks for collections first in a directory of that name under each of these."""
     require(AnsibleCollectionConfig, "playbook_paths")
     AnsibleCollectionConfig.playbook_paths = directories
+
+
+def search_roles_first_in(directory: str) -> None:
+    """Ansible looks in roles/ beside the playbook before any configured path, and has no setting for that."""
+    override("DEFAULT_ROLES_PATH", [directory, *constants.DEFAULT_ROLES_PATH])
+
+    @around(RoleDefinition, "_load_role_path")
+    def _(find: Callable[..., Any], definition: Any, given: Any) -> Any:
+        name, path = find(definition, given)
+        is_plain_name = os.sep not in given and not definition._role_collection
+        ours = os.path.join(directory, name)
+        return name, os.path.realpath(ours) if is_plain_name and os.path.isdir(ours) else path
+
+
+def allow_inventory_of_variables() -> None:
+    """Ansible takes a directory with only group_vars or host_vars for a source that it could not parse."""
+    require(inventory_manager, "IGNORED")
+
+    @around(inventory_manager.InventoryManager, "parse_source")
+    def _(parse: Callable[..., Any], manager: Any, source: Any, *args: Any, **kwargs: Any) -> Any:
+        names = os.listdir(os.fsencode(source)) if os.path.isdir(source) else []
+        has_variables = b"group_vars" in names or b"host_vars" in names
+        if has_variables and all(inventory_manager.IGNORED.search(name) for name in names):
+            return True
+        return parse(manager, source, *args, **kwargs)
 
 
 def load_in_directory(playbook_file: str, directory: str) -> None:

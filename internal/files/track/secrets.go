@@ -1,0 +1,160 @@
+package track
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
+)
+
+// Sealed is a directory that is tracked whole, by one digest, because a path in it holds a secret.
+type Sealed struct {
+	Digest string `json:"digest"`
+	// Written holds the content of the files in it that runs wrote, which cannot be named either.
+	Written []string `json:"written,omitempty"`
+	// Ignore holds ignore_files as it was, since no plan can apply it to one digest.
+	Ignore []string `json:"ignore,omitempty"`
+}
+
+func (s scanner) digestSealed(dir string, sealed Sealed) string {
+	ignored := paths.Matcher(sealed.Ignore)
+	var all strings.Builder
+	for file := range s.files(dir) {
+		digest := disk.Content(file)
+		if digest == disk.Unreadable && !ignored(file) {
+			return disk.Unreadable
+		}
+		if !ignored(file) && !s.isWritten(file) && !slices.Contains(sealed.Written, shorten(digest)) {
+			all.WriteString(strings.Join([]string{file[len(dir):], digest, disk.Link(file), "\n"}, "\x00"))
+		}
+	}
+	return disk.Text(all.String())
+}
+
+// withoutSecrets replaces the paths that hold a secret by their nearest directories that do not, sealed.
+// earlier holds the directories that were sealed before the run. With keep, they stay so.
+func (r record) withoutSecrets(layout Layout, earlier map[string]Sealed, keep bool) record {
+	r = r.clone()
+	s := r.scanner(layout)
+	sealed := map[string]Sealed{}
+	for dir := range earlier {
+		if keep {
+			sealed[dir] = Sealed{}
+		}
+	}
+	// seal tells whether a name holds a secret. If the path has changed since the run used it, so has its directory.
+	seal := func(name, path string, entry Entry) bool {
+		if !s.secrets.in(name) {
+			return false
+		}
+		dir := s.withoutSecret(filepath.Dir(path))
+		next := sealed[dir]
+		if entry.Written && entry.Content != "" {
+			next.Written = append(next.Written, entry.Content)
+		} else if entry.Kind != disk.Missing && !entry.Written && entry.now(path) != entry {
+			next.Digest = disk.Stale
+		}
+		sealed[dir] = next
+		return true
+	}
+	file := func(digest string) Entry { return Entry{Kind: disk.File, Content: digest} }
+
+	maps.DeleteFunc(r.Paths, func(path string, entry Entry) bool { return seal(s.Key(path), path, entry) })
+	maps.DeleteFunc(r.Named, func(key, digest string) bool {
+		_, inside, _ := strings.Cut(key, "/")
+		return seal(inside, s.namedPath(key), file(digest))
+	})
+	for _, files := range r.Watched {
+		maps.DeleteFunc(files, func(path, digest string) bool { return seal(s.Key(path), path, file(digest)) })
+	}
+	r.Dirs = slices.DeleteFunc(r.Dirs, func(dir Dir) bool {
+		path := filepath.Join(dir.Path, dir.Pattern)
+		return seal(s.Key(path), path, Entry{})
+	})
+	r.Never = slices.DeleteFunc(r.Never, s.holdsSecret)
+	r.keepUsedHostSets(func(hosts []string) bool { return !slices.ContainsFunc(hosts, s.secrets.in) })
+
+	s = r.scanner(layout)
+	for dir, next := range sealed {
+		if _, ok := r.Sealed[dir]; ok {
+			continue
+		}
+		for file := range s.files(dir) {
+			if written := earlier[dir].Written; written != nil && slices.Contains(written, content(file)) {
+				next.Written = append(next.Written, content(file))
+			}
+		}
+		next.Written, next.Ignore = sortedSet(next.Written), layout.Ignore
+		if next.Digest == "" {
+			next.Digest = s.digestSealed(dir, next)
+		}
+		if next.Digest == disk.Unreadable {
+			next.Digest = disk.Stale
+		}
+		r.Sealed[dir] = next
+	}
+	return r
+}
+
+// holdsSecret tells whether a path's key holds a secret. One that happens to be in the name of the project's directory
+// or the home, as a password may be, was not put there by the run.
+func (s scanner) holdsSecret(path string) bool { return s.secrets.in(s.Key(path)) }
+
+// withoutSecret returns a path, or its nearest directory that holds no secret.
+func (s scanner) withoutSecret(path string) string {
+	for path != "/" && s.holdsSecret(path) {
+		path = filepath.Dir(path)
+	}
+	return path
+}
+
+// spellings holds secrets as a playbook may put them into a path, without letter case and punctuation.
+type spellings []string
+
+// shortSecret is the length below which a secret has to be a whole word, since it is part of too many.
+const shortSecret = 4
+
+func spellingsOf(secrets []string) spellings {
+	var all spellings
+	for _, secret := range secrets {
+		trimmed := []byte(strings.TrimSpace(secret))
+		all = append(all, squeezed(secret), squeezed(url.PathEscape(secret)), squeezed(url.QueryEscape(secret)))
+		if len(trimmed) >= shortSecret {
+			all = append(all, squeezed(base64.StdEncoding.EncodeToString(trimmed)), hex.EncodeToString(trimmed))
+		}
+		if squeezed(secret) == "" {
+			all = append(all, string(trimmed))
+		}
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(spelling string) bool { return strings.Trim(spelling, "./") == "" })
+}
+
+func (s spellings) in(name string) bool {
+	if len(s) == 0 {
+		return false
+	}
+	whole, words := squeezed(name), wordsOf(name)
+	return slices.ContainsFunc(s, func(spelling string) bool {
+		switch {
+		case len(spelling) < shortSecret && squeezed(spelling) != "":
+			return whole == spelling || slices.Contains(words, spelling)
+		case squeezed(spelling) == "":
+			return strings.Contains(name, spelling)
+		}
+		return strings.Contains(whole, spelling)
+	})
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func squeezed(text string) string { return strings.Join(wordsOf(text), "") }
