@@ -117,7 +117,7 @@ func rerunInputs() attributes {
 			"Raise it when `secret_vars_wo` changes, which the provider cannot detect."),
 		"watch":        texts("Paths or globs (`**` too) of more files whose changes rerun the playbook."),
 		"ignore_files": texts("Paths or globs (`**` too) of files whose changes do not rerun the playbook."),
-		"ignore_vars": texts("Names of host, group, extra and secret variables whose changes do not rerun " +
+		"ignore_vars": texts("Names of host, group, extra, secret and environment variables whose changes do not rerun " +
 			"the playbook. The next run gets their newest values."),
 		"rerun_hosts": text("`\"all\"` (the default) reruns on every host. " +
 			"With `\"changed\"`, a change that is confined to some hosts runs on those alone. " +
