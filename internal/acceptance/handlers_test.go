@@ -84,5 +84,37 @@ func TestAccHandlers_surviveAnInterruptionButNotCreateBeforeDestroy(t *testing.T
 	p.checkState(p.has(site, "pending_handlers", `{"web-1":["Reload","Restart"]}`))
 	p.breakHost("web-1")()
 	p.remove(slow)
-	p.contains(p.apply(), "Pending handlers were not handed over", "Restart: web-1")
+	p.contains(p.apply(), "Pending handlers of a deleted run", "Restart: web-1")
+}
+
+func TestAccCore_carriedHandlersOutlastTagsAndSeeTheirChange(t *testing.T) {
+	p := newProject(t, "web-1")
+	p.write("site.yml", `
+- hosts: all
+  gather_facts: false
+  tags: web
+  tasks:
+    - {copy: {content: "{{ version }}", dest: "{{ dir }}/conf"}, register: conf, notify: Restart}
+    - {stat: {path: "{{ dir }}/app"}, register: app}
+    - {copy: {content: x, dest: "{{ dir }}/app"}, when: not app.stat.exists, register: got, notify: Unpack}
+    - {raw: '! test -e "$LAB_DIR/broken"'}
+  handlers:
+    - {name: Restart, raw: 'echo restarted >> "$LAB_DIR/runs"', when: conf is changed}
+    - {name: Unpack, raw: "ls {{ got.dest }}"}
+- {hosts: all, gather_facts: false, tags: db, tasks: [{raw: "true"}]}
+`)
+	const always = "on_failure = \"continue\"\nextra_vars = { version = 1, dir = local.hosts.web-1.dir }\n"
+	p.site(always)
+	repair := p.breakHost("web-1")
+	p.apply()
+	repair()
+	p.site(always + `skip_tags = ["web"]`)
+	p.contains(p.apply(), "Pending handlers were left out", "Restart: web-1")
+	p.planEmpty()
+
+	p.site(always)
+	p.contains(p.apply(), "Pending handlers were dropped", "Unpack: web-1")
+	p.apply()
+	p.planEmpty()
+	p.wantRuns("web-1", "restarted")
 }

@@ -154,6 +154,18 @@ func TestAccInterrupt_whatADoubleKillStrandsIsSweptAtTheNextStart(t *testing.T) 
 	p.wantNothingLeft()
 }
 
+func TestAccInterrupt_aLostControllerLeavesNothingRunning(t *testing.T) {
+	p := newProject(t, "web-1")
+	p.write("site.yml", play(`{raw: 'echo > {{ dir }}/sleeping; sleep 300 & env -i sleep 300', delegate_to: localhost}`))
+	p.site(sleepingVars)
+	cmd, out := p.startApply()
+	p.awaitFile("web-1", "sleeping")
+	p.kill(syscall.SIGKILL, isController)
+	_ = cmd.Wait()
+	p.contains(out.String(), "Controller was lost")
+	p.wantNothingLeft()
+}
+
 func TestAccInterrupt_hangUpUnderNohupStopsNothing(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("site.yml", play(`{raw: 'echo > "$LAB_DIR/sleeping"; sleep 2'}`, recordRun))

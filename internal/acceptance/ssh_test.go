@@ -92,8 +92,8 @@ func TestAccSSH_waitsForCloudInitOnANewHost(t *testing.T) {
 	p.wantFile("web-1", "asked", "")
 
 	p.siteWithSSH(login+`wait_timeout = "2s"`, `instance_id = "3"`, "")
-	p.contains(p.apply(), "Warning", "cloud-init was still running on web-1 after 2s")
-	p.wantRuns("web-1", "done", "running", "running", "running")
+	p.applyFails("is not ready after", "cloud-init is still running")
+	p.wantRuns("web-1", "done", "running", "running")
 }
 
 func TestAccCore_whateverPlainAnsibleReaches(t *testing.T) {

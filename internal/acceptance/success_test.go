@@ -131,11 +131,11 @@ func TestAccCore_teardownReachesEveryHostWhateverThePlayAndTheTagsSay(t *testing
 
 	// A host that answers is not gone, even if it does not let us in.
 	must(t, p.hosts["web-1"].Authorize())
-	p.contains(p.expect(1, "destroy", "-auto-approve"), "web-1 is not gone", "The resource stays in state")
+	p.contains(p.expect(1, "destroy", "-auto-approve"), "web-1, which is not gone", "The resource stays in state")
 	must(t, p.hosts["web-1"].Stop())
 	p.contains(p.destroy(), "Some hosts could not be reached", "1 destroyed")
-	p.wantRuns("web-2", "app", "once", "down", "end", "once", "down", "end")
-	p.wantRuns("web-3", "app", "down", "end", "down", "end")
+	p.wantRuns("web-2", "app", "once", "once", "down", "end")
+	p.wantRuns("web-3", "app", "down", "end")
 }
 
 func TestAccRun_nothingRunsOnProviderSettingsThatAreUnknown(t *testing.T) {

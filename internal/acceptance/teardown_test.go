@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -122,13 +123,62 @@ resource "ansible_run" "site" {
 	}
 }
 
-func TestAccTeardown_createBeforeDestroyOnTheRunMakesTeardownLast(t *testing.T) {
+func TestAccTeardown_neverHasTheLastWordOverItsSuccessor(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.write("site.yml", eventPlaybook)
-	p.site("on_destroy { playbook = \"site.yml\" }\nlifecycle { create_before_destroy = true }")
+	p.write("site.yml", play(`{raw: 'echo {{ terraform_run.event }}-{{ site }} >> "$LAB_DIR/runs"'}`))
+	// Terraform forces create_before_destroy on the run.
+	p.write("dns.tf", "resource \"terraform_data\" \"dns\" {\n depends_on = [ansible_run.site]\n lifecycle { create_before_destroy = true }\n}")
+	configure := func(name string) {
+		p.site(`extra_vars = { site = "` + name + `" }` + "\non_destroy { playbook = \"site.yml\" }")
+	}
+	configure("shop")
 	p.apply()
-	p.apply("-replace=" + site)
-	p.wantRuns("web-1", "create", "create", "destroy")
+	p.contains(p.apply("-replace="+site), "Teardown left out hosts that stay in use")
+	p.takeRuns("web-1", "create-shop", "create-shop")
+
+	configure("blog")
+	p.contains(p.apply("-replace="+site), "Playbook ran once more after a teardown")
+	p.takeRuns("web-1", "create-blog", "destroy-shop", "create-blog")
+	p.planEmpty()
+}
+
+func TestAccTeardown_silenceIsNoEvidence(t *testing.T) {
+	p := newProject(t, "web-1", "bastion")
+	bastion := p.dropHost("bastion")
+	p.write("site.yml", eventPlaybook)
+	ssh := fmt.Sprintf("%sbastion {\naddress = %q\nport = %d\n}", login, bastion.Address, bastion.Port)
+	p.siteWithSSH(ssh, "", `on_destroy { playbook = "site.yml" }`)
+	p.apply()
+	must(t, bastion.Stop())
+	p.contains(p.expect(1, "destroy", "-auto-approve"), "web-1 is not gone: the connection failed at the bastion")
+
+	must(t, errors.Join(bastion.Start(), p.hosts["web-1"].Stop()))
+	p.contains(p.expect(1, "destroy", "-auto-approve"), "No host could be reached", "terraform state rm", "apply that first")
+
+	must(t, errors.Join(p.hosts["web-1"].NewHostKey(), p.hosts["web-1"].Start()))
+	p.contains(p.destroy(), "has changed")
+	p.wantRuns("web-1", "create")
+}
+
+func TestAccCore_drainThatCannotReachTheBalancerStops(t *testing.T) {
+	p := newProject(t, "lb-1", "lb-2", "web-1", "web-2", "web-3")
+	p.write("site.yml", recordingPlaybook)
+	p.write("drain.yml", play(
+		`{raw: "true", delegate_to: "{{ item }}", loop: "{{ terraform_run.removed_hosts }}"}`,
+		`{raw: "true", delegate_to: "{{ item }}", loop: "{{ groups.lb }}"}`, `{raw: 'echo stopped >> "$LAB_DIR/runs"'}`))
+	p.site(`on_host_removed { playbook = "drain.yml" }`)
+	p.apply()
+	leaving := p.dropHost("web-2")
+	must(t, errors.Join(p.dropHost("web-3").Stop(), p.hosts["lb-1"].Stop()))
+	p.applyFails("could not reach lb-1", "it is not one of the hosts that leave")
+	if got := runs(leaving); len(got) != 1 {
+		t.Errorf("on the host that leaves: %v", got)
+	}
+	must(t, p.hosts["lb-1"].Start())
+	p.contains(p.apply(), "web-3: unreachable", "create_before_destroy")
+	if got := runs(leaving); len(got) != 2 {
+		t.Errorf("on the host that leaves: %v", got)
+	}
 }
 
 func TestAccTeardown_writeOnlyCredentialsComeFromTheProvider(t *testing.T) {

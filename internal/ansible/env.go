@@ -6,6 +6,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
+const localTempVariable = "ANSIBLE_LOCAL_TEMP"
+
 // owned lists the variables that we set for every ansible-* program, whatever the user has.
 func (p Programs) owned() job.Env {
 	w, site := p.Workspace, p.Workspace.Path(pluginsDir+"/site")
@@ -19,7 +21,7 @@ func (p Programs) owned() job.Env {
 		// On macOS, a worker that was forked crashes in system libraries without this.
 		"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
 		// Nothing is left in the user's home, and no run sees another's files.
-		"ANSIBLE_LOCAL_TEMP":           w.Path("tmp"),
+		localTempVariable:              w.Path("tmp"),
 		"ANSIBLE_SSH_CONTROL_PATH_DIR": w.Path("tmp"),
 		"ANSIBLE_GALAXY_CACHE_DIR":     w.Path("galaxy"),
 		"ANSIBLE_RETRY_FILES_ENABLED":  "false",

@@ -4,12 +4,13 @@ import "github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 
 // Manifest tells the Python plugins about an attempt. They read it as MANIFEST, in run.py.
 type Manifest struct {
-	// RootDir is Terraform's directory, and RunDir the workspace.
-	RootDir string `json:"root_dir"`
-	RunDir  string `json:"run_dir"`
+	// RunDir is the workspace.
+	RunDir string `json:"run_dir"`
 	// Inventory is the file of declared hosts, which must be the command's first inventory.
 	Inventory     string `json:"inventory"`
 	InventoryText bool   `json:"inventory_text"`
+	// InventoryDir is the inventory_dir of the hosts that no file lists.
+	InventoryDir string `json:"inventory_dir"`
 	// InlinePlaybook is a temporary file that is to behave as one in PlaybookDirs[0].
 	InlinePlaybook  string   `json:"inline_playbook"`
 	PlaybookDirs    []string `json:"playbook_dirs"`
@@ -23,13 +24,17 @@ type Manifest struct {
 	// ClearTags drops the tags and the task to start at, wherever they are set.
 	ClearTags bool `json:"clear_tags"`
 
-	// SkipHosts and OnlyHosts are those of job.Inventory.
-	SkipHosts []string `json:"skip_hosts"`
-	OnlyHosts []string `json:"only_hosts"`
+	// These are those of job.Inventory.
+	SkipHosts   []string               `json:"skip_hosts"`
+	OnlyHosts   []string               `json:"only_hosts"`
+	Machines    map[string]job.Machine `json:"machines"`
+	NewMachines []string               `json:"new_machines"`
 	// PassUnreachable keeps unreachable hosts from ending the playbook for the others.
 	// SkipUnreachable does so even under any_errors_fatal, and when they are only delegated to.
+	// With OnlyIfGone, a delegate must be gone, and one of the hosts that the run is for.
 	PassUnreachable bool               `json:"pass_unreachable"`
 	SkipUnreachable bool               `json:"skip_unreachable"`
+	OnlyIfGone      bool               `json:"only_if_gone"`
 	PendingHandlers []job.Notification `json:"pending_handlers"`
 
 	// Sliced is that of the job. SlicesSocket tells a slice when to start a play.
@@ -56,6 +61,8 @@ type SSHManifest struct {
 	AccessSocket   string `json:"access_socket"`
 	SSHShimDir     string `json:"ssh_shim_dir"`
 	SSHShimTaskEnv string `json:"ssh_shim_task_env"`
+	// KeyFile is private_key_file.
+	KeyFile string `json:"key_file"`
 }
 
 // FilesManifest is the part of the Manifest that says how the use of files is reported.

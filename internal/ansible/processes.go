@@ -57,6 +57,19 @@ func (t processTable) connections(workspace string) []int32 {
 	return t.family(pids...)
 }
 
+// startedIn returns the processes of a run whose controller is gone. They are no longer its descendants, but they
+// have inherited a variable that names its workspace.
+func (t processTable) startedIn(workspace string) []int32 {
+	var pids []int32
+	for pid := range t.commands {
+		environment, _ := (&process.Process{Pid: pid}).Environ() // That of another user's process cannot be read.
+		if slices.Contains(environment, localTempVariable+"="+filepath.Join(workspace, "tmp")) {
+			pids = append(pids, pid)
+		}
+	}
+	return t.family(pids...)
+}
+
 // killAll kills the chosen processes until there are none, since one may fork meanwhile.
 func killAll(choose func(processTable) []int32) {
 	for range 50 {

@@ -85,7 +85,7 @@ func discard(dir string) error {
 	return os.RemoveAll(dir)
 }
 
-// Sweep removes the workspaces of this user's controllers that were killed, and ends their ssh connections.
+// Sweep removes the workspaces of this user's controllers that were killed, and ends what they had started.
 func Sweep() {
 	dirs, _ := filepath.Glob(filepath.Join(tempRoot(), workspacePrefix+"[0-9]*")) // The pattern is sound.
 	for _, dir := range dirs {
@@ -99,6 +99,7 @@ func Sweep() {
 		}
 		lock := flock.New(filepath.Join(dir, "lock"))
 		if free, _ := lock.TryLock(); free {
+			killAll(func(table processTable) []int32 { return table.startedIn(dir) })
 			_ = errors.Join(discard(dir), lock.Close()) // The next start tries again.
 		}
 	}

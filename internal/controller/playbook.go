@@ -70,8 +70,8 @@ func (a *attempt) runPlaybook(ctx context.Context) (err error) {
 		}
 		a.send(event)
 	})
-	if a.job.Purpose.Policy().SkipsUnreachable && ctx.Err() == nil {
-		a.reportNotGone(access, unreached)
+	if a.job.Purpose.Policy().OnlyIfGone && ctx.Err() == nil {
+		a.reportGone(access, unreached)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
@@ -27,11 +29,12 @@ func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifes
 		command.Tags, command.SkipTags = nil, nil
 	}
 	manifest := ansible.Manifest{
-		RootDir: j.Root, RunDir: w.Dir, PlaybookDirs: []string{j.PlaybookDir},
+		RunDir: w.Dir, PlaybookDirs: []string{j.PlaybookDir},
 		Inventory:     a.write("inventory/declared.json", "the declared inventory", j.Inventory.Declared),
 		InventoryText: len(j.Inventory.Texts) > 0, NativeOutput: j.NativeOutput, ClearTags: policy.IgnoresTags,
 		SkipHosts: j.Inventory.SkipHosts, OnlyHosts: j.Inventory.OnlyHosts, PendingHandlers: j.PendingHandlers,
 		PassUnreachable: policy.SkipsUnreachable || j.ContinuePastUnreachable, SkipUnreachable: policy.SkipsUnreachable,
+		OnlyIfGone: policy.OnlyIfGone, Machines: j.Inventory.Machines, NewMachines: j.Inventory.NewMachines,
 	}
 	if !j.Options.SetsForks() {
 		manifest.DefaultForks = defaultForks()
@@ -46,6 +49,7 @@ func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifes
 	if err != nil {
 		return command, manifest, err
 	}
+	manifest.InventoryDir = a.inventoryDir(sources)
 	// Declared hosts come first in order. Read again at the end, their variables also take precedence.
 	command.Inventories = []string{manifest.Inventory}
 	if len(sources) > 0 {
@@ -81,6 +85,19 @@ func (a *attempt) inventorySources(ctx context.Context) (sources []string, err e
 		sources = append(sources, a.write(file, name, []byte(text)))
 	}
 	return sources, nil
+}
+
+// inventoryDir returns the inventory_dir of the hosts that no file lists.
+func (a *attempt) inventoryDir(sources []string) string {
+	if dir := a.job.Inventory.Dir; dir != "" || len(sources) == 0 {
+		return cmp.Or(dir, a.job.Root)
+	}
+	// Ansible's default, /etc/ansible/hosts, is no place to save anything.
+	first := paths.From(a.job.WorkingDir, sources[0])
+	if !paths.Exists(first) || !a.programs.Places.InProject(first) {
+		return a.job.Root
+	}
+	return paths.DirOf(first)
 }
 
 func (a *attempt) limit() string {

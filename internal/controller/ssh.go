@@ -15,11 +15,12 @@ func (a *attempt) startSSH(ctx context.Context, dir string, manifest *ansible.SS
 	policy, stopFile := a.job.Purpose.Policy(), a.programs.Workspace.Path("stop")
 	access, err := sshaccess.Start(ctx, sshaccess.Config{
 		SSH: a.job.SSH, NoWait: !policy.WaitsForHosts, Dir: dir, WorkingDir: a.job.WorkingDir, Env: a.programs.Env,
-		Program:  a.job.Transfer.Program,
-		Warn:     a.warn,
-		Waiting:  func(host, what string) { a.send(job.Event{Kind: job.Wait, Host: host, Message: what}) },
-		Secret:   func(password string) { a.send(job.Event{Kind: job.Secret, Texts: []string{password}}) },
-		LoggedIn: func(host string, pin *job.Pin) { a.send(job.Event{Kind: job.LoggedIn, Host: host, Pin: pin}) },
+		Program:    a.job.Transfer.Program,
+		Warn:       a.warn,
+		Waiting:    func(host, what string) { a.send(job.Event{Kind: job.Wait, Host: host, Message: what}) },
+		Secret:     func(password string) { a.send(job.Event{Kind: job.Secret, Texts: []string{password}}) },
+		LoggedIn:   func(host string, pins []job.Pin) { a.send(job.Event{Kind: job.LoggedIn, Host: host, Pins: pins}) },
+		KeyChanged: func(host string) { a.send(job.Event{Kind: job.KeyChanged, Host: host}) },
 		HostKeyRefused: func() {
 			a.send(job.Event{Kind: job.KeyRefused})
 			if policy.StopsOnRefusedKey {
@@ -47,18 +48,20 @@ func (a *attempt) startSSH(ctx context.Context, dir string, manifest *ansible.SS
 	}
 	*manifest = ansible.SSHManifest{
 		StopFile: stopFile, AccessSocket: access.Socket(), SSHShimDir: access.ShimDir(),
-		SSHShimTaskEnv: sshaccess.ShimTaskEnv,
+		SSHShimTaskEnv: sshaccess.ShimTaskEnv, KeyFile: a.job.SSH.PrivateKeyFile,
 	}
 	return access, nil
 }
 
-// reportNotGone names those of the hosts that tasks could not reach which are there all the same.
-func (a *attempt) reportNotGone(access *sshaccess.Access, unreached map[string]bool) {
+// reportGone says of each host that a task could not reach whether it is gone.
+func (a *attempt) reportGone(access *sshaccess.Access, unreached map[string]bool) {
 	var probes sync.WaitGroup
 	for host := range unreached {
 		probes.Go(func() {
-			if evidence := access.StillThere(host); evidence != "" {
-				a.send(job.Event{Kind: job.NotGone, Host: host, Message: evidence})
+			if why := access.WhyNotGone(host); why != "" {
+				a.send(job.Event{Kind: job.NotGone, Host: host, Message: why})
+			} else {
+				a.send(job.Event{Kind: job.Gone, Host: host})
 			}
 		})
 	}

@@ -50,3 +50,20 @@ func (c Converger) plain(places paths.Places, argument string) string {
 	}
 	return path
 }
+
+// inventoryDir returns the inventory_dir of a run. Playbooks save passwords there, so it stays while it exists.
+func (c Converger) inventoryDir(last Record, spec Spec) string {
+	if key := last.Memory.InventoryDir; key != "" {
+		if dir := c.Runner.Places(spec.Run).Locate(key); paths.Exists(dir) {
+			return dir
+		}
+	}
+	return c.Runner.InventoryDir(spec.Run)
+}
+
+func (c Converger) inventoryDirKey(last Record, spec Spec) string {
+	if dir := c.inventoryDir(last, spec); dir != "" {
+		return c.Runner.Places(spec.Run).ArgumentKey(dir)
+	}
+	return ""
+}

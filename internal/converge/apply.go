@@ -24,26 +24,38 @@ type Outcome struct {
 	Warnings []report.Warning
 }
 
-// Apply runs the playbook if anything calls for it. previous is the configuration that state holds.
-func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec, found Findings) (Record, Outcome) {
+// Create does a resource's first run, with what the one that it replaces has left.
+func (c Converger) Create(ctx context.Context, spec Spec) (Record, Outcome) {
+	return c.apply(ctx, c.Handover.inherit(c.scopeOf(spec)), Spec{}, spec, Findings{})
+}
+
+// apply runs the playbook if anything calls for it. previous is the configuration that state holds.
+func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, found Findings) (Record, Outcome) {
 	now := spec.Digests()
-	reasons := Reasons(last, now, found)
-	if len(reasons) == 0 {
+	if len(Reasons(c.FollowHosts(last, previous, spec), now, found)) == 0 {
 		return c.keep(ctx, last, previous, spec)
 	}
+	outcome := Outcome{Ran: true}
+	var otherKey map[string]bool
+	otherKey, outcome.Warnings = c.findOtherKeys(ctx, last, previous, spec)
+	last = c.followHosts(last, previous, spec, otherKey)
+	if dropped := last.DroppedHandlers; dropped != nil {
+		outcome.Warnings = append(outcome.Warnings, runner.DroppedHandlers("Their hosts have left, or are other machines now:", dropped))
+	}
+	reasons := Reasons(last, now, found)
 	selected := selectHosts(last, reasons, spec.RerunHosts)
 
-	outcome := Outcome{Ran: true}
-	last.PlannedRun = describeRun(last, previous, spec, reasons)
+	last.PlannedRun = describeRun(last, spec, reasons)
 	last.Memory.Runs++
-	last.Memory.Departures = departures(last.Memory, reasons, previous, spec)
-	last.Memory.Departures = c.runOnHostRemoved(ctx, last, spec, &outcome)
+	last.Memory.Removals = c.runOnHostRemoved(ctx, last, spec, &outcome)
 	if outcome.Failure != nil {
 		return failedBeforeRun(last, outcome.Failure), outcome
 	}
 
 	run := selected.runSpec(last, spec, now)
-	run.Earlier.Secrets = c.Runner.Secrets(previous.Run)
+	run.Earlier.Secrets, run.Earlier.InventoryDir = c.Runner.Secrets(previous.Run), c.inventoryDir(last, spec)
+	configuring := c.Handover.beginRun(ctx, c.scopeOf(spec), run)
+	defer configuring.end()
 	started, err := track.Before(c.layout(last, previous, spec))
 	if err != nil {
 		outcome.Failure = tooManyFiles(err)
@@ -61,7 +73,8 @@ func (c Converger) Apply(ctx context.Context, last Record, previous, spec Spec, 
 		ID: last.ID, Results: selected.results(last, spec, now, result), SucceededAt: last.SucceededAt,
 		PlannedRun: last.PlannedRun, PendingHandlers: result.PendingHandlers, Memory: selected.remember(last.Memory, now, result),
 	}
-	next.Memory.Files = files
+	next.Memory.Files, next.Memory.InventoryDir = files, c.inventoryDirKey(last, spec)
+	configuring.record = next
 	if result.Failure == nil {
 		next.SucceededAt = result.FinishedAt
 	}
@@ -110,6 +123,6 @@ func (c Converger) keep(ctx context.Context, last Record, previous, spec Spec) (
 		result.Warnings = append(result.Warnings, report.Warning{Summary: filesNotTracked, Detail: err.Error()})
 	}
 	last.Memory = selection{}.remember(Memory{}, spec.Digests(), result)
-	last.Memory.Files = files
+	last.Memory.Files, last.Memory.InventoryDir = files, c.inventoryDirKey(last, spec)
 	return last, Outcome{Warnings: result.Warnings}
 }

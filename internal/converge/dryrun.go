@@ -10,7 +10,7 @@ import (
 
 // DetectDrift runs the playbook in check mode on all hosts. Like Preview, it waits for no host and changes no record.
 func (c Converger) DetectDrift(ctx context.Context, last Record, spec Spec) runner.Result {
-	run := dryRunSpec(last, spec, nil)
+	run := c.dryRunSpec(last, spec, nil)
 	run.Options.Diff = new(false)
 	return c.Runner.Run(ctx, run)
 }
@@ -18,7 +18,7 @@ func (c Converger) DetectDrift(ctx context.Context, last Record, spec Spec) runn
 // Preview runs the playbook in check mode, with diffs, on the hosts that a run for these reasons would touch.
 // previous is the configuration that state holds, whose secrets are the ones on the hosts now.
 func (c Converger) Preview(ctx context.Context, last Record, previous, spec Spec, reasons []Reason) runner.Result {
-	run := dryRunSpec(last, spec, reasons)
+	run := c.dryRunSpec(last, spec, reasons)
 	run.Options.Diff, run.Earlier.Secrets = new(true), c.Runner.Secrets(previous.Run)
 	for _, outputs := range last.Results.Outputs {
 		for _, output := range outputs {
@@ -30,10 +30,10 @@ func (c Converger) Preview(ctx context.Context, last Record, previous, spec Spec
 	return c.Runner.Run(ctx, run)
 }
 
-func dryRunSpec(last Record, spec Spec, reasons []Reason) runner.Spec {
+func (c Converger) dryRunSpec(last Record, spec Spec, reasons []Reason) runner.Spec {
 	run := selectHosts(last, reasons, spec.RerunHosts).runSpec(last, spec, spec.Digests())
 	run.Purpose, run.Name, run.TerraformRun.Event = job.Check, spec.Run.Label()+".check", runner.EventCheck
-	run.Earlier.PendingHandlers = nil
+	run.Earlier.PendingHandlers, run.Earlier.InventoryDir = nil, c.inventoryDir(last, spec)
 	return run
 }
 

@@ -1,72 +1,112 @@
 package converge
 
 import (
+	"context"
 	"slices"
 	"sync"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
-// Handover carries pending handlers from a resource that is deleted to the one that replaces it. Terraform tells neither
-// of the other, but does both in one process, so they are matched by what they run and on which hosts.
-// Its zero value is ready to use.
+// Handover connects the resources of one apply that succeed each other. Terraform tells neither of the other, may take
+// them in either order or at once, but does both in one process. Its zero value is ready to use.
 type Handover struct {
 	mu      sync.Mutex
-	deleted []replaced
-	created []Spec
+	turns   []*turn
+	deleted []deletion
 }
 
-type replaced struct {
-	spec     Spec
-	handlers []job.Notification
+// turn is a run or a teardown of this apply. It waits for the earlier turns that it could collide with.
+type turn struct {
+	isTeardown bool
+	// scope is only written before the turn begins, and in the copies that beginTeardown returns.
+	scope scope
+	done  chan struct{}
+	// run and record are a run's. The record is complete once it is done.
+	run    runner.Spec
+	record Record
 }
 
-// Deleted offers a deleted resource's handlers. It returns false if the replacement has run already,
-// as it does under create_before_destroy.
-func (h *Handover) Deleted(spec Spec, handlers []job.Notification) (handedOver bool) {
+func (t *turn) end() { close(t.done) }
+
+// begin returns the runs that a turn has waited for.
+func (h *Handover) begin(ctx context.Context, t *turn) (runs []*turn) {
+	t.done = make(chan struct{})
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	if len(handlers) == 0 {
-		return true
-	}
-	h.deleted = append(h.deleted, replaced{spec, handlers})
-	return !slices.ContainsFunc(h.created, func(created Spec) bool { return sameRun(spec, created) && shareHosts(spec, created) })
-}
-
-// Creating returns the handlers that are pending for a resource which is about to be created.
-func (h *Handover) Creating(spec Spec) []job.Notification {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.created = append(h.created, spec)
-	hosts := spec.Run.Inventory.HostNames()
-	declared := nameSet(hosts)
-	var handlers []job.Notification
-	h.deleted = slices.DeleteFunc(h.deleted, func(old replaced) bool {
-		oldHosts := old.spec.Run.Inventory.HostNames()
-		isReplacement := sameRun(old.spec, spec) && shareHosts(old.spec, spec)
-		// With another name and playbook, it may be the replacement or not, so the handlers stay on offer.
-		if isReplacement || len(hosts) > 0 && slices.Equal(oldHosts, hosts) {
-			wasDeclared := nameSet(oldHosts)
-			for _, n := range old.handlers {
-				if declared[n.Host] || !wasDeclared[n.Host] {
-					handlers = append(handlers, n)
-				}
+	earlier := slices.Clone(h.turns)
+	h.turns = append(h.turns, t)
+	h.mu.Unlock()
+	await := func(isTeardown bool) (found []*turn) {
+		for _, other := range earlier {
+			if other.isTeardown != isTeardown || !other.scope.mayCollide(t.scope) {
+				continue
+			}
+			select {
+			case <-other.done:
+				found = append(found, other)
+			case <-ctx.Done(): // The turn then ends as an interrupted run.
 			}
 		}
-		return isReplacement
-	})
-	return handlers
-}
-
-func sameRun(a, b Spec) bool {
-	return a.Run.Label() == b.Run.Label() || a.Run.Playbook == b.Run.Playbook
-}
-
-// shareHosts tells whether two specs declare a host in common or, declaring none, select their hosts alike.
-func shareHosts(a, b Spec) bool {
-	ofA, ofB := nameSet(a.Run.Inventory.HostNames()), b.Run.Inventory.HostNames()
-	if len(ofA)+len(ofB) == 0 {
-		return slices.Equal(a.Run.Limit, b.Run.Limit)
+		return found
 	}
-	return slices.ContainsFunc(ofB, func(name string) bool { return ofA[name] })
+	if t.isTeardown {
+		runs = await(false)
+	}
+	// Teardowns go on side by side, unless they may run a successor's playbook.
+	if !t.isTeardown || runs != nil {
+		await(true)
+	}
+	return runs
+}
+
+func (h *Handover) beginRun(ctx context.Context, own scope, run runner.Spec) *turn {
+	t := &turn{scope: own, run: run}
+	h.begin(ctx, t)
+	return t
+}
+
+// beginTeardown also returns the successors: the runs of this apply that have come first.
+func (h *Handover) beginTeardown(ctx context.Context, own scope) (t *turn, successors []*turn) {
+	t = &turn{isTeardown: true, scope: own}
+	for _, run := range h.begin(ctx, t) {
+		successor := *run
+		successor.scope.addUndeclared(run.record)
+		successors = append(successors, &successor)
+	}
+	return t, successors
+}
+
+type deletion struct {
+	scope  scope
+	record Record
+}
+
+// bequeath offers what a deleted resource leaves to the one that replaces it.
+func (h *Handover) bequeath(own scope, last Record) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.deleted = append(h.deleted, deletion{own, last})
+}
+
+// inherit returns the record that a new resource starts with: the pending handlers and the inventory_dir of those
+// that were on the same machines.
+func (h *Handover) inherit(own scope) Record {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var inherited Record
+	for _, old := range h.deleted {
+		if !old.scope.isAkin(own) || len(old.scope.sharedWith(own)) == 0 && !sameUndeclaredHosts(old.scope, own) {
+			continue
+		}
+		handlers, _ := hostChanges{before: old.scope.machines, after: own.machines}.followHandlers(old.record.PendingHandlers)
+		inherited.PendingHandlers = append(inherited.PendingHandlers, handlers...)
+		inherited.Memory.InventoryDir = old.record.Memory.InventoryDir
+	}
+	return inherited
+}
+
+func sameUndeclaredHosts(a, b scope) bool {
+	x, y := a.spec.Run, b.spec.Run
+	return a.hasUndeclared && b.hasUndeclared && slices.Equal(x.InventoryFiles, y.InventoryFiles) &&
+		slices.Equal(x.InventoryTexts, y.InventoryTexts) && slices.Equal(x.Limit, y.Limit)
 }

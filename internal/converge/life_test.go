@@ -32,7 +32,7 @@ func newLife(t *testing.T) *life {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := &life{t: t, broken: map[string]bool{}}
+	l := &life{Converger: Converger{Handover: new(Handover)}, t: t, broken: map[string]bool{}}
 	l.launcher = &scripted.Launcher{Script: func(j job.Job, _ *job.Stream) []job.Event {
 		var events []job.Event
 		for _, host := range scripted.Hosts(j) {
@@ -40,7 +40,7 @@ func newLife(t *testing.T) *life {
 			if l.broken[eventOf(j)+" "+host] {
 				status = job.TaskFailed
 			}
-			events = append(events, job.Event{Kind: job.LoggedIn, Host: host, Pin: &job.Pin{Key: "key of " + host}},
+			events = append(events, job.Event{Kind: job.LoggedIn, Host: host, Pins: []job.Pin{{Keys: "key of " + host}}},
 				job.Event{Kind: job.Output, Host: host, Name: "event", Value: eventOf(j)})
 			events = append(events, scripted.Task(host, "t", status)...)
 		}
@@ -77,7 +77,7 @@ func (l *life) update(spec Spec, plan Approved) Outcome {
 	record, outcome := l.Update(l.t.Context(), l.record, l.spec, spec, plan)
 	encoded, _ := record.Memory.Encode()
 	record.Memory, _ = DecodeMemory(encoded)
-	l.record, l.spec = record, spec
+	l.record, l.spec, l.Handover = record, spec, new(Handover)
 	return outcome
 }
 
@@ -190,16 +190,41 @@ func TestUpdate_adoptsWithoutRunningAndChecksWithoutChanging(t *testing.T) {
 	}
 }
 
-func TestHandover_goesToTheReplacementAlone(t *testing.T) {
-	var h Handover
+func TestHandover_goesToAReplacementOnTheSameMachines(t *testing.T) {
+	l := newLife(t)
 	pending := []job.Notification{{Host: "a"}, {Host: "b"}, {Host: "localhost"}}
-	if !h.Deleted(siteOf("a", "b"), pending) || h.Creating(siteOf("c")) != nil {
-		t.Error("another instance of the resource took the handlers")
+	_, outcome := l.Destroy(t.Context(), Record{PendingHandlers: pending}, siteOf("a", "b"))
+	if len(outcome.Warnings) != 1 {
+		t.Errorf("the deletion did not name them: %+v", outcome)
 	}
-	if got := h.Creating(siteOf("a")); !slices.Equal(got, []job.Notification{pending[0], pending[2]}) || h.Creating(siteOf("a")) != nil {
+	staging := siteOf("a")
+	staging.Run.Inventory.Hosts[0].Address = "staging.example"
+	for _, other := range []Spec{siteOf("c"), staging} {
+		if got := l.Handover.inherit(l.scopeOf(other)).PendingHandlers; got != nil {
+			t.Errorf("another run took %v", got)
+		}
+	}
+	if got := l.Handover.inherit(l.scopeOf(siteOf("a"))).PendingHandlers; !slices.Equal(got, []job.Notification{pending[0], pending[2]}) {
 		t.Errorf("got %v", got)
 	}
-	if h.Deleted(siteOf("c"), pending) {
-		t.Error("the replacement had run already")
+}
+
+func TestInventoryDir_staysWhereItWas(t *testing.T) {
+	l, spec := newLife(t), siteOf("a")
+	l.write("hosts", "")
+	if err := os.Mkdir(l.Runner.Abs("inventory"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	dirOfRun := func(files ...string) string {
+		spec.Run.InventoryFiles, spec.Triggers = files, fmt.Sprint(l.record.Memory.Runs)
+		l.apply(spec)
+		return strings.TrimPrefix(l.launcher.Jobs()[0].Inventory.Dir, l.Runner.Root)
+	}
+	if first, next := dirOfRun("inventory"), dirOfRun("hosts", "inventory"); first != "/inventory" || next != first {
+		t.Errorf("got %q, and then %q", first, next)
+	}
+	l.record.Memory, _ = DecodeMemory([]byte(`{"version": 2}`))
+	if got := dirOfRun("inventory"); got != "" {
+		t.Errorf("a run from an earlier release got %q", got)
 	}
 }

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// formatVersion is that of Memory's JSON. The earlier ones are read as they are: they lack some fields, and
-// track.Files converts its own older forms.
+// formatVersion is that of Memory's JSON. DecodeMemory converts the earlier ones, and track.Files its own older forms.
 const formatVersion = 3
 
 // Memory is the part of a Record that lives in private state. Its JSON is the state format.
@@ -28,10 +29,12 @@ type Memory struct {
 	Others []string `json:"others,omitempty"`
 	Due    []string `json:"due,omitempty"`
 	// Removed holds the hosts that have left since the last run that succeeded.
-	Removed []string       `json:"removed,omitempty"`
-	Pins    map[string]Pin `json:"pins,omitempty"`
-	// Departures await on_host_removed.
-	Departures []Departure `json:"departures,omitempty"`
+	Removed []string `json:"removed,omitempty"`
+	Pins    job.Pins `json:"host_pins,omitempty"`
+	// Removals await on_host_removed.
+	Removals []Removal `json:"departures,omitempty"`
+	// InventoryDir is the key, from package paths, of the inventory_dir that the hosts have had.
+	InventoryDir string `json:"inventory_dir,omitempty"`
 }
 
 // HostMemory is a declared host's past.
@@ -42,19 +45,16 @@ type HostMemory struct {
 	Known  bool                `json:"known,omitempty"`
 	// Current is cleared when a run targets the host, and set when the host finishes.
 	Current bool `json:"current,omitempty"`
+	// RenamedFrom is its earlier name, until it has finished a run under this one.
+	RenamedFrom string `json:"renamed_from,omitempty"`
 }
 
-// Pin is a job.Pin as it is stored.
-type Pin struct {
-	Machine string `json:"machine,omitempty"`
-	Key     string `json:"key,omitempty"`
-}
-
-// Departure is some removed hosts, with the inventory that they were last in.
-type Departure struct {
+// Removal is some removed hosts, with the inventory that they were last in, and its pins.
+type Removal struct {
 	Hosts          []string            `json:"hosts"`
 	Inventory      inventory.Inventory `json:"inventory"`
 	InventoryTexts []string            `json:"inventory_texts,omitempty"`
+	Pins           job.Pins            `json:"host_pins,omitempty"`
 }
 
 // Encode returns the memory as JSON, in the current format.
@@ -77,7 +77,24 @@ func DecodeMemory(encoded []byte) (Memory, error) {
 	if m.Version > formatVersion {
 		return Memory{}, fmt.Errorf("a later release of the provider wrote this state (format %d); upgrade the provider", m.Version)
 	}
+	if err == nil && m.Version != 0 && m.Version < formatVersion {
+		err = m.convert(encoded)
+	}
 	return m, err
+}
+
+// convert adds what formats 1 and 2 lack. They had one pin for each host, and inventory_dir was Terraform's directory.
+func (m *Memory) convert(encoded []byte) error {
+	var earlier struct{ Pins map[string]job.Pin }
+	err := json.Unmarshal(encoded, &earlier)
+	m.InventoryDir, m.Pins = paths.TerraformKey, job.Pins{}
+	for name, pin := range earlier.Pins {
+		m.Pins[name] = []job.Pin{pin}
+	}
+	for i := range m.Removals {
+		m.Removals[i].Pins = m.Pins
+	}
+	return err
 }
 
 func (m Memory) hosts() map[string]HostMemory {

@@ -1,8 +1,11 @@
 package converge
 
 import (
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 func TestDecodeMemory_refusesALaterFormat(t *testing.T) {
@@ -19,7 +22,16 @@ func TestDecodeMemory_keepsTheFirstFormatsDepartures(t *testing.T) {
 		`"address":"h","port":22,"instance_id":"i","groups":["g"],"user":"u","private_key":"k","password":"p","become_password":"q","host_key":"t",` +
 		`"vars":{"n":12345678901234567890}}],"groups":[{"name":"p","children":["g"]}],"group_vars":{"g":{"a":null}}},"inventory_texts":["x"]}]}`
 	memory, err := DecodeMemory([]byte(stored))
-	if encoded, _ := memory.Encode(); err != nil || string(encoded) != strings.Replace(stored, `"version":1`, `"version":3`, 1) {
+	want := strings.NewReplacer(`"version":1`, `"version":3`, `["x"]}]}`, `["x"]}],"inventory_dir":"@/."}`).Replace(stored)
+	if encoded, _ := memory.Encode(); err != nil || string(encoded) != want {
 		t.Errorf("got %s, %v", encoded, err)
+	}
+}
+
+func TestDecodeMemory_keepsReleasedPins(t *testing.T) {
+	memory, err := DecodeMemory([]byte(`{"version":2,"pins":{"b":{"machine":"m","key":"k"}},"departures":[{"hosts":["b"]}]}`))
+	want := job.Pins{"b": {{Machine: "m", Keys: "k"}}}
+	if err != nil || !reflect.DeepEqual(memory.Pins, want) || !reflect.DeepEqual(memory.Removals[0].Pins, want) {
+		t.Errorf("got %+v, %v", memory, err)
 	}
 }

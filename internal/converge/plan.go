@@ -28,6 +28,7 @@ type Unknown struct {
 // and files may have been edited in between. So planned_run is known only for reasons that the second plan sees too:
 // state, configuration, and what the refresh stored.
 type Situation struct {
+	// Last has been through FollowHosts.
 	Last Record
 	// Previous is the configuration that state holds. SameFiles says that Spec names the same files.
 	Previous, Spec Spec
@@ -61,7 +62,7 @@ func Decide(s Situation) Plan {
 	if phase := s.Last.Phase(); phase == New || phase == Tainted {
 		plan := Plan{Runs: true, Reasons: Reasons(s.Last, now, Findings{})}
 		if !s.Unknown.HostSet {
-			plan.PlannedRun = describeRun(s.Last, s.Previous, s.Spec, plan.Reasons)
+			plan.PlannedRun = describeRun(s.Last, s.Spec, plan.Reasons)
 		}
 		return plan
 	}
@@ -73,12 +74,14 @@ func Decide(s Situation) Plan {
 	if !plan.Runs {
 		return plan
 	}
-	repeatable := fromState && !undecided && !s.Unknown.HostSet
+	hostsComeOrGo := hasCause(plan.Reasons, HostAdded, HostRemoved, HostRenamed)
+	// A machine that is not known yet may turn out to be one that another host has left.
+	mayBeRename := len(s.Unknown.Machines) > 0 && hasCause(plan.Reasons, HostRemoved, HostRenamed, HostChanged)
+	repeatable := fromState && !undecided && !s.Unknown.HostSet && !mayBeRename
 	if repeatable && !s.Unknown.Selection {
-		plan.PlannedRun = describeRun(s.Last, s.Previous, s.Spec, plan.Reasons)
+		plan.PlannedRun = describeRun(s.Last, s.Spec, plan.Reasons)
 	}
 
-	hostsComeOrGo := slices.ContainsFunc(plan.Reasons, func(r Reason) bool { return r.Cause == HostAdded || r.Cause == HostRemoved })
 	plan.KeepsOutputs = s.Spec.StableOutputs && s.Last.Phase() == Tracked && !s.Last.SucceededAt.IsZero()
 	if s.Unknown.HostSet {
 		return plan
@@ -130,12 +133,17 @@ var machineInputs = []string{
 	"address", "port", "instance_id", "vars:ansible_host", "vars:ansible_port", "vars:ansible_ssh_host", "vars:ansible_ssh_port",
 }
 
+// isOtherMachine tells whether a host's name stands for another machine or address than when it last finished a run.
+func (h HostMemory) isOtherMachine(now fingerprint.Set) bool {
+	differs := func(input string) bool { return now.Hosts[h.Name][input] != h.Inputs[input] }
+	return h.RenamedFrom != "" || slices.ContainsFunc(machineInputs, differs)
+}
+
 // replacedMachines returns the declared hosts that may be other machines than when they last finished a run.
 func (s Situation) replacedMachines(now fingerprint.Set) map[string]bool {
 	replaced, known := map[string]bool{}, s.Last.Memory.hosts()
-	for name, digests := range now.Hosts {
-		differs := func(input string) bool { return digests[input] != known[name].Inputs[input] }
-		if !known[name].Known || s.Unknown.Machines[name] || slices.ContainsFunc(machineInputs, differs) {
+	for name := range now.Hosts {
+		if host := known[name]; !host.Known || s.Unknown.Machines[name] || host.isOtherMachine(now) {
 			replaced[name] = true
 		}
 	}

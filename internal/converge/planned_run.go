@@ -3,6 +3,7 @@ package converge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 )
@@ -11,16 +12,26 @@ import (
 const mostNamedHosts = 8
 
 // describeRun returns planned_run. The number makes it differ from the last run's, so that the plan shows it.
-func describeRun(last Record, previous, spec Spec, reasons []Reason) string {
+func describeRun(last Record, spec Spec, reasons []Reason) string {
 	text := fmt.Sprintf("Run %d: %s. %s.", last.Memory.Runs+1, Describe(reasons), describeHosts(last, spec, reasons))
+	return strings.TrimSpace(text + " " + describeRemovals(last, spec))
+}
+
+func describeRemovals(last Record, spec Spec) string {
+	declared := nameSet(spec.Run.Inventory.HostNames())
 	var leaving []string
-	for _, departure := range departures(last.Memory, reasons, previous, spec) {
-		leaving = append(leaving, departure.Hosts...)
+	for _, removal := range last.Memory.Removals {
+		for _, name := range removal.Hosts {
+			if declared[name] {
+				name = "the old machine of " + name
+			}
+			leaving = append(leaving, name)
+		}
 	}
-	if len(leaving) > 0 {
-		text += " on_host_removed runs first, on " + report.List(leaving, mostNamedHosts) + "."
+	if leaving == nil {
+		return ""
 	}
-	return text
+	return "on_host_removed runs first, on " + report.List(leaving, mostNamedHosts) + "."
 }
 
 func describeHosts(last Record, spec Spec, reasons []Reason) string {

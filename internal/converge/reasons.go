@@ -21,6 +21,7 @@ const (
 	FileChanged     Cause = "changed file"
 	VariableChanged Cause = "changed environment variable"
 	HostRemoved     Cause = "removed host"
+	HostRenamed     Cause = "renamed host"
 	Reordered       Cause = "the order of the hosts changed"
 	HostAdded       Cause = "added host"
 	HostChanged     Cause = "changed host"
@@ -79,6 +80,9 @@ func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
 	for _, host := range memory.Hosts {
 		if _, declared := now.Hosts[host.Name]; declared {
 			kept = append(kept, host.Name)
+			if host.RenamedFrom != "" {
+				forAll(HostRenamed, host.RenamedFrom+" to "+host.Name)
+			}
 		} else {
 			forAll(HostRemoved, host.Name)
 		}
@@ -111,7 +115,14 @@ func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
 		}
 		reasons = append(reasons, failed)
 	}
+	if len(reasons) == 0 && len(memory.Removals) > 0 {
+		forAll(HostRemoved, memory.Removals[0].Hosts[0])
+	}
 	return reasons
+}
+
+func hasCause(reasons []Reason, causes ...Cause) bool {
+	return slices.ContainsFunc(reasons, func(r Reason) bool { return slices.Contains(causes, r.Cause) })
 }
 
 func subjects(reasons []Reason, cause Cause) []string {

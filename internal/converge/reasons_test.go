@@ -26,7 +26,7 @@ func specOf(names ...string) Spec {
 	var spec Spec
 	spec.Run.ExtraVars = inventory.Vars{"port": "80"}
 	for _, name := range names {
-		spec.Run.Inventory.Hosts = append(spec.Run.Inventory.Hosts, inventory.Host{Name: name, Address: "10.0.0.1"})
+		spec.Run.Inventory.Hosts = append(spec.Run.Inventory.Hosts, inventory.Host{Name: name, Address: name + ".example"})
 	}
 	return spec
 }

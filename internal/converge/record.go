@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"strings"
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
@@ -16,6 +17,8 @@ type Record struct {
 	SucceededAt     time.Time
 	PlannedRun      string
 	PendingHandlers []job.Notification
+	// DroppedHandlers were pending on machines that FollowHosts no longer found. They are not stored.
+	DroppedHandlers []job.Notification
 	// ChangedFiles and Drift are what the last refresh found.
 	ChangedFiles []string
 	Drift        map[string][]string
@@ -33,7 +36,7 @@ type Results struct {
 	ChangedTasks          []string
 	Failures              []Failure
 	Outputs               runner.Outputs
-	// HostKeys holds the pinned key of each declared host that has one.
+	// HostKeys holds the first pinned key of each declared host that has one.
 	HostKeys map[string]string
 }
 
@@ -70,9 +73,9 @@ func ResultsOf(r runner.Result) Results {
 	for _, failure := range r.Failures {
 		results.Failures = append(results.Failures, Failure{failure.Host, failure.Task, failure.Message})
 	}
-	for name, pin := range r.Pins {
-		if pin.Key != "" {
-			results.HostKeys[name] = pin.Key
+	for name := range r.Pins {
+		if first, _, _ := strings.Cut(r.Pins.Keys(name), "\n"); first != "" {
+			results.HostKeys[name] = first
 		}
 	}
 	return results
@@ -112,15 +115,13 @@ func Adopt(at time.Time) Record {
 }
 
 // pins returns the pins in memory or, for a tainted resource, the keys in its attributes.
-func (r Record) pins() map[string]job.Pin {
-	pins := map[string]job.Pin{}
-	for name, pin := range r.Memory.Pins {
-		pins[name] = job.Pin(pin)
+func (r Record) pins() job.Pins {
+	if r.Phase() != Tainted {
+		return r.Memory.Pins
 	}
-	if r.Phase() == Tainted {
-		for name, key := range r.Results.HostKeys {
-			pins[name] = job.Pin{Key: key}
-		}
+	pins := job.Pins{}
+	for name, key := range r.Results.HostKeys {
+		pins[name] = []job.Pin{{Keys: key}}
 	}
 	return pins
 }

@@ -43,14 +43,15 @@ func (s selection) partial() bool { return len(s.skip) > 0 }
 func (s selection) runSpec(last Record, spec Spec, now fingerprint.Set) runner.Spec {
 	run := spec.Run
 	run.Purpose, run.Reason = job.Apply, Describe(s.reasons)
-	run.Earlier.Pins = last.pins()
-	leaving := s.removed(last.Memory, now)
-	run.Earlier.PendingHandlers = slices.DeleteFunc(slices.Clone(last.PendingHandlers), func(n job.Notification) bool {
-		return slices.Contains(leaving, n.Host)
-	})
+	run.Earlier.Pins, run.Earlier.PendingHandlers = last.pins(), last.PendingHandlers
+	for _, host := range last.Memory.Hosts {
+		if host.Known && host.isOtherMachine(now) {
+			run.Earlier.NewMachines = append(run.Earlier.NewMachines, host.Name)
+		}
+	}
 	run.TerraformRun = runner.TerraformRun{
 		Event: runner.EventUpdate, AddedHosts: subjects(s.reasons, HostAdded),
-		ChangedHosts: subjects(s.reasons, HostChanged), RemovedHosts: leaving,
+		ChangedHosts: changedHosts(last.Memory, s.reasons), RemovedHosts: s.removed(last.Memory, now),
 	}
 	if last.SucceededAt.IsZero() {
 		run.TerraformRun.Event = runner.EventCreate
@@ -66,10 +67,21 @@ func (s selection) runSpec(last Record, spec Spec, now fingerprint.Set) runner.S
 	return run
 }
 
+// changedHosts returns terraform_run.changed_hosts, in which a new name is a change.
+func changedHosts(memory Memory, reasons []Reason) []string {
+	changed := subjects(reasons, HostChanged)
+	for _, host := range memory.Hosts {
+		if host.RenamedFrom != "" && !slices.Contains(changed, host.Name) {
+			changed = append(changed, host.Name)
+		}
+	}
+	return changed
+}
+
 // remember returns what to keep of inputs and hosts once a run has ended, however it did.
 func (s selection) remember(last Memory, now fingerprint.Set, result runner.Result) Memory {
 	next := Memory{
-		Version: formatVersion, Runs: last.Runs, Shared: now.Shared, Departures: last.Departures, Pins: map[string]Pin{},
+		Version: formatVersion, Runs: last.Runs, Shared: now.Shared, Removals: last.Removals, Pins: job.Pins{},
 	}
 	if s.partial() {
 		// The skipped hosts have not seen the newest values of ignored variables.
@@ -84,11 +96,11 @@ func (s selection) remember(last Memory, now fingerprint.Set, result runner.Resu
 			host.Current = result.Finished[name] || succeeded && !result.Due[name]
 		}
 		if host.Current && !s.skip[name] {
-			host.Inputs, host.Known = now.Hosts[name], true
+			host = HostMemory{Name: name, Inputs: now.Hosts[name], Known: true, Current: true}
 		}
 		next.Hosts = append(next.Hosts, host)
-		if pin, ok := result.Pins[name]; ok {
-			next.Pins[name] = Pin(pin)
+		if pins, ok := result.Pins[name]; ok {
+			next.Pins[name] = pins
 		}
 	}
 	undeclared := func(hosts ...map[string]bool) []string {
@@ -134,8 +146,11 @@ func (s selection) results(last Record, spec Spec, now fingerprint.Set, result r
 	}
 	if s.partial() || result.Failure != nil || len(result.Due) > 0 {
 		results.Outputs = results.Outputs.Over(last.Results.Outputs)
-		for _, name := range subjects(s.reasons, HostRemoved) {
-			delete(results.Outputs, name)
+		for name := range results.Outputs {
+			_, isDeclared := now.Hosts[name]
+			if _, isInRun := result.Hosts[name]; name != "" && !isDeclared && !isInRun && !s.skip[name] {
+				delete(results.Outputs, name)
+			}
 		}
 	}
 	maps.DeleteFunc(results.HostKeys, func(name, _ string) bool {

@@ -37,4 +37,8 @@ type Teardown struct {
 }
 
 // Converger brings resources' hosts to their configuration.
-type Converger struct{ Runner *runner.Runner }
+type Converger struct {
+	Runner *runner.Runner
+	// Handover is shared by all resources of one apply.
+	Handover *Handover
+}

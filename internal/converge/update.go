@@ -45,7 +45,7 @@ func (c Converger) Update(ctx context.Context, last Record, previous, spec Spec,
 	var next Record
 	var outcome Outcome
 	if plan.Runs {
-		next, outcome = c.Apply(ctx, last, previous, spec, Findings{Files: changes, Requested: plan.Refresh.Requested})
+		next, outcome = c.apply(ctx, last, previous, spec, Findings{Files: changes, Requested: plan.Refresh.Requested})
 	} else {
 		next, outcome = c.keep(ctx, last, previous, spec)
 	}

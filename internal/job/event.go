@@ -30,8 +30,10 @@ const (
 	Notified Kind = "notified"
 	// Handled holds Handlers that are no longer pending.
 	Handled Kind = "handled"
-	// HandlersGone holds pending Handlers that the playbook no longer has for their hosts.
-	HandlersGone Kind = "handlers_gone"
+	// HandlersDropped holds Handlers from an earlier run that will not run. Message says why.
+	HandlersDropped Kind = "handlers_dropped"
+	// HandlersLeftOut holds Handlers from an earlier run that stay pending, because tags leave them out.
+	HandlersLeftOut Kind = "handlers_left_out"
 	// Recap ends a playbook: Totals, and the Hosts that reached its end.
 	Recap Kind = "recap"
 	// Error ends the run, for the reason in Message.
@@ -50,11 +52,14 @@ const (
 	Decrypted Kind = "decrypted"
 	// Wait says what Host is awaited for, in Message, or without one that the wait is over.
 	Wait Kind = "wait"
-	// LoggedIn says that ssh has logged in to Host. It sets Pin if the host is a declared one.
+	// LoggedIn says that ssh has logged in to Host. It sets all of the Pins of a declared host.
 	LoggedIn Kind = "logged_in"
 	// KeyRefused says that a host presented a key that it should not have.
 	KeyRefused Kind = "key_refused"
-	// NotGone says that Host, which a task could not use, is there all the same. Message says how that is known.
+	// KeyChanged says that Host itself presented another key than the expected one.
+	KeyChanged Kind = "key_changed"
+	// Gone says that Host, which a task could not use, is known to be gone. NotGone says in Message why it is not.
+	Gone    Kind = "gone"
 	NotGone Kind = "not_gone"
 	// Files holds uses of the controller's files.
 	Files Kind = "files"
@@ -96,7 +101,7 @@ type Event struct {
 	Aggregate, Hidden bool `json:",omitempty"`
 
 	Handlers []Notification `json:",omitempty"`
-	Pin      *Pin           `json:",omitempty"`
+	Pins     []Pin          `json:",omitempty"`
 	Files    []FileUse      `json:",omitempty"`
 	Ending   Ending         `json:",omitzero"`
 }

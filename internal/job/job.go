@@ -76,6 +76,11 @@ type Inventory struct {
 	Limit         []string
 	// SkipHosts are left out of every play. With OnlyHosts, all others are. A play on localhost always runs.
 	SkipHosts, OnlyHosts []string
+	// Dir is the inventory_dir of the hosts that no file lists. Empty means that of the first configured source.
+	Dir string
+	// Machines holds the machine of each declared host. NewMachines lists those that were another at the last run.
+	Machines    map[string]Machine
+	NewMachines []string
 }
 
 // Vars is one source of extra variables: a file of the user's, or values from Terraform under a name.

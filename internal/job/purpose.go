@@ -11,6 +11,8 @@ const (
 	Check Purpose = "check"
 	// Teardown is on_destroy or on_host_removed.
 	Teardown Purpose = "teardown"
+	// CheckKeys logs in to renamed hosts, to see whether they are the same machines.
+	CheckKeys Purpose = "check keys"
 	// DiscoverFiles finds the files that a playbook would read, for hosts that are adopted.
 	DiscoverFiles Purpose = "discover files"
 	// CheckSyntax loads a playbook, for the provider's strict.
@@ -29,8 +31,9 @@ type Policy struct {
 	WaitsForHosts bool
 	// StopsOnRefusedKey ends the run for all hosts when one presents a key that it should not have.
 	StopsOnRefusedKey bool
-	// SkipsUnreachable makes a host that is gone a warning, and lets the others go on whatever the play says.
-	SkipsUnreachable bool
+	// SkipsUnreachable makes a host that cannot be reached a warning, and lets the others go on whatever the play says.
+	// With OnlyIfGone, that takes evidence that the host is gone.
+	SkipsUnreachable, OnlyIfGone bool
 	// NeedsATask makes it an error that no host came to a task, unless allow_no_hosts is set.
 	NeedsATask bool
 	// IgnoresTags runs every task, wherever tags or a task to start at are set.
@@ -42,7 +45,8 @@ type Policy struct {
 var policies = map[Purpose]Policy{
 	Apply:         {RunsTasks: true, WaitsForHosts: true, StopsOnRefusedKey: true, NeedsATask: true, Retries: true},
 	Check:         {RunsTasks: true, CheckMode: true, SkipsUnreachable: true},
-	Teardown:      {RunsTasks: true, SkipsUnreachable: true, IgnoresTags: true, Retries: true},
+	Teardown:      {RunsTasks: true, SkipsUnreachable: true, OnlyIfGone: true, IgnoresTags: true, Retries: true},
+	CheckKeys:     {RunsTasks: true, WaitsForHosts: true, SkipsUnreachable: true, IgnoresTags: true},
 	DiscoverFiles: {},
 	CheckSyntax:   {},
 	Decrypt:       {},

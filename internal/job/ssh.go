@@ -29,7 +29,9 @@ type SSH struct {
 	Bastion          Bastion
 	// Hosts holds the declared hosts, and Pins what is known of those that were reached before.
 	Hosts map[string]Host
-	Pins  map[string]Pin
+	Pins  Pins
+	// PrivateKeyFile is that argument, for playbooks that read its path. Login.Key is what logs in.
+	PrivateKeyFile string
 }
 
 // Login is where and as whom to log in.
@@ -61,14 +63,30 @@ type Host struct {
 	Address    string
 	InstanceID string
 	HostKey    string
+	// IsReplaced says that another machine is known to have its address, so that it is gone and must not be tried.
+	IsReplaced bool
 }
 
-// Pin says that a declared host was reached before, and with which key.
+// Pins holds, by name, the pins of the declared hosts. A host's first is that of its latest run's first login.
+type Pins map[string][]Pin
+
+// Pin says that a declared host was reached before at one address and port, and with which keys.
+// Its JSON is part of the state format.
 type Pin struct {
-	// Machine digests the address, port and instance ID. Empty means any. It is saved in state.
-	Machine string
-	// Key is empty when the host was not checked against a key of its own.
-	Key string
+	// Machine digests the address, port and instance ID. Empty means any.
+	Machine string `json:"machine,omitempty"`
+	// Keys has a key on each line. It is empty when the host was not checked against keys of its own.
+	Keys string `json:"key,omitempty"`
+	// Booting says that cloud-init was not seen to finish.
+	Booting bool `json:"booting,omitempty"`
+}
+
+// Keys returns those of a host's first pin.
+func (p Pins) Keys(host string) string {
+	if len(p[host]) == 0 {
+		return ""
+	}
+	return p[host][0].Keys
 }
 
 // SignRequest asks the provider to sign with the private half of a Key.

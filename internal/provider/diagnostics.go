@@ -15,8 +15,8 @@ import (
 
 const (
 	nextApply      = "The next apply runs the playbook again."
-	stuckOnDestroy = "The resource stays in state, and the next destroy runs on_destroy again. To get past it, correct the playbook's file, or apply with " +
-		"on_failure = \"continue\" in on_destroy,\nor drop the resource without teardown with `terraform state rm`."
+	stuckOnDestroy = "The resource stays in state, and the next destroy runs on_destroy again. To get past it, correct the cause,\n" +
+		"or set on_failure = \"continue\" in on_destroy and apply that first,\nor drop the resource without teardown with `terraform state rm`."
 	stuckOnRemoval = "The main playbook did not run. The next apply runs on_host_removed again.\n" +
 		"To get past it, correct its playbook, or set on_failure = \"continue\" in on_host_removed."
 )

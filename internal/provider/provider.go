@@ -44,7 +44,9 @@ type engine struct {
 	handover  converge.Handover
 }
 
-func (e *engine) converger() converge.Converger { return converge.Converger{Runner: e.runner} }
+func (e *engine) converger() converge.Converger {
+	return converge.Converger{Runner: e.runner, Handover: &e.handover}
+}
 
 func (e *engine) settingsKnown() bool { return len(e.unknownSettings) == 0 }
 

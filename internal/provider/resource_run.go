@@ -14,7 +14,6 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
@@ -61,8 +60,7 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	last := converge.Record{PendingHandlers: r.handover.Creating(config.spec)}
-	record, outcome := r.converger().Apply(ctx, last, converge.Spec{}, config.during("create"), converge.Findings{})
+	record, outcome := r.converger().Create(ctx, config.during("create"))
 	record.Memory.Anchors = r.anchor(config.spec, req.Plan.Raw, req.Plan.Raw)
 	setState(ctx, &resp.State, req.Plan.Raw, joined(recordAttributes(record), map[string]any{"id": newID()}))
 	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, record.Memory.Encode)...)
@@ -127,13 +125,8 @@ func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 	}
 	memory, outcome := r.converger().Destroy(ctx, prior.record, prior.during("delete"))
 	resp.Diagnostics.Append(outcomeDiagnostics(outcome, false, stuckOnDestroy)...)
-	switch {
-	case outcome.Failure != nil:
+	if outcome.Failure != nil {
 		resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, memory.Encode)...)
-	case !r.handover.Deleted(prior.spec, prior.record.PendingHandlers):
-		resp.Diagnostics.AddWarning("Pending handlers were not handed over",
-			"These handlers were notified and did not run. Under create_before_destroy, the replacement ran before it could learn of them:\n\n"+
-				runner.DescribeHandlers(prior.record.PendingHandlers)+"\n\nUnless the replacement notified them too, run them by other means.")
 	}
 }
 

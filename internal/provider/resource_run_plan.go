@@ -64,7 +64,8 @@ func (r *runResource) situation(prior priorRun, config *runConfig) converge.Situ
 	call, refresh := converge.Call{Refreshed: refreshed, CLI: tfcli.Current()}, prior.refresh
 	refresh.Files = c.NotIgnored(refresh.Files, spec)
 	return converge.Situation{
-		Last: prior.recordFor(config), Previous: prior.spec, Spec: spec, SameFiles: c.SameFiles(prior.spec, spec),
+		Last:     c.FollowHosts(prior.recordFor(config), prior.spec, spec),
+		Previous: prior.spec, Spec: spec, SameFiles: c.SameFiles(prior.spec, spec),
 		Unknown: config.unknown, Refresh: refresh, Call: call,
 		ChangedNow: sync.OnceValue(func() []track.Change {
 			return c.NotIgnored(c.ChangedFiles(prior.record, prior.spec, spec), spec)

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
 )
@@ -17,18 +16,17 @@ import (
 // Where the port is set outside Terraform the entry has none, and ssh accepts its key on any port.
 func (r *replay) addKnownHosts() {
 	var lines []string
-	add := func(address, port, keys string) {
+	add := func(endpoint, keys string) {
 		parsed, _ := sshkeys.ParseHostKeys(keys) // A host that was never reached has none.
 		for _, key := range parsed {
-			lines = append(lines, knownhosts.Line([]string{net.JoinHostPort(strings.ToLower(address), port)}, key))
+			lines = append(lines, knownhosts.Line([]string{strings.ToLower(endpoint)}, key))
 		}
 	}
+	machines := r.Declared.Machines(r.SSH.Port)
 	for _, host := range r.Declared.Hosts {
-		address := cmp.Or(host.Address, literal(host.Vars["ansible_host"]), host.Name)
-		port := cmp.Or(portText(host.Port), literal(host.Vars["ansible_port"]), portText(r.SSH.Port), "22")
-		add(address, port, cmp.Or(host.HostKey, r.SSH.Pins[host.Name].Key))
+		add(machines.ByName[host.Name].Endpoint, cmp.Or(host.HostKey, r.SSH.Pins.Keys(host.Name)))
 	}
-	add(r.SSH.Bastion.Address, cmp.Or(portText(r.SSH.Bastion.Port), "22"), r.SSH.Bastion.HostKey)
+	add(net.JoinHostPort(r.SSH.Bastion.Address, cmp.Or(portText(r.SSH.Bastion.Port), "22")), r.SSH.Bastion.HostKey)
 	r.add("ssh/known_hosts", strings.Join(append(lines, r.SSH.KnownHosts, ""), "\n"))
 	if certificate := r.SSH.Key.Certificate; certificate != "" {
 		r.add("ssh/certificate", sshkeys.Tidy(certificate))
@@ -40,14 +38,6 @@ func portText(port int) string {
 		return ""
 	}
 	return strconv.Itoa(port)
-}
-
-// literal returns a variable's value if it is one word or a number.
-func literal(value any) string {
-	if texts := inventory.Texts(value); len(texts) == 1 && inventory.CheckAddress(texts[0]) == nil {
-		return texts[0]
-	}
-	return ""
 }
 
 // SSHOptions take precedence over Ansible's and the user's, for the hosts and for the bastion.

@@ -2,11 +2,9 @@ package runner
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 )
 
@@ -65,30 +63,4 @@ func (t *tally) nothingRan(want expectation) *report.Failure {
 		Summary: "Playbook ran no task on any host", Cause: strings.Join(lines, "\n"),
 		Aftermath: "Set allow_no_hosts if that is intended.",
 	}
-}
-
-func (t *tally) goneHandlersWarning() []report.Warning {
-	if len(t.gone) == 0 {
-		return nil
-	}
-	return []report.Warning{{
-		Summary: "Pending handlers were dropped",
-		Detail: "These handlers were notified in an earlier run and did not run. The playbook no longer has them for these hosts:\n\n" +
-			DescribeHandlers(t.gone) + "\n\nIf what they did is still needed, do it by other means.",
-	}}
-}
-
-// DescribeHandlers lists handlers with their hosts, a line each.
-func DescribeHandlers(notifications []job.Notification) string {
-	hosts := map[string][]string{}
-	for host, names := range HandlerNames(notifications) {
-		for _, name := range names {
-			hosts[name] = append(hosts[name], host)
-		}
-	}
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(hosts)) {
-		lines = append(lines, fmt.Sprintf("  %s: %s", name, report.List(slices.Sorted(slices.Values(hosts[name])), 10)))
-	}
-	return strings.Join(lines, "\n")
 }

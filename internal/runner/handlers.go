@@ -2,10 +2,15 @@ package runner
 
 import (
 	"cmp"
+	"fmt"
+	"iter"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 )
 
 // handlers follows which handlers are pending during an attempt. handlers.py decides when one is notified and handled.
@@ -16,14 +21,17 @@ type handlers struct {
 	possible map[string][]job.Notification
 	// awaited and loggedIn hold the hosts that ssh has had to wait for, and those that it has logged in to.
 	awaited, loggedIn map[string]bool
-	// gone holds the handlers that were dropped because the playbook no longer has them.
-	gone []job.Notification
+	// dropped holds, by the reason, the handlers from earlier runs that will not run. leftOut holds the keys of those
+	// that wait for a run with other tags.
+	dropped map[string][]job.Notification
+	leftOut map[job.Notification]bool
 }
 
 func newHandlers(pending []job.Notification) handlers {
 	h := handlers{
 		pending: map[job.Notification]job.Notification{}, possible: map[string][]job.Notification{},
 		awaited: map[string]bool{}, loggedIn: map[string]bool{},
+		dropped: map[string][]job.Notification{}, leftOut: map[job.Notification]bool{},
 	}
 	h.notify(pending)
 	return h
@@ -46,12 +54,16 @@ func (h *handlers) add(e job.Event) {
 		h.possible[e.Host] = e.Handlers
 	case job.Notified:
 		h.notify(e.Handlers)
-	case job.Handled, job.HandlersGone:
+	case job.Handled, job.HandlersDropped:
 		for _, n := range e.Handlers {
 			delete(h.pending, withoutName(n))
 		}
-		if e.Kind == job.HandlersGone {
-			h.gone = append(h.gone, e.Handlers...)
+		if e.Kind == job.HandlersDropped {
+			h.dropped[e.Message] = append(h.dropped[e.Message], e.Handlers...)
+		}
+	case job.HandlersLeftOut:
+		for _, n := range e.Handlers {
+			h.leftOut[withoutName(n)] = true
 		}
 	case job.Wait:
 		h.awaited[e.Host] = h.awaited[e.Host] || e.Message != ""
@@ -74,9 +86,69 @@ func (h *handlers) pendingHandlers() []job.Notification {
 			h.notify(notifications)
 		}
 	}
-	return slices.SortedFunc(maps.Values(h.pending), func(a, b job.Notification) int {
+	return slices.SortedFunc(lastTurns(maps.Values(h.pending)), func(a, b job.Notification) int {
 		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Play+a.Handler+a.Task, b.Play+b.Handler+b.Task))
 	})
+}
+
+// lastTurns keeps one notification of a task that ran many times, as in an include with a loop. The earlier turns had
+// no flush after them, or they would not be pending, so the last one stands for all.
+func lastTurns(notifications iter.Seq[job.Notification]) iter.Seq[job.Notification] {
+	last, turns := map[job.Notification]job.Notification{}, map[job.Notification]int{}
+	for n := range notifications {
+		key, number := withoutName(n), ""
+		key.Task, number, _ = strings.Cut(n.Task, ".")
+		turn, _ := strconv.Atoi(number) // A handler's own notification may have no task.
+		if turn >= turns[key] {
+			last[key], turns[key] = n, turn
+		}
+	}
+	return maps.Values(last)
+}
+
+func (h *handlers) warnings() []report.Warning {
+	var warnings []report.Warning
+	for _, why := range slices.Sorted(maps.Keys(h.dropped)) {
+		warnings = append(warnings, DroppedHandlers(why, h.dropped[why]))
+	}
+	var leftOut []job.Notification
+	for key, n := range h.pending {
+		if h.leftOut[key] {
+			leftOut = append(leftOut, n)
+		}
+	}
+	if leftOut == nil {
+		return warnings
+	}
+	return append(warnings, report.Warning{
+		Summary: "Pending handlers were left out",
+		Detail: "These handlers were notified in an earlier run, and the tags of this one left them out:\n\n" +
+			DescribeHandlers(leftOut) + "\n\nThey stay pending until a run includes their play.",
+	})
+}
+
+// DroppedHandlers names handlers that will not run. why is a sentence.
+func DroppedHandlers(why string, dropped []job.Notification) report.Warning {
+	return report.Warning{
+		Summary: "Pending handlers were dropped",
+		Detail: "These handlers were notified earlier, and did not run. " + why + "\n\n" + DescribeHandlers(dropped) +
+			"\n\nIf what they do is still needed, do it by other means.",
+	}
+}
+
+// DescribeHandlers lists handlers with their hosts, a line each.
+func DescribeHandlers(notifications []job.Notification) string {
+	hosts := map[string][]string{}
+	for host, names := range HandlerNames(notifications) {
+		for _, name := range names {
+			hosts[name] = append(hosts[name], host)
+		}
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		lines = append(lines, fmt.Sprintf("  %s: %s", name, report.List(slices.Sorted(slices.Values(hosts[name])), 10)))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // HandlerNames returns the names of the handlers, by host.

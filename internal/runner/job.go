@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
@@ -31,7 +33,7 @@ func (r *Runner) baseJob(spec Spec) job.Job {
 // job returns the job for the run's next attempt.
 func (r *run) job() (job.Job, error) {
 	spec, j := r.spec, r.runner.baseJob(r.spec)
-	if spec.Playbook.Path != "" {
+	if spec.Playbook.Content == "" {
 		j.Playbooks = []string{r.runner.JobPlaybook(spec.Playbook.Path)}
 	}
 	j.PlaybookContent, j.Options, j.StockTransport = spec.Playbook.Content, spec.Options, r.runner.StockTransport
@@ -42,6 +44,8 @@ func (r *run) job() (job.Job, error) {
 	j.Inventory = job.Inventory{
 		UseConfigured: spec.UseConfiguredInventory, Files: r.runner.AbsAll(spec.InventoryFiles), Texts: spec.InventoryTexts,
 		Limit: spec.Limit, SkipHosts: spec.SkipHosts, OnlyHosts: spec.OnlyHosts,
+		Dir:      cmp.Or(spec.Earlier.InventoryDir, r.runner.InventoryDir(spec)),
+		Machines: spec.Inventory.Machines(r.runner.Port(spec)).ByName, NewMachines: spec.Earlier.NewMachines,
 	}
 	var inventoryErr, varsErr, sshErr error
 	j.Inventory.Declared, inventoryErr = spec.Inventory.Render()
@@ -50,6 +54,21 @@ func (r *run) job() (job.Job, error) {
 		j.SSH, sshErr = r.ssh()
 	}
 	return j, errors.Join(inventoryErr, varsErr, sshErr)
+}
+
+// Port returns the SSH port of the hosts that have none of their own, or 0.
+func (r *Runner) Port(spec Spec) int { return cmp.Or(spec.SSH.Port, r.SSH.Port) }
+
+// InventoryDir returns the inventory_dir of the hosts that no file lists: the first inventory's directory, or else
+// Terraform's. It is empty if that inventory is the configured one, which only Ansible can tell.
+func (r *Runner) InventoryDir(spec Spec) string {
+	switch {
+	case len(spec.InventoryFiles) > 0:
+		return paths.DirOf(r.Abs(spec.InventoryFiles[0]))
+	case spec.UseConfiguredInventory:
+		return ""
+	}
+	return r.Root
 }
 
 // vars returns the sources of extra variables. A later one takes precedence.

@@ -50,7 +50,8 @@ func (k *keyring) open(login Login) (job.Key, error) {
 	signer, err := sshkeys.ParsePrivateKey(text, login.Passphrase)
 	if err != nil {
 		// The user's agent may hold it, or ssh may know its kind, as it does a security key's.
-		if login.PrivateKey == "" && (errors.Is(err, sshkeys.ErrPassphraseMissing) || errors.Unwrap(err) != nil) {
+		mayBeInAgent := errors.Is(err, sshkeys.ErrPassphraseMissing) || errors.Is(err, sshkeys.ErrPublicKey)
+		if login.PrivateKey == "" && (mayBeInAgent || errors.Unwrap(err) != nil) {
 			key.File = login.PrivateKeyFile
 			return key, nil
 		}

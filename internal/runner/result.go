@@ -46,6 +46,8 @@ type Result struct {
 	Finished, Due map[string]bool
 	// Unreached lists the hosts that a run which succeeded went on without.
 	Unreached []string
+	// OtherKey holds the hosts that presented another key than the expected one.
+	OtherKey map[string]bool
 
 	ChangedTasks []string
 	Failures     []report.TaskFailure
@@ -56,7 +58,7 @@ type Result struct {
 	// Stdout and Stderr hold both ends of what ansible-playbook printed.
 	Stdout, Stderr string
 
-	Pins            map[string]job.Pin
+	Pins            job.Pins
 	PendingHandlers []job.Notification
 	// Files holds the uses of the controller's files, over all attempts.
 	Files []job.FileUse

@@ -31,7 +31,7 @@ type run struct {
 	secrets report.Masker
 
 	// Each attempt takes these over from the one before.
-	pins    map[string]job.Pin
+	pins    job.Pins
 	pending []job.Notification
 	files   []job.FileUse
 }
@@ -47,7 +47,7 @@ func (r *Runner) Run(ctx context.Context, spec Spec) Result {
 	}
 	current := &run{
 		runner: r.For(spec), spec: spec, reporter: report.NewReporter(spec.Label(), r.Root, log, progress),
-		pins: map[string]job.Pin{}, pending: spec.Earlier.PendingHandlers,
+		pins: job.Pins{}, pending: spec.Earlier.PendingHandlers,
 	}
 	maps.Copy(current.pins, spec.Earlier.Pins)
 	secrets := r.Secrets(spec)

@@ -45,10 +45,10 @@ func onA(status string, more ...job.Event) []job.Event {
 }
 
 func TestRun_aRetryTakesOverPinsAndPendingHandlers(t *testing.T) {
-	restart, pin := []job.Notification{{Host: "a", Name: "restart", Handler: "h"}}, job.Pin{Machine: "m", Key: "k"}
+	restart, pin := []job.Notification{{Host: "a", Name: "restart", Handler: "h"}}, []job.Pin{{Machine: "m", Keys: "k"}}
 	r, launcher, spec := scriptedRun(t, func(j job.Job, _ *job.Stream) []job.Event {
 		if len(j.PendingHandlers) == 0 {
-			return onA(job.TaskFailed, job.Event{Kind: job.LoggedIn, Host: "a", Pin: &pin}, job.Event{Kind: job.Notified, Handlers: restart})
+			return onA(job.TaskFailed, job.Event{Kind: job.LoggedIn, Host: "a", Pins: pin}, job.Event{Kind: job.Notified, Handlers: restart})
 		}
 		return onA(job.TaskChanged, job.Event{Kind: job.Handled, Handlers: j.PendingHandlers})
 	})
@@ -57,7 +57,7 @@ func TestRun_aRetryTakesOverPinsAndPendingHandlers(t *testing.T) {
 	if result.Status != Changed || len(jobs) != 2 || len(result.PendingHandlers) > 0 || result.Summary() != "1 host: 1 changed, in 1s" {
 		t.Fatalf("%d attempts gave %+v", len(jobs), result)
 	}
-	if second := jobs[1]; !slices.Equal(second.PendingHandlers, restart) || second.SSH.Pins["a"] != pin {
+	if second := jobs[1]; !slices.Equal(second.PendingHandlers, restart) || !slices.Equal(second.SSH.Pins["a"], pin) {
 		t.Errorf("the second attempt got %v and %v", second.PendingHandlers, second.SSH.Pins)
 	}
 

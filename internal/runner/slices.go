@@ -13,7 +13,7 @@ import (
 // sliced tells whether the run's hosts are split, or its syntax is checked for that. A teardown is not: its playbook
 // comes from state, where nobody could correct what slices refuse.
 func (s Spec) sliced() bool {
-	return s.Slices > 1 && s.Purpose != job.Teardown && s.Purpose != job.DiscoverFiles
+	return s.Slices > 1 && slices.Contains([]job.Purpose{job.Apply, job.Check, job.CheckSyntax}, s.Purpose)
 }
 
 // slicedAttempt is an attempt on several controllers at once.

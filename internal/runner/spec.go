@@ -35,7 +35,7 @@ type Runner struct {
 	VaultPasswords map[string]string
 }
 
-// Playbook is a path or the YAML itself.
+// Playbook is a path or the YAML itself. With both, the YAML runs in the place of the file.
 type Playbook struct{ Path, Content string }
 
 // Spec is one run. Its paths are as the user wrote them, and it holds secrets.
@@ -75,7 +75,9 @@ type Spec struct {
 	TerraformRun TerraformRun
 	// SkipHosts are left out of the run. With OnlyHosts, all others are. A play on localhost always runs.
 	SkipHosts, OnlyHosts []string
-	Earlier              Earlier
+	// ReplacedHosts are gone: other machines have their addresses.
+	ReplacedHosts []string
+	Earlier       Earlier
 	// Reason tells the log why the run takes place.
 	Reason   string
 	Progress func(line string)
@@ -83,8 +85,12 @@ type Spec struct {
 
 // Earlier is what a run takes over from those before it.
 type Earlier struct {
-	Pins            map[string]job.Pin
+	Pins            job.Pins
 	PendingHandlers []job.Notification
+	// NewMachines lists the hosts whose cached facts are another machine's.
+	NewMachines []string
+	// InventoryDir is where earlier runs may have saved passwords. Without it, Runner.InventoryDir applies.
+	InventoryDir string
 	// Secrets may still be on the hosts, so they are masked too.
 	Secrets []string
 }

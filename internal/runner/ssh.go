@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -103,7 +104,7 @@ func (r *run) ssh() (job.SSH, error) {
 	settings := job.SSH{
 		Password: s.Password, Checking: s.Checking, KnownHosts: s.KnownHosts, Hosts: map[string]job.Host{}, Pins: r.pins,
 		WaitTimeout: *cmp.Or(s.WaitTimeout, new(defaultWaitTimeout)), WaitForCloudInit: *cmp.Or(s.WaitForCloudInit, new(true)),
-		Bastion: job.Bastion{Address: s.Bastion.Address, HostKey: s.Bastion.HostKey},
+		Bastion: job.Bastion{Address: s.Bastion.Address, HostKey: s.Bastion.HostKey}, PrivateKeyFile: r.runner.Abs(s.PrivateKeyFile),
 	}
 	var err error
 	if settings.Login, err = login(s.Login); err != nil {
@@ -120,6 +121,7 @@ func (r *run) ssh() (job.SSH, error) {
 			own.PrivateKey, own.Passphrase, own.Certificate = host.PrivateKey, s.Passphrase, s.Certificate
 		}
 		declared := job.Host{Address: host.Address, InstanceID: host.InstanceID, HostKey: host.HostKey}
+		declared.IsReplaced = slices.Contains(r.spec.ReplacedHosts, host.Name)
 		if declared.Login, err = login(own); err != nil {
 			return settings, fmt.Errorf("%s: %w", host.Name, err)
 		}

@@ -45,9 +45,10 @@ type tally struct {
 	skippedDelegates []report.TaskFailure
 
 	keyRefused bool
-	// notGone says, by host, why a host that could not be reached is known to be there.
+	otherKey   map[string]bool
+	// notGone holds the hosts that a task could not reach, each with a reason, until they are shown to be gone.
 	notGone map[string]string
-	pins    map[string]job.Pin
+	pins    job.Pins
 	handlers
 
 	changedTasks   []string
@@ -64,7 +65,8 @@ type tally struct {
 func newTally(pending []job.Notification, secrets *report.Masker) *tally {
 	return &tally{
 		evidence: newEvidence(), handlers: newHandlers(pending), secrets: secrets, counts: map[string]job.Counts{},
-		finished: map[string]bool{}, notGone: map[string]string{}, pins: map[string]job.Pin{}, changes: map[string][]string{},
+		finished: map[string]bool{}, otherKey: map[string]bool{},
+		notGone: map[string]string{}, pins: job.Pins{}, changes: map[string][]string{},
 	}
 }
 
@@ -108,11 +110,15 @@ func (t *tally) add(e job.Event) {
 			*stream = keepEnds(*stream, e.Message)
 		}
 	case job.LoggedIn:
-		if e.Pin != nil {
-			t.pins[e.Host] = *e.Pin
+		if e.Pins != nil {
+			t.pins[e.Host] = e.Pins
 		}
 	case job.KeyRefused:
 		t.keyRefused = true
+	case job.KeyChanged:
+		t.otherKey[e.Host] = true
+	case job.Gone:
+		delete(t.notGone, e.Host)
 	case job.NotGone:
 		t.notGone[e.Host] = e.Message
 	case job.Files:
@@ -132,6 +138,9 @@ func keepEnds(text, line string) string {
 
 func (t *tally) addResult(e job.Event) {
 	t.counts[e.Host] = e.Counts
+	if e.Unreached != "" {
+		t.notGone[e.Unreached] = "nothing shows that it is"
+	}
 	t.ranTask = t.ranTask || e.Action != "gather_facts"
 	failure := report.TaskFailure{
 		Host: e.Host, Task: e.Name, Path: e.Path, Unreachable: e.Status != job.TaskFailed,

@@ -22,6 +22,8 @@ type expectation struct {
 	// declared lists the declared hosts that are not skipped. The rest are the fields of Spec.
 	declared, limit, skipHosts, onlyHosts         []string
 	tagged, allowNoHosts, continuePastUnreachable bool
+	// mustReachAHost is for on_destroy, whose hosts Terraform deletes only afterwards.
+	mustReachAHost bool
 }
 
 func (r *run) expectation(j job.Job) expectation {
@@ -35,6 +37,7 @@ func (r *run) expectation(j job.Job) expectation {
 		declared: declared, limit: spec.Limit, skipHosts: spec.SkipHosts, onlyHosts: spec.OnlyHosts,
 		tagged:       len(spec.Options.Tags)+len(spec.Options.SkipTags) > 0,
 		allowNoHosts: spec.AllowNoHosts, continuePastUnreachable: spec.ContinuePastUnreachable,
+		mustReachAHost: spec.TerraformRun.Event == EventDestroy,
 	}
 }
 
@@ -46,7 +49,7 @@ func verdict(t *tally, want expectation, stopped error) Result {
 	result := Result{
 		Status: Failed, AnsibleVersion: t.version, ChangedTasks: t.changedTasks, Changes: t.changes, Diffs: t.diffs,
 		Failures: t.failures[:min(len(t.failures), maxFailures)], Outputs: t.outputs, Stdout: t.stdout, Stderr: t.stderr,
-		Warnings: t.goneHandlersWarning(),
+		Warnings: t.handlers.warnings(), OtherKey: t.otherKey,
 	}
 	if encoded, _ := json.Marshal(t.outputs); len(encoded) > job.MaxOutputBytes {
 		result.Outputs = nil
@@ -137,10 +140,13 @@ func (r *Result) failByHost(t *tally, want expectation) {
 	case len(cutShort) > 0:
 		r.Failure = &report.Failure{Summary: "Playbook did not run to its end", Cause: fmt.Sprintf(
 			"No task failed, and yet Ansible stopped before the end on %s.", report.List(cutShort, 10))}
-	case len(t.notGone) > 0:
+	case want.policy.OnlyIfGone && len(t.notGone) > 0:
 		r.Failure, r.retryable = t.hostsFailed(unreached, nil), true
 		host := slices.Sorted(maps.Keys(t.notGone))[0]
 		r.Failure.Aftermath += fmt.Sprintf(" %s is not gone: %s.", host, t.notGone[host])
+	case want.mustReachAHost && len(t.loggedIn) == 0 && !t.allShowedOtherKeys(unreached):
+		r.Failure, r.retryable = t.hostsFailed(unreached, nil), true
+		r.Failure.Aftermath = "No host could be reached, which looks the same as a network or a VPN that is down."
 	case !t.ranTask && want.policy.NeedsATask && !want.allowNoHosts:
 		r.Failure = t.nothingRan(want)
 	case len(unreached) > 0:
@@ -150,13 +156,19 @@ func (r *Result) failByHost(t *tally, want expectation) {
 		slices.Sort(r.Unreached)
 		r.Unreached = slices.Compact(r.Unreached)
 		next := "The playbook " + want.label + " went on without the unreachable ones."
-		if !want.policy.SkipsUnreachable {
+		if want.onlyHosts != nil && want.policy.OnlyIfGone {
+			next += " Terraform deletes a machine before it updates the run, unless the machine has create_before_destroy."
+		} else if !want.policy.SkipsUnreachable {
 			next = `on_unreachable is "continue". The next apply tries the unreachable ones again.`
 		}
 		r.Warnings = append(r.Warnings, report.Warning{
 			Summary: "Some hosts could not be reached", Detail: t.hostsFailed(unreached, nil).Detail(next),
 		})
 	}
+}
+
+func (t *tally) allShowedOtherKeys(unreached []report.TaskFailure) bool {
+	return !slices.ContainsFunc(unreached, func(f report.TaskFailure) bool { return !t.otherKey[f.Host] })
 }
 
 // touchedOutside lists the hosts that got a task although the run was only for some others.
@@ -191,8 +203,8 @@ func (t *tally) finishedAndDue() (finished, due map[string]bool) {
 	for _, host := range t.unfinished() {
 		due[host] = true
 	}
-	for _, n := range t.pending {
-		if t.finished[n.Host] {
+	for key, n := range t.pending {
+		if t.finished[n.Host] && !t.leftOut[key] {
 			due[n.Host] = true
 		}
 	}

@@ -68,6 +68,13 @@ func TestVerdict(t *testing.T) {
 	delegateGone := task("a", "t", job.TaskIgnored)
 	delegateGone[2].Unreached = "b"
 	one := func(e job.Event) []job.Event { return []job.Event{e} }
+	then := func(events []job.Event, kinds ...job.Kind) []job.Event {
+		for _, kind := range kinds {
+			events = slices.Insert(slices.Clone(events), len(events)-1, job.Event{Kind: kind, Host: "b", Message: "it answers"})
+		}
+		return events
+	}
+	destroy := expectation{policy: job.Teardown.Policy(), mustReachAHost: true}
 	apply, teardown := expectation{policy: job.Apply.Policy()}, expectation{policy: job.Teardown.Policy()}
 	lenient := expectation{policy: job.Apply.Policy(), continuePastUnreachable: true}
 
@@ -122,12 +129,21 @@ func TestVerdict(t *testing.T) {
 			want:   apply, status: Failed, says: "the limit is 4 MB",
 		},
 
-		"teardown, host gone":      {events: bGone, want: teardown, status: OK, says: "went on without", finished: "a", due: "b"},
-		"teardown, delegate gone":  {events: scripted.Playbook(ab, delegateGone), want: teardown, status: OK, says: "b: unreachable", finished: "a b"},
+		"teardown, host gone":      {events: then(bGone, job.Gone), want: teardown, status: OK, says: "went on without", finished: "a", due: "b"},
+		"teardown, delegate gone":  {events: then(scripted.Playbook(ab, delegateGone), job.Gone), want: teardown, status: OK, says: "b: unreachable", finished: "a b"},
 		"teardown, rest cut short": {events: stoppedOn(bGone, "a"), want: teardown, status: Failed, says: "end on a", due: "a b", retries: true},
 		"teardown, host not gone": {
-			events: slices.Insert(slices.Clone(bGone), 3, job.Event{Kind: job.NotGone, Host: "b", Message: "it answers"}),
+			events: then(bGone, job.NotGone),
 			want:   teardown, status: Failed, says: "b is not gone: it answers", finished: "a", due: "b", retries: true,
+		},
+		"teardown, no evidence": {
+			events: bGone, want: teardown, status: Failed, says: "b is not gone", finished: "a", due: "b", retries: true,
+		},
+		"destroy, none reached": {
+			events: then(onlyBGone, job.Gone), want: destroy, status: Failed, says: "No host could be reached", due: "b", retries: true,
+		},
+		"destroy, other keys": {
+			events: then(onlyBGone, job.KeyChanged, job.Gone), want: destroy, status: OK, says: "went on without", due: "b",
 		},
 		"teardown, host that stays": {events: good, want: expectation{policy: teardown.policy, onlyHosts: []string{"a"}}, status: Failed, says: "also ran it on b"},
 
@@ -237,5 +253,15 @@ func TestPendingHandlers_countATaskThatMayHaveMadeItsChange(t *testing.T) {
 		if got := h.pendingHandlers(); len(got) != c.want {
 			t.Errorf("%s: %v", name, got)
 		}
+	}
+}
+
+func TestPendingHandlers_keepOneTurnOfALoop(t *testing.T) {
+	h := newHandlers([]job.Notification{{Host: "a", Task: "other.1"}})
+	for turn := range 1000 {
+		h.notify([]job.Notification{{Host: "a", Task: fmt.Sprint("write.", turn+1)}})
+	}
+	if got := h.pendingHandlers(); len(got) != 2 || got[1].Task != "write.1000" {
+		t.Errorf("%d are pending", len(got))
 	}
 }

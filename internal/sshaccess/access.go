@@ -40,8 +40,10 @@ type Config struct {
 	// Secret reveals a password that came from the user's own variables.
 	Secret         func(password string)
 	HostKeyRefused func()
-	// LoggedIn reports a login, with the pin of a declared host.
-	LoggedIn func(host string, pin *job.Pin)
+	// KeyChanged names a host that presented another key than the expected one.
+	KeyChanged func(host string)
+	// LoggedIn reports a login, with the pins of a declared host.
+	LoggedIn func(host string, pins []job.Pin)
 	// Rejected is called by Close for each login that a server has rejected and not accepted since.
 	Rejected func(sentPassword bool)
 	Sign     func(job.SignRequest) (job.SignReply, error)
@@ -55,7 +57,9 @@ type Access struct {
 	serving    sync.WaitGroup
 	files      atomic.Int64
 	knownHosts sshkeys.KnownHosts
+	pins       pins
 
+	usersFiles     memo[string, sshkeys.KnownHosts]
 	keyOptions     memo[job.Key, []string]
 	trusts         memo[string, *trust]
 	servers        memo[string, *server]
@@ -70,21 +74,22 @@ type Access struct {
 	mu sync.Mutex
 	// agentSocket is SSH_AUTH_SOCK as Ansible's process has it.
 	agentSocket string
-	// pins starts as Config.Pins, and follows this run's logins.
-	pins     map[string]job.Pin
-	logins   []*login
-	answers  map[string]*answer
-	contacts map[string]contact
+	logins      []*login
+	opened      []*route
+	answers     map[string]*answer
+	contacts    map[string]contact
+	delegations map[string]delegation
 }
 
 // Start checks the shared key and begins to answer on Socket.
 func Start(ctx context.Context, config Config) (*Access, error) {
 	a := &Access{
 		Config: config, agentSocket: config.Env["SSH_AUTH_SOCK"],
-		pins: map[string]job.Pin{}, answers: map[string]*answer{}, contacts: map[string]contact{},
+		pins:    pins{byHost: job.Pins{}, loggedIn: map[string]bool{}},
+		answers: map[string]*answer{}, contacts: map[string]contact{}, delegations: map[string]delegation{},
 	}
 	a.ctx, a.cancel = context.WithCancel(ctx)
-	maps.Copy(a.pins, config.Pins)
+	maps.Copy(a.pins.byHost, config.Pins)
 	if err := a.start(); err != nil {
 		a.Close()
 		return nil, err
@@ -112,6 +117,7 @@ func (a *Access) Socket() string { return filepath.Join(a.Dir, socketName) }
 func (a *Access) Close() {
 	a.cancel()
 	a.serving.Wait()
+	a.saveAnnouncedKeys()
 	for _, l := range a.logins {
 		if l.isOpenHop() {
 			a.closeHop(l)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 )
 
 // cloudInitProbe prints nothing on a machine without cloud-init. It is one line for any login shell.
@@ -49,35 +48,21 @@ func parseCloudInit(output string) cloudInitState {
 	return cloudInitDone
 }
 
-// waitsForCloudInit takes the output of cloudInitProbe, and tells whether to ask again.
-func (a *Access) waitsForCloudInit(rt *route, w *wait, clock, output string) bool {
+// checkCloudInit takes the output of cloudInitProbe, and returns a failure unless the machine is ready.
+func (a *Access) checkCloudInit(rt *route, output string) *failure {
 	state := parseCloudInit(output)
-	if !rt.trust.isNew() {
+	switch {
+	case !rt.trust.isNew():
 		state = cloudInitDone
+	case state == cloudInitRunning:
+		return &failure{kind: stillBooting, cause: "cloud-init is still running"}
+	case state == cloudInitUnknown:
+		return &failure{kind: stillBooting, cause: "`cloud-init status` fails, and nothing shows that it has finished"}
 	}
-	if state == cloudInitRunning || state == cloudInitUnknown {
-		a.begin(w, clock)
-		w.rejectedSince = time.Time{}
-		if !w.isOver(time.Now()) {
-			a.Waiting(rt.host, "cloud-init")
-			return true
-		}
-	}
-	if rt.trust.cloudInitChecked.Swap(true) {
-		return false
-	}
-	const early = "Playbook started before cloud-init was done"
-	switch state {
-	case cloudInitRunning:
-		a.Warn(early, fmt.Sprintf("cloud-init was still running on %s after %v. Raise ssh.wait_timeout to wait longer.",
-			rt.host, a.WaitTimeout))
-	case cloudInitUnknown:
-		a.Warn(early, fmt.Sprintf("`cloud-init status` failed on %s, and after %v nothing showed that it had finished. "+
-			"Raise ssh.wait_timeout to wait longer, or set ssh.wait_for_cloud_init to false.", rt.host, a.WaitTimeout))
-	case cloudInitFailed:
+	if wasChecked := rt.trust.cloudInitChecked.Swap(true); !wasChecked && state == cloudInitFailed {
 		a.Warn("cloud-init ended with an error",
 			fmt.Sprintf("The playbook went on. Run `cloud-init status --long` on %s.", rt.host))
-	case cloudInitDone:
 	}
-	return false
+	a.savePin(rt)
+	return nil
 }

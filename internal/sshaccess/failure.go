@@ -11,12 +11,14 @@ import (
 type failureKind int
 
 const (
-	// notUp is a machine that does not answer. It may be starting, or gone.
+	// notUp is a machine that does not answer, or any cause that we do not recognise. Waiting may cure it.
 	notUp failureKind = iota
 	// dropped is a server that takes the connection and closes it, as sshd does when it is busy or has banned us.
 	dropped
 	// closedDuringLogin is a server that ends the login without rejecting it, as PAM makes it do during a boot.
 	closedDuringLogin
+	// stillBooting is a machine on which cloud-init had not finished when the wait ended.
+	stillBooting
 	rejected
 	wrongHostKey
 	// misconfigured is a cause on our side, which waiting cannot cure.
@@ -32,6 +34,8 @@ type failure struct {
 	cause string
 	// proxy names the bastion, the jump host or the ProxyCommand, if that is where the login failed.
 	proxy string
+	// showsGone says that the cause is evidence that the host is gone. Whether to wait is another question.
+	showsGone bool
 	// keyChanged says that the host itself presented another key than the one expected.
 	keyChanged bool
 	// hopeless says that a rejected login has no key or password left to try.
@@ -102,6 +106,9 @@ func matchCause(lines []string, inProxy bool) (failureKind, string) {
 		return dropped, "the server closed the connection"
 	}
 	lines = slices.DeleteFunc(lines, proxyEnded.MatchString)
+	if i := slices.IndexFunc(lines, missingTarget.MatchString); i >= 0 {
+		return notUp, lines[i]
+	}
 	if len(lines) == 0 {
 		return notUp, "the connection was closed"
 	}

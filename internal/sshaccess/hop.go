@@ -2,6 +2,7 @@ package sshaccess
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/netip"
@@ -87,7 +88,28 @@ func (h *hop) noteVersion(log string) { h.isOld.Store(oldServer.MatchString(log)
 // forwardingFailure finds, in the log from offset on, why the hop could not connect to target.
 func (l *login) forwardingFailure(target string, offset int64) *failure {
 	cause := forwardingCause(l.hop.readLog(offset), target)
-	return &failure{kind: forwardingKind(cause, target, l.hop.isOld.Load()), cause: cause, proxy: l.hop.kind}
+	return &failure{
+		kind: forwardingKind(cause, target, l.hop.isOld.Load()), cause: cause, proxy: l.hop.kind,
+		showsGone: goneFromHop.MatchString(cause),
+	}
+}
+
+// getsNoAnswer tells whether the hop's own attempt to connect to target is still unanswered after a while. ssh reports
+// that like a server that takes the connection and hangs, since a hop takes minutes to give up.
+func (a *Access) getsNoAnswer(l *login, target string) bool {
+	ctx, cancel := context.WithTimeout(a.ctx, dialTimeout)
+	defer cancel()
+	result, err := a.run(ctx, []string{l.program, "-F", "/dev/null", "-v", "-S", l.hop.socket, "-W", target, l.destination}, nil)
+	wasAsked := strings.Contains(l.hop.readLog(0), "channel_connect_stdio_fwd")
+	wasAnswered := strings.Contains(result.stderr, "master session id") || strings.Contains(result.stderr, forwardingRefused)
+	if err != nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) || !wasAsked || wasAnswered {
+		return false
+	}
+	// A hop that has hung itself would answer nothing either. One that works refuses a malformed name at once.
+	ctx, cancel = context.WithTimeout(a.ctx, dialTimeout)
+	defer cancel()
+	result, _ = a.run(ctx, []string{l.program, "-F", "/dev/null", "-S", l.hop.socket, "-W", "invalid..:1", l.destination}, nil)
+	return strings.Contains(result.stderr, forwardingRefused)
 }
 
 var (

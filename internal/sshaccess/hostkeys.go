@@ -2,7 +2,7 @@ package sshaccess
 
 import (
 	"cmp"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,8 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/crypto/ssh"
-
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
 )
@@ -25,6 +24,8 @@ const (
 	givenHostKey
 	givenKnownHosts
 	pinnedKey
+	// usersKeys is a first contact with an address that the user's own files list.
+	usersKeys
 	firstContact
 	usersKnownHosts
 )
@@ -38,6 +39,8 @@ type identity struct {
 	machine string
 	// known says that an earlier run has logged in to the machine.
 	known bool
+	// mayBeNew says that an instance ID tells it from the machines that had its address before.
+	mayBeNew bool
 }
 
 // trust is how one machine's key is checked, under whichever user.
@@ -46,16 +49,10 @@ type trust struct {
 	source   keySource
 	options  []string
 	expected sshkeys.KnownHosts
-	// newKeyFile receives a key that ssh accepts as new.
-	newKeyFile string
+	// keyFile is the one file that ssh writes: a key that it accepts as new, and those that a trusted machine announces.
+	keyFile string
 
 	sawNewKey, loggedIn, cloudInitChecked atomic.Bool
-}
-
-// machineDigest is saved in state, so it must not change.
-func machineDigest(config effectiveConfig, instanceID string) string {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", config.hostname, config.port, instanceID))
-	return fmt.Sprintf("%x", digest[:12])
 }
 
 // identify returns the identity of the machine that a host's settings lead to.
@@ -66,17 +63,12 @@ func (a *Access) identify(name string, config effectiveConfig) identity {
 		return identity{name: name}
 	}
 	machine := machineDigest(config, host.InstanceID)
-	isForMachine := func(pin job.Pin) bool { return cmp.Or(pin.Machine, machine) == machine }
-	id := identity{name: declared, hostKey: host.HostKey}
+	id := identity{name: declared, hostKey: host.HostKey, mayBeNew: host.InstanceID != ""}
 	if declared == name {
 		id.machine = machine
 	}
-	if stored, isStored := a.Pins[declared]; isStored {
-		id.known = isForMachine(stored)
-	}
-	if pin := a.pin(declared); isForMachine(pin) {
-		id.pinned = pin.Key
-	}
+	stored, isStored := findPin(a.Pins[declared], machine)
+	id.known, id.pinned = isStored && !stored.Booting, a.pins.keys(declared, machine)
 	return id
 }
 
@@ -104,12 +96,6 @@ func (a *Access) declaredName(name string, config effectiveConfig) string {
 	return ""
 }
 
-func (a *Access) pin(name string) job.Pin {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.pins[name]
-}
-
 // lookUp returns what the known_hosts setting says about a machine.
 func (a *Access) lookUp(name string, config effectiveConfig) sshkeys.Entries {
 	switch {
@@ -123,81 +109,127 @@ func (a *Access) lookUp(name string, config effectiveConfig) sshkeys.Entries {
 	return a.knownHosts.LookUp(config.hostname, name, config.port)
 }
 
+// usersEntries returns what the user's own known_hosts files say about a machine.
+func (a *Access) usersEntries(config effectiveConfig) sshkeys.Entries {
+	files := slices.Concat(config.knownHostsFiles, config.globalKnownHostsFiles)
+	known, _ := a.usersFiles.get(keyOf(files), func() (all sshkeys.KnownHosts, _ error) {
+		for _, file := range files {
+			// ssh passes over what it cannot read, too.
+			content, _ := os.ReadFile(paths.Abs(a.WorkingDir, file))
+			lines, _ := sshkeys.ParseKnownHosts(string(content))
+			all = append(all, lines...)
+		}
+		return all, nil
+	})
+	if config.hostKeyAlias != "" {
+		return known.LookUp(config.hostKeyAlias, "", "22")
+	}
+	return known.LookUp(config.hostname, "", config.port)
+}
+
 // chooseSource holds the table under "Host keys" in the guide. The first row that applies decides.
-func chooseSource(id identity, isListed bool, checking job.Checking) keySource {
+func chooseSource(id identity, given, users sshkeys.Entries, checking job.Checking) keySource {
+	wasCertified := id.known && len(authorities(users)) > 0
 	switch {
 	case id.hostKey != "":
 		return givenHostKey
-	case isListed:
+	case given.Listed != nil:
 		return givenKnownHosts
 	case checking == job.Off:
 		return unchecked
 	case id.pinned != "":
 		return pinnedKey
-	case checking != job.Strict && id.machine != "":
-		return firstContact
+	case checking == job.Strict || id.machine == "":
+		return usersKnownHosts
+	case len(users.Listed.Keys()) > 0 && !id.mayBeNew, wasCertified:
+		return usersKeys
 	}
-	return usersKnownHosts
+	return firstContact
+}
+
+func authorities(entries sshkeys.Entries) sshkeys.KnownHosts {
+	return slices.Concat(entries.Listed, entries.Accepted).Authorities()
 }
 
 // newTrust decides how to check a machine. ssh never writes any file but ours.
 func (a *Access) newTrust(id identity, config effectiveConfig) (t *trust, err error) {
-	entries, checking := a.lookUp(id.name, config), cmp.Or(a.Checking, config.checking)
-	t = &trust{identity: id, source: chooseSource(id, entries.Listed != nil, checking), newKeyFile: a.newPath("known")}
-	givenFile := a.newPath("known")
+	given, users, checking := a.lookUp(id.name, config), a.usersEntries(config), cmp.Or(a.Checking, config.checking)
+	t = &trust{identity: id, source: chooseSource(id, given, users, checking), keyFile: a.newPath("known")}
 
-	// Under an alias, ssh looks for no port, and checks a loopback address too. A certificate must be for that name.
-	alias := cmp.Or(entries.Name, config.hostname)
-	onlyOurFiles := append([]string{
-		"HostKeyAlias=" + quoted(alias), "GlobalKnownHostsFile=/dev/null", "VerifyHostKeyDNS=no",
-	}, config.otherKeySources...)
-	strictness, files, more := "yes", []string{givenFile}, onlyOurFiles
+	// own are the keys that ssh brings up to date, and others what else it accepts.
+	var own, others sshkeys.KnownHosts
 	switch t.source {
 	case unchecked:
-		strictness, files, more = "no", []string{"/dev/null"}, []string{"GlobalKnownHostsFile=/dev/null"}
+		t.options = settings("StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null", "GlobalKnownHostsFile=/dev/null")
+		return t, nil
 	case givenHostKey:
-		t.expected, err = sshkeys.AsKnownHosts(id.hostKey)
+		others, err = sshkeys.AsKnownHosts(id.hostKey)
 	case givenKnownHosts:
-		t.expected = entries.Listed
+		others = given.Listed
 	case pinnedKey:
-		t.expected, err = sshkeys.AsKnownHosts(id.pinned)
-		t.expected = append(t.expected, entries.Accepted...)
-	case firstContact:
-		strictness, files = "accept-new", []string{t.newKeyFile, givenFile} // ssh adds a new key to the first.
-	case usersKnownHosts:
-		files, more = []string{t.newKeyFile, givenFile}, nil
-		for _, file := range config.knownHostsFiles {
-			files = append(files, quoted(strings.ReplaceAll(file, "%", "%%")))
+		own, err = sshkeys.AsKnownHosts(id.pinned)
+		others = slices.Concat(given.Accepted, authorities(users))
+	case usersKeys:
+		others = authorities(users)
+		if !id.mayBeNew {
+			own = users.Listed.Keys()
 		}
+	case firstContact:
+		others = authorities(users)
+	case usersKnownHosts:
 		if checking == job.Strict {
-			t.expected = entries.Accepted
-		} else {
-			strictness = "accept-new"
+			others = given.Accepted
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the host key cannot be used: %w", err)
 	}
-	t.options = settings(append(more, "UserKnownHostsFile="+strings.Join(files, " "),
-		"StrictHostKeyChecking="+strictness, "UpdateHostKeys=no", "CheckHostIP=no")...)
-	return t, os.WriteFile(givenFile, slices.Concat(t.expected, entries.Revoked).ForAnyHost(), 0o600)
+	t.expected = slices.Concat(own, others)
+
+	// Under an alias, ssh looks for no port, and checks a loopback address too. A certificate must be for that name.
+	alias, othersFile := strings.ToLower(cmp.Or(given.Name, config.hostKeyAlias, config.hostname)), a.newPath("known")
+	t.options = settings(t.sshSettings(config, checking, alias, othersFile)...)
+	return t, errors.Join(
+		os.WriteFile(t.keyFile, own.For(alias), 0o600),
+		os.WriteFile(othersFile, slices.Concat(others, given.Revoked, users.Revoked).For("*"), 0o600),
+	)
 }
 
-// newKey returns the key that ssh has accepted as new, if any.
-func (t *trust) newKey() ssh.PublicKey {
-	content, _ := os.ReadFile(t.newKeyFile) // ssh makes it only for a new key.
-	_, _, key, _, _, _ := ssh.ParseKnownHosts(content)
-	if key != nil {
+func (t *trust) sshSettings(config effectiveConfig, checking job.Checking, alias, othersFile string) []string {
+	all := []string{"StrictHostKeyChecking=yes", "CheckHostIP=no", "HashKnownHosts=no"}
+	if t.acceptsNewKey() && checking != job.Strict {
+		all[0] = "StrictHostKeyChecking=accept-new"
+	}
+	if t.source == usersKnownHosts {
+		files := []string{t.keyFile, othersFile} // ssh adds a new key to the first.
+		for _, file := range config.knownHostsFiles {
+			files = append(files, quoted(strings.ReplaceAll(file, "%", "%%")))
+		}
+		return append(all, "UserKnownHostsFile="+strings.Join(files, " "), "UpdateHostKeys=no")
+	}
+	return slices.Concat(all, config.otherKeySources, []string{
+		"HostKeyAlias=" + quoted(alias), "UserKnownHostsFile=" + t.keyFile, "GlobalKnownHostsFile=" + othersFile,
+		"VerifyHostKeyDNS=no", "UpdateHostKeys=yes",
+	})
+}
+
+func (t *trust) acceptsNewKey() bool { return t.source == firstContact || t.source == usersKnownHosts }
+
+// keysInFile returns the keys that ssh knows the machine by.
+func (t *trust) keysInFile() string {
+	content, _ := os.ReadFile(t.keyFile) // An unchecked machine has no file.
+	known, _ := sshkeys.ParseKnownHosts(string(content))
+	if known != nil && t.acceptsNewKey() {
 		t.sawNewKey.Store(true)
 	}
-	return key
+	return known.PublicText()
 }
 
 // forgetNewKey drops the key of a machine that has not let us in yet: cloud-init may still replace it.
 // The trust may be nil.
 func (t *trust) forgetNewKey() {
-	if t != nil && !t.loggedIn.Load() && t.newKey() != nil {
-		_ = os.Remove(t.newKeyFile) // If it stays, the check is only stricter.
+	if t != nil && t.acceptsNewKey() && !t.loggedIn.Load() && t.keysInFile() != "" {
+		_ = os.Remove(t.keyFile) // If it stays, the check is only stricter.
 	}
 }
 
@@ -211,40 +243,3 @@ func (t *trust) mayLackKeys() bool { return t.isNew() && !t.loggedIn.Load() }
 
 // needsCloudInitCheck is true before it is known whether the machine is new: the first login tells.
 func (t *trust) needsCloudInitCheck() bool { return !t.known && !t.cloudInitChecked.Load() }
-
-// keyToPin returns the key that later runs are to expect after a login, given the one that they expect now.
-func (t *trust) keyToPin(pinned string) string {
-	switch newKey := t.newKey(); {
-	case t.source == givenHostKey:
-		return sshkeys.PublicText(t.expected[0].Key)
-	case t.source == givenKnownHosts && t.expected.Contradict(pinned):
-		return ""
-	case newKey != nil:
-		return sshkeys.PublicText(newKey)
-	}
-	return pinned // Also when the key was not checked: that says nothing against the pin.
-}
-
-// noteLogin reports a login, and pins a declared host's key.
-func (a *Access) noteLogin(rt *route) {
-	for l := rt.login; l != nil; l = l.via {
-		if l.trust != nil {
-			l.trust.newKey()
-			l.trust.loggedIn.Store(true)
-		}
-	}
-	t := rt.trust
-	if t.machine == "" {
-		a.LoggedIn(rt.host, nil)
-		return
-	}
-	pinned := t.pinned
-	if current := a.pin(rt.host); current.Machine == t.machine {
-		pinned = current.Key
-	}
-	pin := job.Pin{Machine: t.machine, Key: t.keyToPin(pinned)}
-	a.mu.Lock()
-	a.pins[rt.host] = pin
-	a.mu.Unlock()
-	a.LoggedIn(rt.host, &pin)
-}

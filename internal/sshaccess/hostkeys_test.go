@@ -3,6 +3,7 @@ package sshaccess
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -18,6 +19,7 @@ func TestConnect_hostKeyIsCheckedAsTheGuideSays(t *testing.T) {
 			checking                     job.Checking
 			hostKey, knownHosts, pin     string
 			usersSetting, want, pinAfter string
+			usersFile, instanceID        string
 		}{
 			{pinAfter: "RIGHT"},
 			{checking: job.Strict, want: "is not known, and host key checking is strict"},
@@ -46,15 +48,25 @@ func TestConnect_hostKeyIsCheckedAsTheGuideSays(t *testing.T) {
 			{knownHosts: "@revoked * WRONG", pinAfter: "RIGHT"},
 			{knownHosts: "@revoked * RIGHT", want: "@revoked"},
 			{knownHosts: "@revoked * RIGHT", pin: "RIGHT", want: "@revoked"},
+			{knownHosts: "old.example ssh-ed25519 AAAAC3Nz\n[ADDRESS]:PORT WRONG", want: "correct known_hosts"},
+
+			{usersFile: "cut short\n[ADDRESS]:PORT WRONG", want: "ssh-keygen -R"},
+			{usersFile: "[ADDRESS]:PORT RIGHT", pinAfter: "RIGHT"},
+			{usersFile: "[ADDRESS]:PORT WRONG", instanceID: "i-1", pinAfter: "RIGHT"},
+			{usersFile: "[ADDRESS]:PORT WRONG", pin: "RIGHT", pinAfter: "RIGHT"},
+			{usersFile: "@revoked * RIGHT", instanceID: "i-1", want: "@revoked"},
+			{usersFile: "@revoked * RIGHT", pin: "RIGHT", want: "@revoked"},
+			{usersFile: "@revoked * RIGHT", hostKey: "RIGHT", want: "@revoked"},
 		} {
-			s.Checking, s.KnownHosts, s.Hosts["web-1"] = c.checking, spell(c.knownHosts), job.Host{HostKey: spell(c.hostKey)}
-			s.pins = map[string]job.Pin{"web-1": {Key: spell(c.pin)}}
+			s.Checking, s.KnownHosts, s.Hosts["web-1"] = c.checking, spell(c.knownHosts), job.Host{HostKey: spell(c.hostKey), InstanceID: c.instanceID}
+			must(t, os.WriteFile(s.Lab.Dir+"/known_hosts", []byte(spell(c.usersFile)), 0o600))
+			s.pins = job.Pins{"web-1": {{Keys: spell(c.pin)}}}
 			r := s.request(h)
 			if c.usersSetting != "" {
 				r = s.request(h, settings(spell(c.usersSetting))...)
 			}
 			wantError(t, fmt.Sprintf("%+v", c), s.connect(s.start(), r), c.want)
-			if got := s.pins["web-1"].Key; c.want == "" && got != spell(c.pinAfter) {
+			if got := s.pins.Keys("web-1"); c.want == "" && got != spell(c.pinAfter) {
 				t.Errorf("%+v: the pin is %q", c, got)
 			}
 			if s.wasTold("key refused") == (c.want == "") || s.wasTold("logged in to web-1") != (c.want == "") {
@@ -67,7 +79,7 @@ func TestConnect_hostKeyIsCheckedAsTheGuideSays(t *testing.T) {
 func TestConnect_taskWithCheckingOffOpensNoWayForTheOthers(t *testing.T) {
 	s := newSite(t)
 	h := s.declare("a", lab.Options{})
-	s.pins["a"] = job.Pin{Key: s.otherKey()}
+	s.pins["a"] = []job.Pin{{Keys: s.otherKey()}}
 	a := s.start()
 	wantError(t, "off", s.connect(a, s.request(h, settings("StrictHostKeyChecking=no")...)), "")
 	wantError(t, "on", s.connect(a, s.request(h)), "has changed")
@@ -76,7 +88,7 @@ func TestConnect_taskWithCheckingOffOpensNoWayForTheOthers(t *testing.T) {
 func TestConnect_declaredMachineUnderAnotherNameIsCheckedToo(t *testing.T) {
 	s := newSite(t)
 	h := s.declare("a", lab.Options{})
-	s.pins["a"] = job.Pin{Key: s.otherKey()}
+	s.pins["a"] = []job.Pin{{Keys: s.otherKey()}}
 	r := s.request(h)
 	r.Host = h.Address
 	wantError(t, "by its address", s.connect(s.start(), r), "has changed")
@@ -110,7 +122,7 @@ func TestRefuseOtherSSH_namesTheSettingThatThePluginWouldIgnore(t *testing.T) {
 		{host: host, ssh: job.SSH{Bastion: bastion}, want: "ssh.bastion"},
 		{host: host, ssh: job.SSH{Bastion: bastion}, ownArguments: "-o ProxyCommand=x"},
 	} {
-		s.SSH, s.pins = c.ssh, map[string]job.Pin{"a": {Key: c.pin}}
+		s.SSH, s.pins = c.ssh, job.Pins{"a": {{Keys: c.pin}}}
 		s.Hosts = map[string]job.Host{"a": c.host}
 		r := otherSSHRequest{Host: cmp.Or(c.name, "a"), Address: "a.invalid", Plugin: "libssh", OwnArguments: c.ownArguments}
 		err := s.start().refuseOtherSSH(r)

@@ -9,8 +9,13 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// keepAlive ends a connection to a frozen or cut-off host after a minute.
-var keepAlive = settings("ServerAliveInterval=15", "ServerAliveCountMax=3")
+// keepAlive ends a connection to a frozen or cut-off host after a minute, unless the user has chosen another time.
+func keepAlive(config effectiveConfig) []string {
+	if config.hasKeepAlive {
+		return nil
+	}
+	return settings("ServerAliveInterval=15")
+}
 
 // login is one way to log in to one SSH server: a host's, the bastion's or a jump host's.
 type login struct {
@@ -60,6 +65,7 @@ func (a *Access) register(l *login, config effectiveConfig) {
 	if l.via != nil {
 		proxy = l.via.server.id
 	}
+	l.after = append(l.after, keepAlive(config)...)
 	id := keyOf(config.endpoint(), proxy)
 	l.server = a.servers.getOr(id, newServer(id))
 	a.mu.Lock()
@@ -149,6 +155,7 @@ func (a *Access) runLogin(ctx context.Context, l *login, at attempt, withPasswor
 	}
 	if f != nil {
 		f.time = time.Now()
+		f.showsGone = f.showsGone && l.hop == nil // That a hop is gone says nothing of the hosts behind it.
 	}
 	if sent := int(prompts.count.Load()); sent > 0 {
 		l.password.noteSent(sent, result.stderr, f)
@@ -163,6 +170,7 @@ func (a *Access) runLogin(ctx context.Context, l *login, at attempt, withPasswor
 func (a *Access) loginFailure(l *login, stderr string) *failure {
 	f := new(failure)
 	f.kind, f.cause = diagnose(stderr, l.ownProxy)
+	f.showsGone = f.kind == notUp && showsGone(f.cause, l.ownProxy)
 	name, trust := l.name, l.trust
 	switch {
 	case l.ownProxy && !reachedServer(stderr):

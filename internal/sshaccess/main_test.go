@@ -45,7 +45,7 @@ type site struct {
 	sshConfig string
 
 	mu   sync.Mutex
-	pins map[string]job.Pin
+	pins job.Pins
 	// told holds a line for each call to the functions of Config.
 	told []string
 }
@@ -55,7 +55,7 @@ func newSite(t *testing.T) *site {
 	l, err := lab.New()
 	must(t, err)
 	t.Cleanup(func() { must(t, l.Close()) })
-	s := &site{Lab: l, t: t, sshConfig: filepath.Join(l.Dir, "ssh_config"), pins: map[string]job.Pin{}}
+	s := &site{Lab: l, t: t, sshConfig: filepath.Join(l.Dir, "ssh_config"), pins: job.Pins{}}
 	s.configure("")
 	s.Config = Config{
 		SSH: job.SSH{
@@ -67,13 +67,14 @@ func newSite(t *testing.T) *site {
 		Abort:          func(message string) { s.tell("abort: " + message) },
 		Secret:         func(string) {},
 		HostKeyRefused: func() { s.tell("key refused") },
+		KeyChanged:     func(string) {},
 		Rejected:       func(sentPassword bool) { s.tell(fmt.Sprint("rejected, password: ", sentPassword)) },
-		LoggedIn: func(host string, pin *job.Pin) {
+		LoggedIn: func(host string, pins []job.Pin) {
 			s.tell("logged in to " + host)
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if pin != nil {
-				s.pins[host] = *pin
+			if pins != nil {
+				s.pins[host] = pins
 			}
 		},
 	}

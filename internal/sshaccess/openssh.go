@@ -77,10 +77,12 @@ func readAndRemove(file *os.File) string {
 // effectiveConfig is what ssh makes of a command line together with its configuration files.
 type effectiveConfig struct {
 	// destination is the name on the command line, and hostname the one that ssh connects to.
-	destination, hostname, port, user string
-	checking                          job.Checking
-	hostKeyAlias                      string
-	knownHostsFiles                   []string
+	destination, hostname, port, user      string
+	checking                               job.Checking
+	hostKeyAlias                           string
+	knownHostsFiles, globalKnownHostsFiles []string
+	// hasKeepAlive says that the user has set ServerAliveInterval.
+	hasKeepAlive bool
 	// otherKeySources holds the settings that turn off what else could vouch for a host key. An old ssh refuses them.
 	otherKeySources                      []string
 	controlPath, proxyCommand, proxyJump string
@@ -103,6 +105,10 @@ func (a *Access) effectiveOrDefault(command []string, destination string) effect
 // fileSeparator splits a list of files that ssh prints without quotes.
 var fileSeparator = regexp.MustCompile(` ([/~])`)
 
+func splitFiles(printed string) []string {
+	return strings.FieldsFunc(fileSeparator.ReplaceAllString(printed, "\n$1"), func(r rune) bool { return r == '\n' })
+}
+
 func parseEffectiveConfig(printed, destination string) effectiveConfig {
 	values := map[string]string{}
 	for line := range strings.Lines(printed) {
@@ -121,9 +127,11 @@ func parseEffectiveConfig(printed, destination string) effectiveConfig {
 	case "false":
 		config.checking = job.Off
 	}
-	if files := values["userknownhostsfile"]; files != "" {
-		config.knownHostsFiles = strings.Split(fileSeparator.ReplaceAllString(files, "\n$1"), "\n")
-	}
+	config.knownHostsFiles = splitFiles(values["userknownhostsfile"])
+	config.globalKnownHostsFiles = splitFiles(values["globalknownhostsfile"])
+	// Debian's ssh has a default of its own under BatchMode.
+	interval := values["serveraliveinterval"]
+	config.hasKeepAlive = interval != "0" && (interval != "300" || values["batchmode"] != "yes")
 	if values["knownhostscommand"] != "" {
 		config.otherKeySources = append(config.otherKeySources, "KnownHostsCommand=none")
 	}

@@ -79,7 +79,7 @@ func (a *Access) keySetting(name string) string {
 	switch host, isDeclared := a.Hosts[name]; {
 	case host.HostKey != "":
 		return hostKeySetting
-	case isDeclared && a.Pins[name].Key != "" && a.Checking != job.Off:
+	case isDeclared && a.Pins.Keys(name) != "" && a.Checking != job.Off:
 		return pinSetting
 	}
 	return ""

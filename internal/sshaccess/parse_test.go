@@ -153,3 +153,19 @@ func TestParseCloudInit(t *testing.T) {
 		}
 	}
 }
+
+func TestShowsGone(t *testing.T) {
+	for cause, want := range map[string]bool{
+		"connect to host a port 22: No route to host":                        true,
+		"connect to host a port 22: Operation timed out":                     true,
+		"Could not resolve hostname a: Name or service not known":            true,
+		"Could not resolve hostname a: Temporary failure in name resolution": false,
+		"connect to host a port 22: Network is unreachable":                  false,
+		"Connection timed out during banner exchange":                        false,
+		"something new": false,
+	} {
+		if showsGone(cause, false) != want {
+			t.Errorf("%s: got %v", cause, !want)
+		}
+	}
+}

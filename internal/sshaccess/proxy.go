@@ -20,7 +20,7 @@ const maxHops = 8
 // toDestination makes ssh fill in the host that a ProxyCommand is for.
 const toDestination = "'[%h]:%p'"
 
-var hopTimeouts = slices.Concat(keepAlive, settings("ConnectTimeout=10"))
+var hopTimeout = settings("ConnectTimeout=10")
 
 // proxyOption matches the arguments with which a host's variables set a proxy of their own.
 var proxyOption = regexp.MustCompile(`(?i:proxycommand|proxyjump)|(^|\s)-J`)
@@ -57,7 +57,7 @@ func (a *Access) bastion(program string) (*login, error) {
 		if l.trust, err = a.newTrust(identity{name: b.Address, hostKey: b.HostKey}, config); err != nil {
 			return nil, err
 		}
-		l.before = slices.Concat(l.before, keyOptions, l.trust.options, hopTimeouts, settings("BatchMode=yes"))
+		l.before = slices.Concat(l.before, keyOptions, l.trust.options, hopTimeout, settings("BatchMode=yes"))
 		return l, nil
 	})
 }
@@ -72,7 +72,7 @@ func (a *Access) jumpHost(program string, line commandLine, depth int, password 
 	return a.hops.get(key, func() (*login, error) {
 		l := &login{
 			name: "the jump host " + destination, program: program, options: line.options, destination: destination,
-			after: slices.Clone(hopTimeouts), hasKey: true, hop: a.newHop("the jump host"),
+			after: slices.Clone(hopTimeout), hasKey: true, hop: a.newHop("the jump host"),
 		}
 		if a.Env["SSH_ASKPASS"] == "" { // With nobody to ask, ssh would send empty passwords.
 			l.after = append(l.after, settings("BatchMode=yes")...)

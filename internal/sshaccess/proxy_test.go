@@ -1,6 +1,7 @@
 package sshaccess
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os/exec"
@@ -8,7 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/lab"
@@ -45,7 +48,7 @@ func TestConnect_usersControlSocketIsNeverUsed(t *testing.T) {
 		for name, proxy := range s.ownProxies(jump) {
 			a := s.start()
 			wantError(t, name, s.connect(a, s.request(h, proxy...)), "the host key of the jump host")
-			wantError(t, name, a.StillThere("a"), "was not accepted")
+			wantError(t, name, a.WhyNotGone("a"), "was not accepted")
 		}
 
 		s.Hosts["a"] = job.Host{HostKey: s.otherKey()}
@@ -122,7 +125,33 @@ func dropper(t *testing.T) *lab.Host {
 	return &lab.Host{Name: "a", Options: lab.Options{Address: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port}}
 }
 
-func TestStillThere_onlyAHostThatNothingAnswersForIsGone(t *testing.T) {
+// listen returns a port that nobody accepts connections on. The system still completes as many as the backlog allows.
+func listen(t *testing.T, backlog int) *lab.Host {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	must(t, err)
+	t.Cleanup(func() { _ = syscall.Close(socket) })
+	must(t, errors.Join(syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}), syscall.Listen(socket, backlog)))
+	address, err := syscall.Getsockname(socket)
+	must(t, err)
+	return &lab.Host{Name: "a", Options: lab.Options{Address: "127.0.0.1", Port: address.(*syscall.SockaddrInet4).Port}}
+}
+
+// hanger takes each connection, and says nothing.
+func hanger(t *testing.T) *lab.Host { return listen(t, 16) }
+
+// blackHole answers no attempt to connect, because its queue is full.
+func blackHole(t *testing.T) *lab.Host {
+	h := listen(t, 1)
+	for {
+		conn, err := net.DialTimeout("tcp", net.JoinHostPort(h.Address, fmt.Sprint(h.Port)), time.Second)
+		if err != nil {
+			return h
+		}
+		t.Cleanup(func() { _ = conn.Close() })
+	}
+}
+
+func TestWhyNotGone_aHostIsGoneOnlyOnEvidence(t *testing.T) {
 	t.Parallel()
 	up, down := lab.Options{}, lab.Options{Stopped: true}
 	behind := func(bastion, host lab.Options) func(*site) *lab.Host {
@@ -137,7 +166,7 @@ func TestStillThere_onlyAHostThatNothingAnswersForIsGone(t *testing.T) {
 	}{
 		"down":                {func(s *site) *lab.Host { return s.declare("a", down) }, "Connection refused", ""},
 		"down behind bastion": {behind(up, down), "at the bastion: connect failed: Connection refused", ""},
-		"bastion is down":     {behind(down, up), "at the bastion: connect to host", ""},
+		"bastion is down":     {behind(down, up), "at the bastion: connect to host", "failed at the bastion"},
 		"bastion forwards nothing": {
 			behind(lab.Options{Config: []string{"AllowTcpForwarding no"}}, up), "prohibited", "could not be tried",
 		},
@@ -153,9 +182,18 @@ func TestStillThere_onlyAHostThatNothingAnswersForIsGone(t *testing.T) {
 			s.useBastion(s.declare("bastion", up))
 			return dropper(s.t)
 		}, "no SSH connection", "it dropped the login"},
+		"hangs": {func(s *site) *lab.Host { return hanger(s.t) }, "banner exchange", "nothing shows"},
+		"hangs behind bastion": {func(s *site) *lab.Host {
+			s.useBastion(s.declare("bastion", up))
+			return hanger(s.t)
+		}, "banner exchange", "nothing shows"},
+		"times out behind bastion": {func(s *site) *lab.Host {
+			s.useBastion(s.declare("bastion", up))
+			return blackHole(s.t)
+		}, "timed out", ""},
 		"another machine has the address": {func(s *site) *lab.Host {
 			h := s.declare("a", up)
-			s.pins["a"] = job.Pin{Key: s.otherKey()}
+			s.pins["a"] = []job.Pin{{Keys: s.otherKey()}}
 			return h
 		}, "has changed", ""},
 	} {
@@ -164,21 +202,21 @@ func TestStillThere_onlyAHostThatNothingAnswersForIsGone(t *testing.T) {
 			s.NoWait = true
 			h := c.setUp(s)
 			a := s.start()
-			wantError(t, "the error", s.connect(a, s.request(h)), c.cause)
-			wantError(t, "why it is not gone", a.StillThere("a"), c.notGone)
+			wantError(t, "the error", s.connect(a, s.request(h, settings("ConnectTimeout=5")...)), c.cause)
+			wantError(t, "why it is not gone", a.WhyNotGone("a"), c.notGone)
 		})
 	}
 }
 
-func TestStillThere_hostThatWasLostIsTriedAgain(t *testing.T) {
+func TestWhyNotGone_hostThatWasLostIsTriedAgain(t *testing.T) {
 	s := newSite(t)
 	s.NoWait = true
 	h := s.declare("a", lab.Options{})
 	a := s.start()
 	wantError(t, "the login", s.connect(a, s.request(h)), "")
-	wantError(t, "up", a.StillThere("a"), "it answers again")
+	wantError(t, "up", a.WhyNotGone("a"), "it answers again")
 	must(t, h.Stop())
-	wantError(t, "down", a.StillThere("a"), "")
+	wantError(t, "down", a.WhyNotGone("a"), "")
 }
 
 func TestConnect_ownProxyCommandGivesItsCause(t *testing.T) {
@@ -192,6 +230,14 @@ func TestConnect_ownProxyCommandGivesItsCause(t *testing.T) {
 		a := s.start()
 		proxy := settings(`ProxyCommand=sh -c "echo 100%% not connected to %h >&2"`)
 		wantError(t, "a tunnel", s.connect(a, s.request(h, proxy...)), "at the ProxyCommand: 100% not connected to "+h.Address)
-		wantError(t, "why it is not gone", a.StillThere("a"), "")
+		wantError(t, "why it is not gone", a.WhyNotGone("a"), "failed at the ProxyCommand")
+		for says, whyNotGone := range map[string]string{
+			"An error occurred (TargetNotConnected)": "", "ExpiredToken": "ProxyCommand",
+			"ssh: connect to host jump port 22: Connection refused": "ProxyCommand",
+		} {
+			proxy = settings(`ProxyCommand=sh -c "echo '` + says + `' >&2"`)
+			wantError(t, says, s.connect(a, s.request(h, proxy...)), strings.TrimPrefix(says, "ssh: "))
+			wantError(t, says, a.WhyNotGone("a"), whyNotGone)
+		}
 	})
 }

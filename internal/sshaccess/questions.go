@@ -16,11 +16,12 @@ const socketName = "access"
 
 // question is one message on the socket. One of its fields is set. access.py and the helper programs send them.
 type question struct {
-	Connect   *connectRequest  `json:"connect,omitempty"`
-	Rsync     *rsyncRequest    `json:"rsync,omitempty"`
-	Askpass   *askpassRequest  `json:"askpass,omitempty"`
-	OtherSSH  *otherSSHRequest `json:"other_ssh,omitempty"`
-	AwaitPort *portRequest     `json:"await_port,omitempty"`
+	Connect   *connectRequest   `json:"connect,omitempty"`
+	Rsync     *rsyncRequest     `json:"rsync,omitempty"`
+	Askpass   *askpassRequest   `json:"askpass,omitempty"`
+	OtherSSH  *otherSSHRequest  `json:"other_ssh,omitempty"`
+	AwaitPort *portRequest      `json:"await_port,omitempty"`
+	Delegates *delegatesRequest `json:"delegates,omitempty"`
 	// Abort is the reason for which a fork of Ansible's ends the run.
 	Abort string `json:"abort,omitempty"`
 }
@@ -30,7 +31,9 @@ type reply struct {
 	Arguments []string `json:"arguments"`
 	Env       job.Env  `json:"env"`
 	Password  string   `json:"password,omitempty"`
-	Error     string   `json:"error,omitempty"`
+	// Unreached says, by host, why each delegate is not gone.
+	Unreached map[string]string `json:"unreached"`
+	Error     string            `json:"error,omitempty"`
 }
 
 func (a *Access) serve(conn *net.UnixConn) {
@@ -62,6 +65,8 @@ func (a *Access) reply(ctx context.Context, q question) (reply, error) {
 		return a.answerPrompt(*q.Askpass)
 	case q.OtherSSH != nil:
 		return reply{}, a.refuseOtherSSH(*q.OtherSSH)
+	case q.Delegates != nil:
+		return reply{Unreached: a.unreachedDelegates(*q.Delegates)}, nil
 	case q.AwaitPort != nil:
 		return reply{}, a.awaitPort(ctx, *q.AwaitPort)
 	}

@@ -27,6 +27,9 @@ func describeRefusedKey(t *trust, name, stderr string) (message string, changed 
 	case presented == "" && t == nil:
 		return fmt.Sprintf("the host key of %s is not known: Host key verification failed.\n"+
 			"Add the key to your own known_hosts file, or use the bastion block and its host_key.", name), false
+	case presented == "" && t.source != usersKnownHosts:
+		return fmt.Sprintf("the host key of %s is not known, and no authority that you trust has signed it.\n"+
+			"If the machine was rebuilt, change its instance_id, or give the new key in host_key.", name), false
 	case presented == "":
 		return fmt.Sprintf("the host key of %s is not known, and host key checking is strict.\n"+
 			"Give the key in host_key or known_hosts, or set host_key_checking to \"accept-new\".", name), false
@@ -47,6 +50,7 @@ func describeRefusedKey(t *trust, name, stderr string) (message string, changed 
 		givenHostKey:    "correct its host_key",
 		givenKnownHosts: "correct known_hosts",
 		pinnedKey:       "set its instance_id to something that changes with the machine, or give the new key in host_key",
+		usersKeys:       "set its instance_id, or remove its old key from your own known_hosts with `ssh-keygen -R`",
 		firstContact:    "apply again",
 		usersKnownHosts: "remove its old key with `ssh-keygen -R`",
 	}[source]

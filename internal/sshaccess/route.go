@@ -3,6 +3,7 @@ package sshaccess
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,8 +22,10 @@ const (
 
 // connectRequest asks how to reach a host. connection.py sends it.
 type connectRequest struct {
-	Host    string `json:"host"`
-	Address string `json:"address"`
+	Host string `json:"host"`
+	// TaskHost is the host whose task this is. With delegate_to, that is not Host.
+	TaskHost string `json:"task_host"`
+	Address  string `json:"address"`
 	// Command is the ssh command that Ansible would run, up to the destination.
 	Command []string `json:"command"`
 	// CopyArguments are Ansible's options for scp or sftp, if the reply is to be for one of those.
@@ -58,6 +61,11 @@ func (a *Access) connect(ctx context.Context, r connectRequest) (reply, error) {
 	a.agentSocket = cmp.Or(r.AgentSocket, a.agentSocket)
 	a.mu.Unlock()
 
+	a.noteDelegation(r)
+	if a.Hosts[r.Host].IsReplaced {
+		a.noteContact(r.Host, contact{failure: &failure{showsGone: true}})
+		return reply{}, errors.New("another machine has its address now")
+	}
 	rt, err := a.routes.get(keyOf(r.Host, r.Address, r.Password, r.Command), func() (*route, error) { return a.newRoute(r) })
 	if err != nil {
 		a.noteContact(r.Host, contact{failure: &failure{kind: misconfigured, cause: err.Error()}})
@@ -66,6 +74,9 @@ func (a *Access) connect(ctx context.Context, r connectRequest) (reply, error) {
 	if r.Wait != "" {
 		f, err := a.awaitLogin(ctx, rt, r)
 		a.noteContact(r.Host, contact{route: rt, failure: f})
+		if f != nil && f.keyChanged {
+			a.KeyChanged(r.Host)
+		}
 		if err != nil {
 			return reply{}, err
 		}
@@ -87,8 +98,12 @@ func (a *Access) newRoute(r connectRequest) (*route, error) {
 	}
 	l := &login{
 		program: r.Command[0], options: parseOptions(r.Command[1:]), destination: r.Address,
-		after: slices.Concat(keepAlive, settings("BatchMode=yes")),
+		after: settings("BatchMode=yes"),
 	}
+	// The run's own key is offered below, and its file may be on another machine.
+	l.options = slices.DeleteFunc(l.options, func(o option) bool {
+		return o == option{'o', `IdentityFile="` + a.PrivateKeyFile + `"`}
+	})
 	config, err := a.effective(append([]string{l.program}, l.options.arguments()...), r.Address)
 	if err != nil {
 		return nil, err
@@ -136,6 +151,9 @@ func (a *Access) newRoute(r connectRequest) (*route, error) {
 		socket = a.controlSockets.getOr(keyOf(trustID, config.user, l.server.id), a.newPath("c"))
 	}
 	l.before = append(l.before, settings("ControlPath="+socket)...)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.opened = append(a.opened, rt)
 	return rt, nil
 }
 

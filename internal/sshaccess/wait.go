@@ -79,7 +79,9 @@ func (a *Access) awaitLogin(ctx context.Context, rt *route, r connectRequest) (*
 	if rt.ready.Load() && !w.isOnce && (rt.via == nil || rt.via.isOpenHop()) {
 		return nil, nil
 	}
-	if a.NoWait || w.isOnce || rt.ready.Load() || rt.gaveUp.Load() {
+	// Such a task asks whether a way in is open, as the old port or the old user.
+	isProbe := r.IgnoreUnreachable && a.pins.hasAnswered(rt.host)
+	if a.NoWait || w.isOnce || isProbe || rt.ready.Load() || rt.gaveUp.Load() {
 		w.timeout = 0
 	}
 	defer a.Waiting(rt.host, "")
@@ -88,7 +90,7 @@ func (a *Access) awaitLogin(ctx context.Context, rt *route, r connectRequest) (*
 		return f, ctx.Err()
 	}
 	if f != nil {
-		rt.gaveUp.CompareAndSwap(false, !w.isOnce)
+		rt.gaveUp.CompareAndSwap(false, !w.isOnce && !isProbe)
 		return f, rt.describe(f, w)
 	}
 	rt.ready.CompareAndSwap(false, !w.isOnce)
@@ -112,7 +114,16 @@ func (a *Access) poll(ctx context.Context, rt *route, w *wait, r connectRequest)
 		pause, goesOn := time.Second, false
 		if f == nil {
 			a.noteLogin(rt)
-			goesOn = checksCloudInit && a.waitsForCloudInit(rt, w, r.Clock, result.stdout)
+			if checksCloudInit {
+				f = a.checkCloudInit(rt, result.stdout)
+			}
+			if f != nil {
+				a.begin(w, r.Clock)
+				w.rejectedSince = time.Time{}
+				if goesOn = !w.isOver(time.Now()); goesOn {
+					a.Waiting(rt.host, "cloud-init")
+				}
+			}
 		} else {
 			a.begin(w, r.Clock)
 			pause, goesOn = w.pauseAfter(f, rt.trust.mayLackKeys(), time.Now())
@@ -131,6 +142,9 @@ func (rt *route) describe(f *failure, w *wait) error {
 	switch {
 	case f.kind == wrongHostKey:
 		return errors.New(f.cause)
+	case f.kind == stillBooting:
+		return fmt.Errorf("%s is not ready%s: %s\nRaise ssh.wait_timeout, or set ssh.wait_for_cloud_init to false.",
+			rt.target, w.after(), f.cause)
 	case f.kind == misconfigured:
 		return fmt.Errorf("cannot connect to %s: %s", rt.target, f.describe())
 	case f.kind == rejected && f.proxy == "" && rt.password.wasRejected():

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -104,7 +105,7 @@ func TestConnect_wrongPasswordIsSentAtMostTwice(t *testing.T) {
 	for range 3 {
 		wantError(t, "wait_for_connection", s.connect(a, r), "was rejected")
 	}
-	wantError(t, "a teardown", a.StillThere("a"), "rejected the login")
+	wantError(t, "a teardown", a.WhyNotGone("a"), "rejected the login")
 	a.Close()
 	if sent := strings.Count(h.Log(), "Failed password"); sent != 2 || !s.wasTold("rejected, password: true") {
 		t.Errorf("the password was sent %d times; told %q", sent, s.told)
@@ -172,5 +173,45 @@ func TestConnect_cloudInitThatReportsAnErrorWhileItRunsIsWaitedFor(t *testing.T)
 	wantError(t, "the next task", <-done, "")
 	if !s.wasTold("cloud-init status --long") {
 		t.Errorf("no warning: %q", s.told)
+	}
+}
+
+func TestConnect_hostWhoseCloudInitStillRunsIsNotReadyInThisRunOrTheNext(t *testing.T) {
+	s := newSite(t)
+	s.WaitForCloudInit, s.WaitTimeout = true, time.Second
+	h := s.declare("a", lab.Options{})
+	writeScript(t, filepath.Join(h.Dir, "bin/cloud-init"), "#!/bin/sh\ncat $LAB_DIR/status\n")
+	for _, step := range [][2]string{{"running", "is not ready"}, {"running", "is not ready"}, {"done", ""}, {"running", ""}} {
+		must(t, os.WriteFile(filepath.Join(h.Dir, "status"), []byte("status: "+step[0]), 0o644))
+		wantError(t, step[0], s.run(s.request(h)), step[1])
+	}
+}
+
+func TestConnect_probeOfAHostThatHasAnsweredDoesNotWait(t *testing.T) {
+	s := newSite(t)
+	closed, h := s.declare("a", lab.Options{Stopped: true}), s.declare("a", lab.Options{})
+	wantError(t, "the first run", s.run(s.request(h)), "")
+	probe := s.request(closed)
+	probe.IgnoreUnreachable = true
+	if wantError(t, "the probe", s.run(probe), "Connection refused"); s.wasTold("waits: SSH") {
+		t.Errorf("it waited: %q", s.told)
+	}
+}
+
+func TestConnect_usersKeepAliveHolds(t *testing.T) {
+	s := newSite(t)
+	h := s.declare("a", lab.Options{})
+	for config, want := range map[string]string{
+		"": "serveraliveinterval 15\n", "ServerAliveInterval 120": "serveraliveinterval 120\n",
+		"ServerAliveCountMax 40": "serveralivecountmax 40\n",
+	} {
+		s.configure(config)
+		a := s.start()
+		r, err := a.connect(t.Context(), s.request(h))
+		must(t, err)
+		result, err := a.run(t.Context(), slices.Concat([]string{"ssh"}, r.Arguments, []string{"-G", h.Address}), nil)
+		if err != nil || !strings.Contains(result.stdout, want) {
+			t.Errorf("%q lacks %q: %v", config, want, err)
+		}
 	}
 }

@@ -14,6 +14,10 @@ import (
 // ErrPassphraseMissing says that a private key is encrypted and that no passphrase came with it.
 var ErrPassphraseMissing = errors.New("the key is encrypted; set passphrase too")
 
+// ErrPublicKey says that a key is the public half of a pair.
+var ErrPublicKey = errors.New("this is a public key; give the private key, " +
+	"whose first line is -----BEGIN ... PRIVATE KEY-----")
+
 // ParsePrivateKey reads a key in OpenSSH's format or in PEM. Its errors never quote the text.
 func ParsePrivateKey(text, passphrase string) (ssh.Signer, error) {
 	text = Tidy(text)
@@ -34,8 +38,7 @@ func ParsePrivateKey(text, passphrase string) (ssh.Signer, error) {
 	case text == "\n":
 		return nil, errors.New("the key is empty")
 	case publicErr == nil || strings.Contains(text, "PUBLIC KEY"):
-		return nil, errors.New("this is a public key; give the private key, " +
-			"whose first line is -----BEGIN ... PRIVATE KEY-----")
+		return nil, ErrPublicKey
 	case strings.HasPrefix(text, "PuTTY-User-Key-File"):
 		return nil, errors.New("this is a PuTTY key; convert it with `puttygen KEY -O private-openssh`")
 	case strings.Contains(text, "BEGIN ENCRYPTED PRIVATE KEY"):

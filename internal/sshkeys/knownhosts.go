@@ -1,6 +1,7 @@
 package sshkeys
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha1"
 	"encoding/base64"
@@ -30,29 +31,35 @@ type KnownHost struct {
 // The package knownhosts cannot stand in for it: it matches wildcards and ports in another way than OpenSSH.
 type KnownHosts []KnownHost
 
-// ParseKnownHosts reads text in the format of a known_hosts file.
+// ParseKnownHosts reads text in the format of a known_hosts file. Like OpenSSH, it passes over the lines that it cannot
+// read. It fails only if there are no others, as when the text is a path.
 func ParseKnownHosts(text string) (KnownHosts, error) {
 	var known KnownHosts
+	var err error
 	for i, line := range strings.Split(Tidy(text), "\n") {
 		if line == "" || line[0] == '#' {
 			continue
 		}
 		var entry KnownHost
 		fields := strings.Fields(line)
-		if line[0] == '@' && len(fields) > 1 {
+		if len(fields) > 1 && line[0] == '@' {
 			entry.Marker, fields = fields[0], fields[1:]
 		}
-		key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(strings.Join(fields[1:], " ")))
-		if err != nil {
-			return nil, fmt.Errorf(`line %d is not of the form "host ssh-ed25519 AAAA..."; `+
-				`to use a file, pass its content with file()`, i+1)
+		key, _, options, _, keyErr := ssh.ParseAuthorizedKey([]byte(strings.Join(fields[1:], " ")))
+		if keyErr != nil || options != nil {
+			err = cmp.Or(err, fmt.Errorf(`line %d is not of the form "host ssh-ed25519 AAAA...", and nor is any other; `+
+				`to use a file, pass its content with file()`, i+1))
+			continue
 		}
 		entry.hosts, entry.Key = fields[0], key
 		if slices.Contains([]string{"", revoked, authority}, entry.Marker) { // OpenSSH skips a line with another.
 			known = append(known, entry)
 		}
 	}
-	return known, nil
+	if known != nil {
+		return known, nil
+	}
+	return nil, err
 }
 
 // AsKnownHosts reads what ParseHostKeys does, as lines for any host.
@@ -153,16 +160,35 @@ func (k KnownHosts) has(publicKey string) bool {
 	return slices.ContainsFunc(k, func(entry KnownHost) bool { return PublicText(entry.Key) == publicKey })
 }
 
-// Contradict tells whether the lines give a machine keys of which this is not one.
-func (k KnownHosts) Contradict(publicKey string) bool {
-	return !k.has(publicKey) && !slices.ContainsFunc(k, func(entry KnownHost) bool { return entry.Marker == authority })
+// Keys returns the lines that hold a machine's own key, and Authorities those that hold an authority's.
+func (k KnownHosts) Keys() KnownHosts        { return k.marked("") }
+func (k KnownHosts) Authorities() KnownHosts { return k.marked(authority) }
+
+func (k KnownHosts) marked(marker string) KnownHosts {
+	return slices.DeleteFunc(slices.Clone(k), func(entry KnownHost) bool { return entry.Marker != marker })
 }
 
-// ForAnyHost returns a known_hosts file in which the lines apply to whichever host ssh looks for.
-func (k KnownHosts) ForAnyHost() []byte {
+// Contradict tells whether the lines give a machine keys, and none of these.
+func (k KnownHosts) Contradict(publicKeys string) bool {
+	return !slices.ContainsFunc(strings.Split(publicKeys, "\n"), k.has) && len(k.Authorities()) == 0
+}
+
+// PublicText returns the keys, each on a line of its own.
+func (k KnownHosts) PublicText() string {
+	var lines []string
+	for _, entry := range k {
+		if line := PublicText(entry.Key); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// For returns a known_hosts file in which the lines apply to the hosts that match a pattern.
+func (k KnownHosts) For(pattern string) []byte {
 	var file []byte
 	for _, entry := range k {
-		file = fmt.Appendln(file, strings.TrimSpace(entry.Marker+" * "+PublicText(entry.Key)))
+		file = fmt.Appendln(file, strings.TrimSpace(entry.Marker+" "+pattern+" "+PublicText(entry.Key)))
 	}
 	return file
 }

@@ -18,6 +18,9 @@ const (
 	fromHome      = "~"
 )
 
+// TerraformKey is the key of Terraform's own directory.
+const TerraformKey = fromTerraform + "/."
+
 // Key names a path that a run used.
 func (p Places) Key(path string) string {
 	// The way from the playbook to Terraform's directory may differ in every checkout, as it does under Terragrunt.

@@ -109,3 +109,11 @@ func relative(dir, path string) string {
 	way, _ := filepath.Rel(dir, path) // There is always one.
 	return way
 }
+
+// DirOf returns a directory itself, or the one that holds anything else.
+func DirOf(path string) string {
+	if info, err := os.Stat(Native(path)); err == nil && info.IsDir() {
+		return path
+	}
+	return filepath.Dir(path)
+}

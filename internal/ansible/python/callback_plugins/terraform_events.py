@@ -85,11 +85,13 @@ class CallbackModule(CallbackBase):
 
     @_ends_the_run_on_error
     def v2_runner_on_unreachable(self, result: Any) -> None:
-        host, task, _ = callbacks.parts(result)
+        host, task, data = callbacks.parts(result)
         unreachable.note(host.name, task)
         is_ignored = not self._added_to(result, "unreachable")
         user_ignores_it = is_ignored and callbacks.uuid(task) not in unreachable.forgiving
         unreached = "" if user_ignores_it else str(task.delegate_to or host.name)
+        if MANIFEST["only_if_gone"] and is_ignored and not user_ignores_it:
+            unreached = _gone_delegate(host.name, task, describe.cause(data))
         self._report(result, "ignored" if is_ignored else "unreachable", unreached=unreached)
 
     @_ends_the_run_on_error
@@ -163,12 +165,24 @@ class CallbackModule(CallbackBase):
         else:
             message, detail = describe.cause(data, failed_items), describe.detail(data)
             detail = "" if detail.strip() == message.strip() else detail
-        handlers.pending.ended(host, task, status not in ("failed", "unreachable"), changed_items)
+        handlers.pending.ended(host, task, status, message, changed_items)
         counts = self._counts[host.name] = plays.current.counts(host.name)
         emit(
             "result", host=host.name, status=status, message=message, detail=detail, counts=counts, unreached=unreached,
             action=describe.action(task), **describe.task(task),
         )  # fmt: skip
+
+
+def _gone_delegate(host: str, task: Any, cause: str) -> str:
+    """Name the delegate that a teardown passes over, or end the run: the tasks that follow may rely on this one."""
+    delegates = connection.unreached_delegates(host, task) or {str(task.delegate_to): "nothing shows that it is gone"}
+    for name, why_not_gone in delegates.items():
+        if why_not_gone or name not in schedule.current.hosts:
+            abort(
+                f'the task "{task.get_name()}" ({task.get_path()}) of {host} could not reach {name}, which is not gone: '
+                f"{why_not_gone or 'it is not one of the hosts that leave'}\n{cause}"
+            )
+    return min(delegates)
 
 
 def _stop_if_told() -> None:

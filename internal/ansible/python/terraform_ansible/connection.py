@@ -72,10 +72,11 @@ class Connection(connections.ExtensibleSSH):
         self._action = _short_name(keywords.get("action"))
         self._settings = {
             "host": _fork.target,
+            "task_host": _fork.host.name if _fork.host else "",
             # With a PKCS #11 provider, the password is its PIN, and stays with Ansible.
             "password": "" if self.get_option("pkcs11_provider") else self.take_password(),
             "password_prompt": to_text(self.get_option("sshpass_prompt") or ""),
-            "own_key": bool(from_variables("private_key_file", "private_key")),
+            "own_key": bool(set(from_variables("private_key_file", "private_key")) - {MANIFEST["key_file"]}),
             "own_arguments": " ".join(from_variables("ssh_args", "ssh_common_args", "ssh_extra_args")),
             "windows": self.is_windows(),
             "ignore_unreachable": bool(keywords.get("ignore_unreachable")),
@@ -155,11 +156,21 @@ def start_batch() -> None:
     _fork.batch += 1
 
 
+def _clock_of(task: Any) -> str:
+    return f"{_fork.batch} {callbacks.uuid(task)}"
+
+
+def unreached_delegates(host: str, task: Any) -> dict[str, str]:
+    """Return the delegates that a task could not reach, each with the reason why it is not gone, or ""."""
+    unreached: dict[str, str] = access.ask("delegates", {"task_host": host, "clock": _clock_of(task)})["unreached"]
+    return unreached
+
+
 def prepare_worker(host: Any, task: Any) -> None:
     """Set up what the fork for this task will inherit."""
     declared.check_precedence(host.name)
     _fork.host, _fork.task = host, task
-    _fork.clock = f"{_fork.batch} {callbacks.uuid(task)}"
+    _fork.clock = _clock_of(task)
 
     # synchronize starts the first ssh on PATH, with none of the connection's options. The shim adds them.
     shim = MANIFEST["ssh_shim_dir"] + os.pathsep

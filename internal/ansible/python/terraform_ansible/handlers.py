@@ -2,13 +2,15 @@
 
 The provider hears of each at once, and gives those that are left to the next attempt or run. There, a handler is notified
 again when the task that notified it is over, so that it runs at the same flush as it would have, and never earlier.
+One that is carried over like this ends in one of three ways: it runs, tags leave it pending, or it is dropped and named.
 """
 
 from __future__ import annotations
 
 import contextlib
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -16,6 +18,8 @@ from . import handler_keys as keys
 from .internals import notifications, settings, unsupported
 from .internals.callbacks import uuid
 from .run import MANIFEST, emit
+
+_LACKS_A_VARIABLE = re.compile(r"is undefined|undefined variable|has no (attribute|element)")
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Host:
     # A handler that is an include is done only when the tasks that it brought are.
     including: str | None = None
     failed: bool = False
-    came_to_last_task: bool = False
+    # By the key of a task that notifies, the variable in which it has registered its result.
+    registered: dict[str, str] = field(default_factory=dict)
     # These two tell a notification that comes only at the flush, which is too late.
     in_meta: bool = False
     saved_a_name: bool = False
@@ -51,6 +56,10 @@ class PendingHandlers:
         self.enabled = False
         # By host, the notifications from earlier runs that are not restored yet.
         self._earlier: dict[str, list[Notification]] = defaultdict(list)
+        # Those that this run has not notified again, restored or not.
+        self._carried: set[Notification] = set()
+        # By host, those that were restored in a play which then had no flush.
+        self._unflushed: dict[str, list[Notification]] = defaultdict(list)
         # By the keys of a play and a handler in those, the IDs of the plays that may restore it.
         self._plays_for: dict[tuple[str, str], set[str]] = {}
         self._play_keys: dict[str, str] = {}
@@ -64,6 +73,7 @@ class PendingHandlers:
         self.enabled = True
         for notification in earlier:
             self._earlier[notification.host].append(notification)
+            self._carried.add(notification)
 
     def start_playbook(self, plays: list[Any]) -> None:
         """Find the play of each earlier notification. If that was renamed or lost the handler, any that has it will do."""
@@ -89,12 +99,18 @@ class PendingHandlers:
         host.in_meta = False
         if host.including and (is_top_handler or not notifications.is_handler(task)):
             self._handled([name], host.including)
+        if notifications.is_handler(task):
+            for notification in self._carried.intersection(host.notified.get(host.including or uuid(task), [])):
+                if (register := host.registered.get(notification.task)) in variables:
+                    variables[register] = _as_changed(variables[register])
         if not task.notify:
             return
         if notifications.is_handler(task):
             host.running = [n.task for n in host.notified.get(host.including or uuid(task), [])]
         else:
             host.running = [keys.numbered(keys.of_task(task), host.seen_tasks)]
+            if isinstance(task.register, str):
+                host.registered[host.running[0]] = task.register
         found = [handler for text in _notified_names(task, variables) for handler in self._listening(text)]
         host.possible = [n for handler in found for n in self._notifications(name, handler)]
         _send("may_notify", host.possible, host=name)
@@ -113,50 +129,76 @@ class PendingHandlers:
         known = host.notified.setdefault(uuid(handler), [])
         new = [n for n in self._notifications(name, handler) if n not in known]
         known += new
+        self._carried.difference_update(self._notifications(name, handler))
         _send("notified", new)
 
     def runs_once(self, handler: Any) -> None:
         self._runs_once.add(uuid(handler))
 
-    def ended(self, ansible_host: Any, task: Any, succeeded: bool, changed_some_items: bool) -> None:
-        """succeeded is also true for a task that was skipped, or whose failure is ignored or rescued."""
+    def ended(self, ansible_host: Any, task: Any, status: str, message: str = "", changed_some_items: bool = False) -> None:
         if not self.enabled:
             return
         name, host = ansible_host.name, self._hosts[ansible_host.name]
         running, possible, host.running, host.possible = host.running, host.possible, [], []
-        if not succeeded:
+        if status in ("failed", "unreachable"):
+            if notifications.is_handler(task) and _LACKS_A_VARIABLE.search(message):
+                self._drop_carried(host, host.including or uuid(task), "They need a variable that this run did not set:")
             host.failed, host.including = True, None
             if changed_some_items:  # Ansible notifies nothing for a loop that failed, and the next run finds them unchanged.
                 _send("notified", possible)
         elif self._key(task) is None:
             self._restore(ansible_host, [n for n in self._waiting(name) if n.task in running])
-        elif notifications.is_include(task):
+        elif notifications.is_include(task) and status != "skipped":
             host.including = uuid(task)
         else:
+            if status == "skipped":
+                self._drop_carried(host, uuid(task), "Their conditions skipped them in this run:")
             self._handled(list(self._hosts) if uuid(task) in self._runs_once else [name], uuid(task))
 
     def meta(self, ansible_host: Any, task: Any) -> None:
         self._hosts[ansible_host.name].in_meta = True
         if uuid(task) == self._last_task:
-            self._hosts[ansible_host.name].came_to_last_task = True
             self._restore(ansible_host, self._waiting(ansible_host.name))
 
+    def hosts_ended(self, names: Iterable[str]) -> None:
+        for name in names:
+            if not self._hosts[name].failed:
+                dropped = self._take(self._waiting(name)) + self._take_carried(self._hosts[name])
+                _send("handlers_dropped", dropped, message="The playbook ended their play with meta:")
+
     def end_batch(self, complete: Collection[str]) -> None:
-        """On a host that got through the play, each handler has run, or Ansible has dropped it as the playbook asked."""
+        """On a host that got through the play, each handler of this run has run, or Ansible has dropped it."""
         for name in complete:
             host = self._hosts[name]
             if not host.failed:
-                ended_early = [] if host.came_to_last_task else self._take(self._waiting(name))
-                _send("handled", [*ended_early, *(n for known in host.notified.values() for n in known)])
+                if host.including:
+                    self._handled([name], host.including)
+                self._unflushed[name] += self._take_carried(host)
+                _send("handled", [n for known in host.notified.values() for n in known])
         for name, host in self._hosts.items():
             if host.failed:  # These stay pending, even if the playbook clears the failure.
                 self._take(self._waiting(name))
 
     def end_playbook(self, finished: Collection[str], known_hosts: Collection[str] | None) -> None:
         over = set(finished)
+        is_tagged = set(settings.argument("tags") or ()) - {"all"} or settings.argument("skip_tags")
         for name in list(self._earlier):
-            if name in over or known_hosts is not None and name not in known_hosts and name != "localhost":
-                _send("handlers_gone", self._earlier.pop(name))
+            if name in over and is_tagged:
+                _send("handlers_left_out", self._earlier.pop(name) + self._unflushed.pop(name, []))
+            elif name in over or known_hosts is not None and name not in known_hosts and name != "localhost":
+                dropped = self._earlier.pop(name) + self._unflushed.pop(name, [])
+                _send("handlers_dropped", dropped, message="The playbook no longer has them for these hosts:")
+
+    def _take_carried(self, host: Host) -> list[Notification]:
+        """Take the restored notifications out of those that await a flush."""
+        taken = [n for known in host.notified.values() for n in known if n in self._carried]
+        host.notified = {handler: [n for n in known if n not in taken] for handler, known in host.notified.items()}
+        return taken
+
+    def _drop_carried(self, host: Host, handler_id: str, why: str) -> None:
+        """Drop a handler that only earlier runs have notified."""
+        if self._carried.issuperset(host.notified.get(handler_id, [])):
+            _send("handlers_dropped", host.notified.pop(handler_id, []), message=why)
 
     def _waiting(self, host: str) -> list[Notification]:
         """Return the earlier notifications that this play may restore on a host."""
@@ -212,6 +254,18 @@ class PendingHandlers:
         play, key = self._play_keys[uuid(self._play)], self._key(handler) or ""
         tasks = dict.fromkeys(self._hosts[host].running or [""])
         return [Notification(host, play, key, task, handler.get_name().strip()) for task in tasks]
+
+
+def _as_changed(result: Any) -> Any:
+    """Return a result as the run that made the change had it. Nothing says which items of a loop changed, so all did."""
+    if not isinstance(result, Mapping):
+        return result
+    changed = {**result, "changed": True}
+    if isinstance(result.get("results"), list):
+        changed["results"] = [
+            item if isinstance(item, Mapping) and item.get("skipped") else _as_changed(item) for item in result["results"]
+        ]
+    return changed
 
 
 def _notified_names(task: Any, variables: dict[str, Any]) -> list[str]:

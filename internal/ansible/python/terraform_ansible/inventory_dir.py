@@ -18,7 +18,7 @@ _followed: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def keep_out_of_workspace(inventory: Any) -> None:
-    """Make Terraform's directory the inventory_dir of its hosts, unless a file of the user's lists them too."""
+    """Give Terraform's hosts the manifest's inventory_dir, unless a file of the user's lists them too."""
     if inventory in _followed:
         return
     _followed.add(inventory)
@@ -32,7 +32,7 @@ def keep_out_of_workspace(inventory: Any) -> None:
         if _is_generated(source):
             if name not in from_terraform:
                 from_terraform.add(name)
-                _set_source(inventory.hosts[name], os.path.join(MANIFEST["root_dir"], os.path.basename(source)))
+                _set_source(inventory.hosts[name], os.path.join(MANIFEST["inventory_dir"], os.path.basename(source)))
         elif os.path.isfile(source):
             in_file.add(name)
             if name in from_terraform:

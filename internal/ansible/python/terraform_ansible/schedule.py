@@ -10,7 +10,7 @@ from typing import Any
 
 from ansible import constants
 
-from . import describe, handlers, reads
+from . import describe, facts, handlers, reads
 from .internals import plays, selection, unreachable, unsupported
 from .internals.callbacks import uuid
 from .run import MANIFEST, abort, emit
@@ -66,12 +66,16 @@ class Schedule:
 
     def __init__(self) -> None:
         self._progress = Progress((), ())
+        # The hosts that the playbook is for.
+        self.hosts: set[str] = set()
         self._only = frozenset(MANIFEST.get("only_hosts") or ())
 
     def start_playbook(self, playbook: Any) -> None:
         hosts = _matching("all")
         self._progress = Progress(map(uuid, playbook.get_plays()), hosts)
+        self.hosts = set(hosts)
         reads.playbook_started(hosts)
+        facts.forget_other_machines(hosts)
         handlers.pending.start_playbook(playbook.get_plays())
         emit("playbook", hosts=hosts, groups=sorted(plays.current.inventory.groups))
 
@@ -101,11 +105,16 @@ class Schedule:
     def meta(self, host: Any, task: Any) -> None:
         handlers.pending.meta(host, task)
 
+    def hosts_ended(self, hosts: list[str]) -> None:
+        handlers.pending.hosts_ended(hosts)
+
     def batch_ended(self, play: Any, complete: set[str], play_ended: bool) -> None:
         owing, failed = self._progress.owing(uuid(play)), _failed()
         # meta: refresh_inventory can take a host out of the play.
         excused = owing if play_ended else owing.difference(_matching(play.hosts))
         self._progress.settle(uuid(play), complete | failed | excused)
+        if play_ended:
+            handlers.pending.hosts_ended(owing - failed)
         handlers.pending.end_batch((complete | excused) - failed)
 
     def end_playbook(self, stats: Any) -> None:

@@ -70,6 +70,8 @@ def _apply_settings() -> None:
         settings.override("TRANSFORM_INVALID_GROUP_CHARS", "ignore")  # The names stay as they are, without a warning.
     if MANIFEST["default_forks"] and settings.is_default("DEFAULT_FORKS"):
         settings.override_argument("forks", limits.fit_forks(MANIFEST["default_forks"]))
+    if MANIFEST["key_file"]:  # As --private-key does, which would expand a $ in the path.
+        settings.override_argument("private_key_file", MANIFEST["key_file"])
     limits.allow_forks(settings.argument("forks"))
     if MANIFEST["clear_tags"]:
         for name, value in (("tags", ("all",)), ("skip_tags", ()), ("start_at_task", None)):

@@ -151,7 +151,7 @@ class OtherPlugins(unittest.TestCase):
 
 class InventoryDir(unittest.TestCase):
     def test_it_is_that_of_the_first_file_that_lists_the_host_or_else_terraforms(self):
-        support.manifest(self, run_dir="/workspace", root_dir="/project")
+        support.manifest(self, run_dir="/workspace", inventory_dir="/project")
         inventory = InventoryData()
 
         def read(source, *hosts):

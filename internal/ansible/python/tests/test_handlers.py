@@ -1,4 +1,5 @@
 import unittest
+from unittest import mock
 
 import support
 from ansible.inventory.host import Host
@@ -35,11 +36,11 @@ class Run:
         self.handlers = [handler for block in self.play.handlers for handler in block.block]
         self.pending.start_batch(self.play, list(self.hosts))
 
-    def task(self, task, host="a", changed=False, succeeded=True, changed_some_items=False):
-        self.pending.queued(host, task, {})
+    def task(self, task, host="a", changed=False, status="ok", message="", changed_some_items=False, variables=None):
+        self.pending.queued(host, task, variables or {})
         for name in handlers.keys.notifications(task) if changed else []:
             self.pending.notified_by_name(host, name)
-        self.pending.ended(self.hosts[host], task, succeeded, changed_some_items)
+        self.pending.ended(self.hosts[host], task, status, message, changed_some_items)
 
     def last_flush(self):
         for block in self.play.post_tasks:
@@ -53,7 +54,7 @@ class Run:
         left = set(self.earlier)
         for event in self.sent:
             named = {handlers.Notification(**fields) for fields in event["handlers"]}
-            left = {"notified": left | named, "handled": left - named, "handlers_gone": left - named}.get(event["kind"], left)
+            left = {"notified": left | named, "handled": left - named, "handlers_dropped": left - named}.get(event["kind"], left)
         return left
 
     def names_left(self):
@@ -78,14 +79,14 @@ class PendingHandlers(unittest.TestCase):
 
     def test_stays_while_its_task_or_the_handler_itself_fails(self):
         run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
-        run.task(run.tasks[0], succeeded=False)
+        run.task(run.tasks[0], status="failed")
         run.pending.end_batch(["a"])  # The playbook has cleared the failure.
         run.pending.end_playbook(["a"], None)
         self.assertEqual((run.will_run(), run.names_left()), ([], ["a restart"]))
 
         run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
         run.task(run.tasks[0])
-        run.task(run.handlers[0], succeeded=False)
+        run.task(run.handlers[0], status="failed")
         self.assertEqual(run.names_left(), ["a restart"])
 
     def test_finds_a_play_that_was_renamed_and_runs_last_if_its_task_is_gone(self):
@@ -101,13 +102,44 @@ class PendingHandlers(unittest.TestCase):
         run.last_flush()
         run.pending.end_batch(["a"])
         run.pending.end_playbook(["a"], None)
-        self.assertEqual([event["kind"] for event in run.sent], ["handlers_gone"])
+        self.assertEqual([event["kind"] for event in run.sent], ["handlers_dropped"])
 
-    def test_is_dropped_by_end_host_without_a_warning(self):
+    def test_is_named_when_end_host_drops_it(self):
         run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
-        run.pending.end_batch(["a"])
-        run.pending.end_playbook(["a"], None)
-        self.assertEqual([event["kind"] for event in run.sent], ["handled"])
+        run.pending.hosts_ended(["a"])
+        self.assertEqual([event["kind"] for event in run.sent], ["handlers_dropped"])
+
+    def test_stays_pending_if_tags_leave_out_its_play_or_the_flush(self):
+        for is_restored in (False, True):
+            run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
+            if is_restored:
+                run.last_flush()
+            run.pending.end_batch(["a"])
+            with mock.patch.object(handlers.settings, "argument", {"skip_tags": ["web"]}.get):
+                run.pending.end_playbook(["a"], None)
+            self.assertEqual([event["kind"] for event in run.sent], ["handlers_left_out"])
+
+    def test_alone_sees_its_tasks_result_as_changed(self):
+        run = self.after_a_failure(tasks=[{**WRITE, "register": "conf"}, {"debug": {}}], handlers=[RESTART])
+        result = {"changed": False, "results": [{"changed": False}, {"skipped": True}]}
+        of_task, of_handler = {"conf": result}, {"conf": result}
+        run.task(run.tasks[0])
+        run.task(run.tasks[1], variables=of_task)
+        run.task(run.handlers[0], variables=of_handler)
+        self.assertEqual(of_handler["conf"], {"changed": True, "results": [{"changed": True}, {"skipped": True}]})
+        self.assertFalse(of_task["conf"]["changed"])
+
+    def test_is_named_and_dropped_if_it_cannot_run_as_it_would_have(self):
+        for status, message in (("skipped", ""), ("failed", "object of type 'dict' has no attribute 'dest'")):
+            run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
+            run.task(run.tasks[0])
+            run.task(run.handlers[0], status=status, message=message)
+            self.assertEqual((run.sent[-1]["kind"], run.names_left()), ("handlers_dropped", []))
+
+        run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
+        run.task(run.tasks[0], changed=True)
+        run.task(run.handlers[0], status="failed", message="'typo' is undefined")
+        self.assertEqual(run.names_left(), ["a restart"])
 
     def test_waits_for_the_same_turn_of_a_task_that_runs_twice(self):
         play = {"tasks": [WRITE], "handlers": [RESTART]}
@@ -130,20 +162,20 @@ class PendingHandlers(unittest.TestCase):
         self.assertEqual(run.names_left(), ["a two", "b two"])
 
     def test_an_include_is_done_only_when_its_tasks_are(self):
-        for succeeded, want in ((False, ["a restart"]), (True, [])):
+        for status, want in (("failed", ["a restart"]), ("ok", [])):
             run = Run(self, {"tasks": [WRITE], "handlers": [{"name": "restart", "include_tasks": "more.yml"}]})
             included = Run(self, {"handlers": [RESTART]}).handlers[0]
             run.sent = support.events(self)
             run.task(run.tasks[0], changed=True)
             run.task(run.handlers[0])
-            run.task(included, succeeded=succeeded)
+            run.task(included, status=status)
             run.task(run.tasks[0])
             self.assertEqual(run.names_left(), want)
 
     def test_a_loop_that_failed_after_a_change_notifies(self):
         run = Run(self, {"tasks": [WRITE], "handlers": [RESTART]})
-        run.task(run.tasks[0], "a", succeeded=False, changed_some_items=True)
-        run.task(run.tasks[0], "b", succeeded=False)
+        run.task(run.tasks[0], "a", status="failed", changed_some_items=True)
+        run.task(run.tasks[0], "b", status="failed")
         self.assertEqual(run.names_left(), ["a restart"])
 
     def test_a_notification_that_is_first_seen_at_the_flush_ends_the_run(self):

@@ -25,6 +25,9 @@ class Listener(Protocol):
     def meta(self, host: Any, task: Any) -> None:
         """A meta task, which needs no worker, is about to run."""
 
+    def hosts_ended(self, hosts: list[str]) -> None:
+        """`meta: end_host` or its kin has ended the play for them."""
+
     def batch_ended(self, play: Any, complete: set[str], play_ended: bool) -> None:
         """The complete hosts have no task left in the play. With play_ended, `meta: end_play` drops the later batches."""
 
@@ -79,7 +82,11 @@ def install(listener: Listener) -> None:
     @around(StrategyBase, "_execute_meta")
     def _execute_meta(execute: Callable[..., Any], strategy: Any, task: Any, context: Any, tasks: Any, target_host: Any) -> Any:
         listener.meta(target_host, task)
-        return execute(strategy, task, context, tasks, target_host)
+        results = execute(strategy, task, context, tasks, target_host)
+        if task.args.get("_raw_params") in ("end_host", "end_batch"):
+            hosts = strategy.get_hosts_left(tasks)
+            listener.hosts_ended([host.name for host in hosts if tasks.get_next_task_for_host(host, peek=True)[1] is None])
+        return results
 
     @around(StrategyBase, "run")
     def _note_complete(finish: Callable[..., Any], strategy: Any, iterator: Any, *args: Any, **kwargs: Any) -> Any:

@@ -57,3 +57,12 @@ def on_add_host(inventory: Any, observe: Callable[[str], None]) -> None:
         name = add_host(*args, **kwargs)
         observe(name)
         return name
+
+
+def cached_facts(variable_manager: Any, key: str) -> Any:
+    """Return what the fact cache holds under a key. The public way takes a host of the inventory."""
+    require(variable_manager, "_fact_cache")
+    try:
+        return variable_manager._fact_cache.get(key)
+    except KeyError:
+        return None
