@@ -123,10 +123,9 @@ func TestAccRerun_fileEditedBetweenPlanAndApply(t *testing.T) {
 		change()
 		p.planKeeps(site)
 		p.write("site.yml", p.read("site.yml")+"# edited\n")
-		p.applyPlan()
+		p.contains(p.expect(1, "apply", p.home+"/plan"), "Files changed after the plan was made")
 		p.wantRunCount("web-1", i+1)
 		p.planReruns(site, "site.yml")
-		p.write("site.yml", p.read("site.yml")+"# again\n")
 		p.applyPlan()
 		p.wantRunCount("web-1", i+2)
 	}

@@ -32,7 +32,7 @@ func (p *project) append(name string) func() {
 	return func() { p.write(name, p.read(name)+"# edited\n") }
 }
 
-func TestAccCore_savedPlanSaysWhichFilesChangedSince(t *testing.T) {
+func TestAccCore_savedPlanRefusesFilesThatChangedSince(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("motd", "hello\n")
 	p.write("site.yml", play(recordRun, `{debug: {msg: "{{ lookup('file', 'motd') }} {{ lookup('file', 'made') }}"}}`))
@@ -49,16 +49,19 @@ resource "terraform_data" "made" {
 
 	made("two")
 	p.append("site.yml")()
-	p.contains(p.planChanges(), `"Run 2: changed file site.yml. On all hosts, of which 1 declared: web-1."`)
-	p.contains(p.applyPlanElsewhere(0, p.append("motd")), "The plan was made with another version of motd.")
+	p.contains(p.planChanges(), `"Run 2: changed file site.yml. On web-1."`)
+	p.applyPlanElsewhere(0, func() {})
+	p.wantRunCount("web-1", 2)
+
+	p.append("site.yml")()
+	p.planChanges()
+	p.contains(p.applyPlanElsewhere(1, func() {
+		p.append("motd")()
+		must(t, os.Chtimes(p.path("motd"), time.Now(), time.Now().Add(time.Hour)))
+	}), "Error: Files changed after the plan was made", "another version of motd.")
 	p.wantRunCount("web-1", 2)
 
 	p.write("provider.tf", `provider "ansible" { strict = true }`)
-	p.append("site.yml")()
-	p.planChanges()
-	p.contains(p.applyPlanElsewhere(1, p.append("site.yml")), "Error: Files changed after the plan was made", "site.yml")
-	p.wantRunCount("web-1", 2)
-
 	p.write("site.yml", play(`{no_such_module: {}}`))
 	p.planFails("no_such_module", "This was the syntax check")
 }
@@ -145,8 +148,10 @@ func TestAccCore_deadHostDoesNotBlockTheRestAndStaysDue(t *testing.T) {
 	p.write("site.yml", p.read("site.yml")+"    - ping: {}\n")
 	p.apply()
 	must(t, dead.Stop())
-	p.write("provider.tf", `provider "ansible" { strict = true }`)
-	p.planFails("Check for drift could not finish", "web-1")
+	p.planReruns(site, "no check for drift on web-1", "could not be checked: no SSH connection")
+	p.dropHost("web-1")
+	p.apply()
+	p.planEmpty()
 }
 
 func TestAccReview_plansForFortyHostsAreShort(t *testing.T) {
@@ -170,7 +175,7 @@ resource "ansible_run" "site" {
 			t.Errorf("the plan has %d lines:\n%s", lines, plan)
 		}
 	}
-	p.edit("site.yml", func() { wantShort("Run 2: changed file site.yml. On all hosts, of which 40 declared: web-0, web-1,") })
+	p.edit("site.yml", func() { wantShort("Run 2: changed file site.yml. On all 40 hosts: web-0, web-1,") })
 	fleet(41)
 	wantShort("Run 2: added host web-40.")
 }

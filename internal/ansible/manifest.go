@@ -40,7 +40,7 @@ type Manifest struct {
 	// Sliced is that of the job. SlicesSocket tells a slice when to start a play.
 	Sliced       bool   `json:"sliced"`
 	SlicesSocket string `json:"slices_socket"`
-	// SecretsSocket takes the values that Ansible decrypts.
+	// SecretsSocket takes the secrets that Ansible comes across.
 	SecretsSocket string `json:"secrets_socket"`
 	// BrokerSocket turns the fast transport on.
 	BrokerSocket string `json:"broker_socket"`

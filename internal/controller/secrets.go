@@ -12,7 +12,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
 )
 
-// serveSecrets takes the values that Ansible's processes decrypt, and passes them on to be masked.
+// serveSecrets takes the passwords that Ansible's processes come across and the values that they decrypt,
+// and passes them on to be masked.
 // A process waits for the reply, so that the provider knows a value before any event can hold it.
 func (a *attempt) serveSecrets(ctx context.Context, dir string, manifest *ansible.Manifest) (stop func(), err error) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -26,9 +27,9 @@ func (a *attempt) serveSecrets(ctx context.Context, dir string, manifest *ansibl
 	}
 	manifest.SecretsSocket = filepath.Join(dir, "secrets")
 	return stop, unixsocket.Serve(ctx, manifest.SecretsSocket, &serving, func(conn *net.UnixConn) {
-		var values []string
-		if json.NewDecoder(conn).Decode(&values) == nil {
-			a.send(job.Event{Kind: job.Decrypted, Texts: values})
+		var event job.Event
+		if json.NewDecoder(conn).Decode(&event) == nil {
+			a.send(event)
 			_, _ = conn.Write([]byte("\n")) // The process fails if it gets no reply.
 		}
 	})

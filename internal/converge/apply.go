@@ -53,7 +53,9 @@ func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, 
 	}
 
 	run := selected.runSpec(last, spec, now)
-	run.Earlier.Secrets, run.Earlier.InventoryDir = c.Runner.Secrets(previous.Run), c.inventoryDir(last, spec)
+	run.Earlier = c.earlier(last, previous, spec)
+	run.Earlier.PendingHandlers, run.Earlier.Outputs = last.PendingHandlers, last.earlierOutputs()
+	last.Memory.HadWriteOnly = run.Earlier.HadWriteOnly || len(c.Runner.WriteOnlyValues(run)) > 0
 	configuring := c.Handover.beginRun(ctx, c.scopeOf(spec), run)
 	defer configuring.end()
 	started, err := track.Before(c.layout(last, previous, spec))

@@ -2,38 +2,40 @@ package converge
 
 import (
 	"context"
+	"maps"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
 // DetectDrift runs the playbook in check mode on all hosts. Like Preview, it waits for no host and changes no record.
-func (c Converger) DetectDrift(ctx context.Context, last Record, spec Spec) runner.Result {
-	run := c.dryRunSpec(last, spec, nil)
+// It returns the attribute drift, in which a host that could not be checked has the cause.
+func (c Converger) DetectDrift(ctx context.Context, last Record, spec Spec) (map[string][]string, runner.Result) {
+	run := c.dryRunSpec(last, spec, spec, nil)
 	run.Options.Diff = new(false)
-	return c.Runner.Run(ctx, run)
+	result := c.Runner.Run(ctx, run)
+	drift := map[string][]string{}
+	maps.Copy(drift, result.Changes)
+	for host, cause := range result.Unreached {
+		drift[host] = append(drift[host], notChecked+cause)
+	}
+	return drift, result
 }
+
+const notChecked = "could not be checked: "
 
 // Preview runs the playbook in check mode, with diffs, on the hosts that a run for these reasons would touch.
-// previous is the configuration that state holds, whose secrets are the ones on the hosts now.
+// previous is the configuration that state holds.
 func (c Converger) Preview(ctx context.Context, last Record, previous, spec Spec, reasons []Reason) runner.Result {
-	run := c.dryRunSpec(last, spec, reasons)
-	run.Options.Diff, run.Earlier.Secrets = new(true), c.Runner.Secrets(previous.Run)
-	for _, outputs := range last.Results.Outputs {
-		for _, output := range outputs {
-			if output.Sensitive {
-				run.Earlier.Secrets = append(run.Earlier.Secrets, inventory.Texts(output.Value)...)
-			}
-		}
-	}
+	run := c.dryRunSpec(last, previous, spec, reasons)
+	run.Options.Diff = new(true)
 	return c.Runner.Run(ctx, run)
 }
 
-func (c Converger) dryRunSpec(last Record, spec Spec, reasons []Reason) runner.Spec {
+func (c Converger) dryRunSpec(last Record, previous, spec Spec, reasons []Reason) runner.Spec {
 	run := selectHosts(last, reasons, spec.RerunHosts).runSpec(last, spec, spec.Digests())
 	run.Purpose, run.Name, run.TerraformRun.Event = job.Check, spec.Run.Label()+".check", runner.EventCheck
-	run.Earlier.PendingHandlers, run.Earlier.InventoryDir = nil, c.inventoryDir(last, spec)
+	run.Earlier = c.earlier(last, previous, spec)
 	return run
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
@@ -122,7 +121,7 @@ func (c Converger) layout(last Record, previous, spec Spec) track.Layout {
 		Excluded:   slices.DeleteFunc(excluded, func(path string) bool { return path == "" }),
 		// These are the values that can be write-only, or that come from the provider block.
 		Secrets: slices.Concat(
-			inventory.Texts(run.WriteOnlyVars), inventory.Texts(r.SecretVars), run.SSH.Secrets(), r.SSH.Secrets(),
+			r.WriteOnlyValues(run), run.SSH.Secrets(), r.SSH.Secrets(),
 			slices.Collect(maps.Values(run.VaultPasswords)), slices.Collect(maps.Values(r.VaultPasswords)),
 		),
 	}

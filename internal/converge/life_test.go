@@ -41,7 +41,7 @@ func newLife(t *testing.T) *life {
 				status = job.TaskFailed
 			}
 			events = append(events, job.Event{Kind: job.LoggedIn, Host: host, Pins: []job.Pin{{Keys: "key of " + host}}},
-				job.Event{Kind: job.Output, Host: host, Name: "event", Value: eventOf(j)})
+				job.Event{Kind: job.Output, Host: host, Owner: host, Name: "event", Value: eventOf(j)})
 			events = append(events, scripted.Task(host, "t", status)...)
 		}
 		return scripted.Playbook(scripted.Hosts(j), events)
@@ -158,14 +158,14 @@ func TestUpdate_namesTheFilesThatChangedSinceThePlan(t *testing.T) {
 	}
 	later, earlier := startedIn(time.Minute), startedIn(-time.Minute)
 
-	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: later, Strict: true}); outcome.Ran || outcome.Failure == nil {
-		t.Errorf("strict gave %+v", outcome)
+	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: later}); outcome.Ran || outcome.Failure == nil {
+		t.Errorf("a run gave %+v", outcome)
 	}
 	outcome := l.update(l.spec, Approved{Call: later})
-	if outcome.Ran || !strings.Contains(fmt.Sprint(outcome.Warnings), "site.yml. This apply runs no playbook") {
+	if outcome.Ran || !strings.Contains(fmt.Sprint(outcome.Failure), "another version of site.yml") {
 		t.Errorf("an update without a run gave %+v", outcome)
 	}
-	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: earlier, Strict: true}); !outcome.Ran || outcome.Warnings != nil {
+	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: earlier}); !outcome.Ran || outcome.Warnings != nil {
 		t.Errorf("a file that this apply wrote gave %+v", outcome)
 	}
 }
@@ -178,7 +178,7 @@ func TestUpdate_adoptsWithoutRunningAndChecksWithoutChanging(t *testing.T) {
 	}
 	l.CheckSyntax(t.Context(), spec)
 	l.Preview(t.Context(), l.record, spec, spec, nil)
-	if drift := l.DetectDrift(t.Context(), l.record, spec).Changes; len(drift["a"]) != 1 {
+	if drift, _ := l.DetectDrift(t.Context(), l.record, spec); len(drift["a"]) != 1 {
 		t.Errorf("got %v", drift)
 	}
 	var purposes []job.Purpose

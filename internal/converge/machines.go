@@ -79,6 +79,7 @@ func (c Converger) followHosts(last Record, previous, spec Spec, otherKey map[st
 	next := last
 	next.Memory.Hosts, next.Memory.Pins = changes.followMemory(last.Memory.Hosts), changes.followPins(last.Memory.Pins)
 	next.PendingHandlers, next.DroppedHandlers = changes.followHandlers(last.PendingHandlers)
+	next.Memory.Given, next.Results.Outputs = changes.followOutputs(last)
 	next.Memory.Removals = nil
 	all := Removal{
 		Hosts: previous.Run.Inventory.HostNames(), Inventory: previous.Run.Inventory,
@@ -161,7 +162,9 @@ func (c Converger) findOtherKeys(ctx context.Context, last Record, previous, spe
 	}
 	run := spec.Run
 	run.Purpose, run.Name, run.TerraformRun.Event = job.CheckKeys, run.Label()+".keys", runner.EventCheck
-	run.Playbook.Content, run.Limit, run.Earlier.Pins = logInPlaybook, nil, pins
+	run.Playbook.Content, run.Limit = logInPlaybook, nil
+	run.Earlier = c.earlier(last, previous, spec)
+	run.Earlier.Pins = pins
 	run.OnlyHosts = slices.Sorted(maps.Keys(earlierNames))
 	run.Progress = func(string) {}
 

@@ -33,6 +33,10 @@ type Memory struct {
 	Pins    job.Pins `json:"host_pins,omitempty"`
 	// Removals await on_host_removed.
 	Removals []Removal `json:"departures,omitempty"`
+	// Given holds a runner.Given, from package packed. Without it, nothing says which host gave which output.
+	Given []byte `json:"given,omitempty"`
+	// HadWriteOnly says that some run had write-only values.
+	HadWriteOnly bool `json:"had_write_only,omitempty"`
 	// InventoryDir is the key, from package paths, of the inventory_dir that the hosts have had.
 	InventoryDir string `json:"inventory_dir,omitempty"`
 }

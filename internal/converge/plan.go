@@ -2,6 +2,7 @@ package converge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
@@ -50,9 +51,13 @@ type Plan struct {
 	Reasons []Reason
 	// PlannedRun is empty if it is unknown: the reasons then need unknown values, or the files as they are at apply.
 	PlannedRun string
+	// Hosts says which hosts the run is on if the unknown values turn out to have changed. It is empty if the
+	// set of hosts is unknown.
+	Hosts string
 	// KeepsOutputs and KeepsHostOutputs say which outputs stay known although the playbook runs.
 	KeepsOutputs, KeepsHostOutputs bool
-	// KeepsHostKey says for each declared host whether its key stays known. Nil makes host_keys unknown as a whole.
+	// KeepsHostKey says for each declared host whether its key, or its lack of one, stays known.
+	// Nil makes host_keys unknown as a whole.
 	KeepsHostKey map[string]bool
 }
 
@@ -82,17 +87,38 @@ func Decide(s Situation) Plan {
 		plan.PlannedRun = describeRun(s.Last, s.Spec, plan.Reasons)
 	}
 
-	plan.KeepsOutputs = s.Spec.StableOutputs && s.Last.Phase() == Tracked && !s.Last.SucceededAt.IsZero()
 	if s.Unknown.HostSet {
-		return plan
+		return plan // Any machine may turn out to be another.
 	}
+	plan.Hosts = strings.TrimSpace(describeHosts(s.Last, s.Spec, s.withUnknown(plan.Reasons)) + " " + describeRemovals(s.Last, s.Spec))
+
 	replaced := s.replacedMachines(now)
+	hadOtherMachine := func(host HostMemory) bool { return host.Known && replaced[host.Name] && host.RenamedFrom == "" }
+	hasSucceeded := s.Last.Phase() == Tracked && !s.Last.SucceededAt.IsZero()
+	plan.KeepsOutputs = s.Spec.StableOutputs && hasSucceeded && !slices.ContainsFunc(s.Last.Memory.Hosts, hadOtherMachine)
 	plan.KeepsHostOutputs = plan.KeepsOutputs && !hostsComeOrGo && len(replaced) == 0
+
 	// If the second plan finds no reason to run, it gives the stored map, whose keys must then be those planned here.
-	if repeatable || hostsComeOrGo || len(s.Last.Results.HostKeys) == len(now.Order) {
-		plan.KeepsHostKey = s.keptHostKeys(replaced)
+	kept, addsNoKey := s.keptHostKeys(replaced), true
+	for host, isKept := range kept {
+		addsNoKey = addsNoKey && (isKept || s.Last.Results.HostKeys[host] != "")
+	}
+	if repeatable || hostsComeOrGo || addsNoKey {
+		plan.KeepsHostKey = kept
 	}
 	return plan
+}
+
+// withUnknown adds a reason for each unknown value that may turn out to have changed.
+func (s Situation) withUnknown(reasons []Reason) []Reason {
+	reasons = slices.Clone(reasons)
+	if s.Unknown.Shared || s.Unknown.Selection {
+		reasons = append(reasons, Reason{Cause: InputChanged})
+	}
+	for name := range s.Unknown.Hosts {
+		reasons = append(reasons, Reason{Cause: HostChanged, Subject: name, Hosts: []string{name}})
+	}
+	return reasons
 }
 
 // findings returns what has changed outside the configuration. fromState says that a second plan finds the same.
@@ -157,10 +183,11 @@ func (s Situation) keptHostKeys(replaced map[string]bool) map[string]bool {
 	for _, host := range s.Previous.Run.Inventory.Hosts {
 		givenKeys[host.Name] = host.HostKey
 	}
-	kept := map[string]bool{}
+	kept, known := map[string]bool{}, s.Last.Memory.hosts()
 	for _, host := range s.Spec.Run.Inventory.Hosts {
-		hasPin := s.Last.Results.HostKeys[host.Name] != ""
-		kept[host.Name] = sameTrust && hasPin && !replaced[host.Name] && host.HostKey == givenKeys[host.Name]
+		// A host that has finished without a pin is not likely to get one.
+		isSettled := s.Last.Results.HostKeys[host.Name] != "" || known[host.Name].Current
+		kept[host.Name] = sameTrust && isSettled && !replaced[host.Name] && host.HostKey == givenKeys[host.Name]
 	}
 	return kept
 }

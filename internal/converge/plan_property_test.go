@@ -110,7 +110,7 @@ func wantConsistent(t *rapid.T, planned, again Plan, last Record) {
 	switch {
 	case !planned.Runs && again.Runs, planned.PlannedRun != "" && again.PlannedRun != planned.PlannedRun:
 		t.Fatalf("%+v, and then %+v", planned, again)
-	case planned.Runs && again.Runs && planned.KeepsHostOutputs && !again.KeepsHostOutputs:
+	case planned.Runs && again.Runs && (planned.KeepsHostOutputs && !again.KeepsHostOutputs || planned.KeepsOutputs && !again.KeepsOutputs):
 		t.Fatal("the outputs became unknown")
 	}
 	for host, kept := range planned.KeepsHostKey {
@@ -118,7 +118,7 @@ func wantConsistent(t *rapid.T, planned, again Plan, last Record) {
 		if !again.Runs {
 			_, listed = last.Results.HostKeys[host]
 		}
-		if !listed || kept && again.Runs && !keptAgain {
+		if !listed && !kept || kept && again.Runs && !keptAgain {
 			t.Fatalf("the key of %s: %v, and then %+v", host, planned.KeepsHostKey, again)
 		}
 	}

@@ -27,7 +27,7 @@ func settled() Situation {
 }
 
 func TestDecide(t *testing.T) {
-	const keeps, unknown, onAll = "", "(unknown)", ". On all hosts, of which 2 declared: a and b."
+	const keeps, unknown, onAll = "", "(unknown)", ". On all 2 hosts: a and b."
 	editOnDisk := func(s *Situation) { s.ChangedNow = func() []track.Change { return editedSite } }
 	move := func(s *Situation) { s.SameFiles = false }
 	for name, c := range map[string]struct {
@@ -53,6 +53,10 @@ func TestDecide(t *testing.T) {
 			s.Spec, s.Unknown.Hosts = specOf("a", "b", "c"), map[string]bool{"c": true}
 			s.Spec.RerunHosts = ChangedHosts
 		}, "Run 2: added host c. On 1 of 3 hosts: c."},
+		"limit": {func(s *Situation) { s.Spec.Run.Limit = []string{"*:!b"} }, "Run 2: changed input limit. On 1 of 2 hosts: a."},
+		"limit with a range": {
+			func(s *Situation) { s.Spec.Run.Limit = []string{"all[0]"} }, "Run 2: changed input limit. On the hosts that limit selects (all[0]).",
+		},
 		"affected": {func(s *Situation) {
 			s.Spec.RerunHosts, s.Refresh.Files = AffectedHosts, []track.Change{{Path: "db.j2", Hosts: []string{"b"}}}
 		}, "Run 2: changed file db.j2. On 1 of 2 hosts: b."},
@@ -78,12 +82,12 @@ func TestDecide_keepsKnownWhatCannotChange(t *testing.T) {
 		"a variable":       {func(*Situation) {}, "true true map[a:true b:true]"},
 		"not asked to":     {func(s *Situation) { s.Spec.StableOutputs = false }, "false false map[a:true b:true]"},
 		"never succeeded":  {func(s *Situation) { s.Last.SucceededAt = time.Time{} }, "false false map[a:true b:true]"},
-		"a new machine":    {func(s *Situation) { s.Spec.Run.Inventory.Hosts[0].InstanceID = "i" }, "true false map[a:false b:true]"},
+		"a new machine":    {func(s *Situation) { s.Spec.Run.Inventory.Hosts[0].InstanceID = "i" }, "false false map[a:false b:true]"},
 		"a new host key":   {func(s *Situation) { s.Spec.Run.Inventory.Hosts[0].HostKey = "k2" }, "true true map[a:false b:true]"},
 		"another port":     {func(s *Situation) { s.Spec.Run.SSH.Port = 2 }, "true true map[a:false b:false]"},
 		"a host leaves":    {func(s *Situation) { s.Spec.Run.Inventory = specOf("a").Run.Inventory }, "true false map[a:true]"},
-		"a host, unpinned": {func(s *Situation) { delete(s.Last.Results.HostKeys, "b") }, "true true map[a:true b:false]"},
-		"unknown hosts":    {func(s *Situation) { s.Unknown.HostSet = true }, "true false map[]"},
+		"a host, unpinned": {func(s *Situation) { delete(s.Last.Results.HostKeys, "b") }, "true true map[a:true b:true]"},
+		"unknown hosts":    {func(s *Situation) { s.Unknown.HostSet = true }, "false false map[]"},
 	} {
 		s := settled()
 		s.Spec.StableOutputs, s.Spec.Triggers = true, "new"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 )
 
@@ -13,7 +14,7 @@ const mostNamedHosts = 8
 
 // describeRun returns planned_run. The number makes it differ from the last run's, so that the plan shows it.
 func describeRun(last Record, spec Spec, reasons []Reason) string {
-	text := fmt.Sprintf("Run %d: %s. %s.", last.Memory.Runs+1, Describe(reasons), describeHosts(last, spec, reasons))
+	text := fmt.Sprintf("Run %d: %s. %s", last.Memory.Runs+1, Describe(reasons), describeHosts(last, spec, reasons))
 	return strings.TrimSpace(text + " " + describeRemovals(last, spec))
 }
 
@@ -34,18 +35,36 @@ func describeRemovals(last Record, spec Spec) string {
 	return "on_host_removed runs first, on " + report.List(leaving, mostNamedHosts) + "."
 }
 
+// describeHosts says in a sentence which hosts a run is on.
 func describeHosts(last Record, spec Spec, reasons []Reason) string {
-	declared, selected := spec.Run.Inventory.HostNames(), selectHosts(last, reasons, spec.RerunHosts)
-	if !selected.partial() {
-		if len(declared) == 0 {
-			return "On all hosts"
+	run, selected := spec.Run, selectHosts(last, reasons, spec.RerunHosts)
+	known := run.Inventory.HostNames()
+	hasOtherSources := len(run.InventoryFiles)+len(run.InventoryTexts) > 0 || run.UseConfiguredInventory
+	if selected.partial() {
+		known = slices.Concat(known, last.Memory.Others, last.Memory.Due)
+	}
+	hosts := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return selected.skip[name] })
+	within := ""
+	if run.Limit != nil {
+		within = ", as far as limit (" + strings.Join(run.Limit, ", ") + ") selects them"
+		if inLimit, isPlain := run.Inventory.Select(job.LimitTerms(run.Limit)); isPlain && !hasOtherSources {
+			hosts, within = slices.DeleteFunc(hosts, func(name string) bool { return !inLimit[name] }), ""
 		}
-		return fmt.Sprintf("On all hosts, of which %d declared: %s", len(declared), report.List(declared, mostNamedHosts))
 	}
-	known := slices.Concat(declared, last.Memory.Others, last.Memory.Due)
-	due := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return selected.skip[name] })
-	if len(due) == 0 {
-		return "On none of " + report.Count(len(known), "host")
+	list := report.List(hosts, mostNamedHosts)
+	switch isWhole := !selected.partial() && len(hosts) == len(known); {
+	case isWhole && within != "":
+		return "On the hosts that limit selects (" + strings.Join(run.Limit, ", ") + ")."
+	case isWhole && len(hosts) == 0:
+		return "On all hosts."
+	case isWhole && hasOtherSources:
+		return "On all hosts, among them " + list + "."
+	case isWhole && len(hosts) == 1:
+		return "On " + list + "."
+	case isWhole:
+		return fmt.Sprintf("On all %d hosts: %s.", len(hosts), list)
+	case len(hosts) == 0:
+		return "On none of " + report.Count(len(known), "host") + "."
 	}
-	return fmt.Sprintf("On %d of %s: %s", len(due), report.Count(len(known), "host"), report.List(due, mostNamedHosts))
+	return fmt.Sprintf("On %d of %s%s: %s.", len(hosts), report.Count(len(known), "host"), within, list)
 }

@@ -26,6 +26,7 @@ const (
 	HostAdded       Cause = "added host"
 	HostChanged     Cause = "changed host"
 	Drifted         Cause = "drifted host"
+	NotChecked      Cause = "no check for drift on"
 	Unfinished      Cause = "unfinished host"
 	LastFailed      Cause = "the last run did not succeed"
 )
@@ -105,7 +106,11 @@ func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
 		forHost(Unfinished, name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(last.Drift)) {
-		forHost(Drifted, name)
+		if slices.ContainsFunc(last.Drift[name], func(task string) bool { return strings.HasPrefix(task, notChecked) }) {
+			forHost(NotChecked, name)
+		} else {
+			forHost(Drifted, name)
+		}
 	}
 	if last.Results.Status.Failed() {
 		// The hosts that it left unfinished are named above. If there are none, nothing says which hosts are sound.

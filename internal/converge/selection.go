@@ -19,7 +19,8 @@ type selection struct {
 func selectHosts(last Record, reasons []Reason, mode RerunHosts) selection {
 	s := selection{reasons: reasons, skip: map[string]bool{}}
 	needsAll := func(r Reason) bool { return r.Hosts == nil || r.Cause == FileChanged && mode != AffectedHosts }
-	if mode != ChangedHosts && mode != AffectedHosts || len(reasons) == 0 || slices.ContainsFunc(reasons, needsAll) {
+	mayNarrow := (mode == ChangedHosts || mode == AffectedHosts) && !last.lacksGiven()
+	if !mayNarrow || len(reasons) == 0 || slices.ContainsFunc(reasons, needsAll) {
 		return s
 	}
 	for _, host := range last.Memory.Hosts {
@@ -43,12 +44,6 @@ func (s selection) partial() bool { return len(s.skip) > 0 }
 func (s selection) runSpec(last Record, spec Spec, now fingerprint.Set) runner.Spec {
 	run := spec.Run
 	run.Purpose, run.Reason = job.Apply, Describe(s.reasons)
-	run.Earlier.Pins, run.Earlier.PendingHandlers = last.pins(), last.PendingHandlers
-	for _, host := range last.Memory.Hosts {
-		if host.Known && host.isOtherMachine(now) {
-			run.Earlier.NewMachines = append(run.Earlier.NewMachines, host.Name)
-		}
-	}
 	run.TerraformRun = runner.TerraformRun{
 		Event: runner.EventUpdate, AddedHosts: subjects(s.reasons, HostAdded),
 		ChangedHosts: changedHosts(last.Memory, s.reasons), RemovedHosts: s.removed(last.Memory, now),
@@ -61,8 +56,6 @@ func (s selection) runSpec(last Record, spec Spec, now fingerprint.Set) runner.S
 	}
 	if s.partial() {
 		run.SkipHosts = slices.Sorted(maps.Keys(s.skip))
-		// A new host that no play selects is no mistake.
-		run.AllowNoHosts = run.AllowNoHosts || !last.SucceededAt.IsZero()
 	}
 	return run
 }
@@ -82,6 +75,7 @@ func changedHosts(memory Memory, reasons []Reason) []string {
 func (s selection) remember(last Memory, now fingerprint.Set, result runner.Result) Memory {
 	next := Memory{
 		Version: formatVersion, Runs: last.Runs, Shared: now.Shared, Removals: last.Removals, Pins: job.Pins{},
+		Given: packGiven(result.Given), HadWriteOnly: last.HadWriteOnly,
 	}
 	if s.partial() {
 		// The skipped hosts have not seen the newest values of ignored variables.
@@ -143,15 +137,6 @@ func (s selection) results(last Record, spec Spec, now fingerprint.Set, result r
 	}
 	if spec.RecordFailedOnly {
 		results.Hosts = FailedOnly(results)
-	}
-	if s.partial() || result.Failure != nil || len(result.Due) > 0 {
-		results.Outputs = results.Outputs.Over(last.Results.Outputs)
-		for name := range results.Outputs {
-			_, isDeclared := now.Hosts[name]
-			if _, isInRun := result.Hosts[name]; name != "" && !isDeclared && !isInRun && !s.skip[name] {
-				delete(results.Outputs, name)
-			}
-		}
 	}
 	maps.DeleteFunc(results.HostKeys, func(name, _ string) bool {
 		_, declared := now.Hosts[name]

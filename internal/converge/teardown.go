@@ -131,7 +131,8 @@ func (c Converger) runAgain(ctx context.Context, successor *turn, tornDown scope
 func (c Converger) teardownSpec(last Record, spec Spec, teardown Teardown, event runner.Event) runner.Spec {
 	run, found := spec.Run, c.Runner.Paths(spec.Run)
 	run.Purpose, run.Name, run.Playbook = job.Teardown, spec.Run.Label()+"."+string(event), teardown.Playbook
-	run.TerraformRun.Event, run.Earlier.Pins, run.Earlier.InventoryDir = event, last.pins(), c.inventoryDir(last, spec)
+	run.TerraformRun.Event, run.Earlier = event, c.earlier(last, spec, spec)
+	run.Earlier.NewMachines = nil
 	if c.Runner.Paths(run).Playbook == "" {
 		// Inline content and a collection's playbook need no directory of their own, and the module's may have been deleted.
 		run.WorkingDir = found.WorkingDir

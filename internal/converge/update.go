@@ -17,8 +17,6 @@ type Approved struct {
 	// Refresh is what the last refresh stored.
 	Refresh Refresh
 	Call    Call
-	// Strict refuses files that have changed since the plan.
-	Strict bool
 }
 
 const changedSincePlan = "Files changed after the plan was made"
@@ -29,17 +27,19 @@ func (c Converger) Update(ctx context.Context, last Record, previous, spec Spec,
 	var warnings []report.Warning
 	if late := c.changedSincePlan(changes, spec, plan); len(late) > 0 && c.SameFiles(previous, spec) {
 		cause := "The plan was made with another version of " + report.List(Paths(late), 20) + "."
-		if plan.Strict {
-			failure := &report.Failure{Summary: changedSincePlan, Cause: cause, Aftermath: "The provider's strict is set, so nothing ran."}
-			return last, Outcome{Failure: failure}
+		places := c.Runner.Places(spec.Run)
+		// The rest belongs to the machine or the job, and no checkout can be expected to match it.
+		isProjects := func(change track.Change) bool {
+			return change.Variable == "" && places.InProject(places.FromShown(change.Path))
+		}
+		if slices.ContainsFunc(late, isProjects) {
+			return last, Outcome{Failure: &report.Failure{Summary: changedSincePlan, Cause: cause, Aftermath: "Nothing ran."}}
 		}
 		next := " This apply runs no playbook, and the next plan shows the change."
 		if plan.Runs {
-			next = " This apply uses the files as they are now."
+			next = " This apply uses what it finds."
 		}
-		warnings = append(warnings, report.Warning{
-			Summary: changedSincePlan, Detail: cause + next + " Set the provider's strict to make this an error.",
-		})
+		warnings = append(warnings, report.Warning{Summary: changedSincePlan, Detail: cause + next})
 	}
 
 	var next Record

@@ -125,7 +125,7 @@ func literal(value any) any {
 			value[i] = literal(value[i])
 		}
 	case map[string]any:
-		if text, ok := value[unsafeKey]; ok {
+		if text, ok := value[UnsafeKey]; ok {
 			return text
 		}
 		for key := range value {
@@ -213,7 +213,7 @@ func TestRender_everyStringThatIsNotPlainIsLiteralAndNothingIsLost(t *testing.T)
 		count(value)
 		got, _ := json.Marshal(literal(decoded["v"]))
 		want, _ := json.Marshal(value)
-		if marks := strings.Count(string(rendered), `{"`+unsafeKey+`":`); marks != strs || string(got) != string(want) {
+		if marks := strings.Count(string(rendered), `{"`+UnsafeKey+`":`); marks != strs || string(got) != string(want) {
 			t.Fatalf("%s has %d marks for %d strings, and reads back as %s", rendered, marks, strs, got)
 		}
 	})

@@ -12,9 +12,9 @@ type Vars map[string]any
 const (
 	// JinjaKey is the only key of an object that stands for a template.
 	JinjaKey = "__ansible_jinja"
-	// vaultKey and unsafeKey are Ansible's own JSON forms of a vaulted string and of literal text.
-	vaultKey  = "__ansible_vault"
-	unsafeKey = "__ansible_unsafe"
+	// VaultKey and UnsafeKey are Ansible's own JSON forms of a vaulted string and of literal text.
+	VaultKey  = "__ansible_vault"
+	UnsafeKey = "__ansible_unsafe"
 )
 
 // Jinja marks text as a template.
@@ -52,7 +52,7 @@ func encode(value any, mark func(string) bool) any {
 	switch value := value.(type) {
 	case string:
 		if mark(value) {
-			return map[string]any{unsafeKey: value}
+			return map[string]any{UnsafeKey: value}
 		}
 	case []any:
 		items := make([]any, len(value))
@@ -64,7 +64,7 @@ func encode(value any, mark func(string) bool) any {
 		if template, ok := value[JinjaKey].(string); ok && len(value) == 1 {
 			return template
 		}
-		for _, key := range []string{vaultKey, unsafeKey} {
+		for _, key := range []string{VaultKey, UnsafeKey} {
 			if _, ok := value[key].(string); ok && len(value) == 1 {
 				return value
 			}

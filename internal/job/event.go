@@ -17,13 +17,17 @@ const (
 	Task Kind = "task"
 	// Result ends a Task. It adds Action, Status, Message, Detail and the host's Counts so far. If the task could not
 	// connect, Unreached names the host that it tried, which with delegate_to is not Host.
+	// MayRun marks a task that only check mode has skipped.
 	Result Kind = "result"
 	// Note adds a Message or a Detail to a running Task. Without a Host, it is a progress line.
 	Note Kind = "note"
-	// Diff adds a file's changes, in Detail, to a Task. Texts holds the whole file before and after.
+	// Diff adds the changes to a File, in Detail, to a Task. Texts holds the whole file before and after.
 	Diff Kind = "diff"
-	// Output is a value from set_stats: Name, Value, Aggregate, Hidden, and Host if it is per host.
+	// Output is a value that a set_stats task of Host has set: Name, Value, Aggregate, Hidden, and Owner if it is per
+	// host. It sets Step, and is sent without a Name for a task that set nothing.
 	Output Kind = "output"
+	// Unmatched holds a Pattern, of a play or of the limit, that matches no host or group.
+	Unmatched Kind = "unmatched"
 	// MayNotify holds the Handlers that a running Task notifies if it changes something.
 	MayNotify Kind = "may_notify"
 	// Notified holds Handlers that are pending from now on.
@@ -48,7 +52,7 @@ const (
 	Warning Kind = "warning"
 	// Secret holds, in Texts, a password from the user's own variables.
 	Secret Kind = "secret"
-	// Decrypted holds, in Texts, values that Ansible has decrypted.
+	// Decrypted holds the Variables that Ansible has decrypted.
 	Decrypted Kind = "decrypted"
 	// Wait says what Host is awaited for, in Message, or without one that the wait is over.
 	Wait Kind = "wait"
@@ -97,13 +101,30 @@ type Event struct {
 	Pattern         string            `json:",omitempty"`
 	Version         string            `json:",omitempty"`
 
-	Value             any  `json:",omitempty"`
-	Aggregate, Hidden bool `json:",omitempty"`
+	File      string     `json:",omitempty"`
+	MayRun    bool       `json:",omitempty"`
+	Variables []Variable `json:",omitempty"`
+
+	Step              Step   `json:",omitzero"`
+	Owner             string `json:",omitempty"`
+	Value             any    `json:",omitempty"`
+	Aggregate, Hidden bool   `json:",omitempty"`
 
 	Handlers []Notification `json:",omitempty"`
 	Pins     []Pin          `json:",omitempty"`
 	Files    []FileUse      `json:",omitempty"`
 	Ending   Ending         `json:",omitzero"`
+}
+
+// Variable is a string from a vault. It has no Name if it was encrypted by itself.
+type Variable struct{ Name, Value string }
+
+// Step is one turn of a set_stats task. It is the same on every host and in every run, and is part of the state format.
+type Step struct {
+	Play int    `json:"play"`
+	Task string `json:"task"`
+	// Once is run_once.
+	Once bool `json:"once,omitempty"`
 }
 
 // Counts are a host's line in Ansible's recap.

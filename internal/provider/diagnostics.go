@@ -1,15 +1,9 @@
 package provider
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
@@ -50,25 +44,4 @@ func outcomeDiagnostics(outcome converge.Outcome, excused bool, stuck string) di
 	}
 	result.Failure.Summary = "Teardown: " + result.Failure.Summary
 	return append(diags, runDiagnostics(result, false, stuck)...)
-}
-
-// previewDiagnostic shows what a run would change.
-func previewDiagnostic(name string, result runner.Result) diag.Diagnostic {
-	hosts, tasks := map[string][]string{}, result.ChangedTasks
-	for _, host := range slices.Sorted(maps.Keys(result.Changes)) {
-		for _, task := range result.Changes[host] {
-			hosts[task] = append(hosts[task], host)
-		}
-	}
-	lines := []string{"Check mode found no task that would change anything."}
-	if len(tasks) > 0 {
-		lines = []string{"Check mode found that these tasks would change something:\n"}
-	}
-	for _, task := range tasks {
-		lines = append(lines, fmt.Sprintf("  %s: %s", task, report.List(hosts[task], 5)))
-	}
-	if result.Diffs != "" {
-		lines = append(lines, "", report.Indent(strings.TrimRight(result.Diffs, "\n"), 2))
-	}
-	return diag.NewWarningDiagnostic("Preview of "+name, strings.Join(append(lines, "", "  Log: "+result.LogFile), "\n"))
 }

@@ -46,7 +46,12 @@ func (r *runResource) checkUpdate(
 	if !s.Call.MayBeFirstPlan() {
 		return diags
 	}
-	diags.Append(warnOfReasons(plan, config)...)
+	diags.Append(warnOfMissingFiles(plan)...)
+	if plan.Runs {
+		diags.Append(explainRun(s, plan, config)...)
+	} else {
+		diags.Append(r.checkDrift(s, isEdited)...)
+	}
 	diags.Append(checkRefresh(s)...)
 	if plan.Runs && r.strict && !diags.HasError() {
 		diags.Append(r.checkSyntax(ctx, config)...)
@@ -93,44 +98,6 @@ func (c *runConfig) unknownInputs(counts func(name string, input converge.Input)
 	})
 }
 
-// warnOfReasons gives the reasons for a run where planned_run cannot, and says why a file counts where its path does not.
-func warnOfReasons(plan converge.Plan, config *runConfig) diag.Diagnostics {
-	var diags diag.Diagnostics
-	var files, notes []string
-	for _, reason := range plan.Reasons {
-		if reason.Cause == converge.FileChanged {
-			files = append(files, reason.Subject)
-		}
-		if reason.Why != "" && len(notes) < 10 {
-			notes = append(notes, reason.Subject+": "+reason.Why)
-		}
-	}
-	if len(notes) > 0 {
-		diags.AddWarning("Files are missing or cannot be read", strings.TrimSpace(strings.Join(notes, "\n")+"\n\n"+converge.MissingFilesAdvice(plan.Reasons)))
-	}
-	if !plan.Runs || plan.PlannedRun != "" {
-		return diags
-	}
-	unknown := config.unknownInputs(func(_ string, input converge.Input) bool { return input.Effect != converge.NoRerun })
-	var sentences []string
-	if len(files) > 0 {
-		sentences = append(sentences, "The playbook runs again because of "+report.List(files, 20)+".")
-	}
-	// An unknown value differs from every stored one, and may yet turn out the same.
-	others := slices.DeleteFunc(slices.Clone(plan.Reasons), func(r converge.Reason) bool {
-		mayBeUnknown := r.Cause == converge.InputChanged && (config.unknown.Shared || config.unknown.HostSet) || config.unknown.Hosts[r.Subject] && r.Cause == converge.HostChanged
-		return r.Cause == converge.FileChanged || mayBeUnknown || config.unknown.HostSet && r.Cause == converge.HostRemoved
-	})
-	if len(others) > 0 {
-		sentences = append(sentences, "It runs for these reasons: "+converge.Describe(others)+".")
-	}
-	if len(unknown) > 0 {
-		sentences = append(sentences, "It runs if what is not known yet in "+report.List(unknown, 6)+" turns out to have changed.")
-	}
-	diags.AddWarning("Why "+config.spec.Run.Label()+" may run", strings.Join(sentences, " "))
-	return diags
-}
-
 // neededToLoad are the inputs, besides those that name files, without which a playbook cannot be loaded.
 var neededToLoad = []string{"environment", "extra_args", "vault_passwords", "vault_passwords_wo", "vault_password_file", "controller"}
 
@@ -169,7 +136,7 @@ func (r *runResource) preview(ctx context.Context, s converge.Situation, config 
 	result := r.converger().Preview(ctx, s.Last, s.Previous, config.during("read"), reasons)
 	diags := runDiagnostics(result, true, "This was the preview, in check mode. The real run may still succeed.")
 	if result.Failure == nil || len(result.ChangedTasks) > 0 {
-		diags.Append(previewDiagnostic(name, result))
+		diags.AddWarning("Preview of "+name, result.Preview()+"\n\n  Log: "+result.LogFile)
 	}
 	return diags
 }

@@ -39,7 +39,8 @@ type engine struct {
 	// launcherUnknown says that one of them decides which Ansible runs.
 	unknownSettings []string
 	launcherUnknown bool
-	// refreshed holds the ids of the resources that this process has read. Only a plan reads.
+	// refreshed holds, by the id of each resource that this process has read, the *report.Failure of its check for
+	// drift, which is nil if there was none. Only a plan reads.
 	refreshed sync.Map
 	handover  converge.Handover
 }
@@ -68,9 +69,8 @@ func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 				"`\"stderr\"` always means standard error, and `\"off\"` nowhere. Standard error works on Linux only."),
 			"transport": text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. " +
 				"`\"stock\"` always uses Ansible's own way."),
-			"strict": flag("Whether to be strict, as a pipeline should. A file that changed between plan and apply, " +
-				"and a check for drift that could not finish, " +
-				"are then errors, and a plan that will run a playbook checks its syntax. Defaults to `false`."),
+			"strict": flag("Whether a plan that will run a playbook checks its syntax, so that a typo fails the " +
+				"pull request. Defaults to `false`."),
 			"environment": textMap("Environment variables for Ansible in every run. " +
 				"A run's own `environment` takes precedence."),
 		})),

@@ -78,12 +78,11 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	planned := config.root
 	approved := converge.Approved{
 		Runs: planned.Get("status").IsUnknown(), Refresh: prior.refresh, Call: converge.Call{CLI: tfcli.Current()},
-		Strict: r.strict,
 	}
 	record, outcome := r.converger().Update(ctx, prior.recordFor(config), prior.spec, config.during("update"), approved)
 	if !outcome.Ran && outcome.Failure != nil {
 		// With the state as it was, the next plan has the same update.
-		next := "Make a new plan."
+		next := "Apply the commit that was planned, or make a new plan."
 		if record.Phase() == converge.Adopted {
 			next = "The playbook has to load for its hosts to be adopted. Nothing ran on them."
 		}

@@ -55,12 +55,13 @@ func (r *runResource) planUpdate(ctx context.Context, req resource.ModifyPlanReq
 
 	isEdited := !inputs.IsFullyKnown() || !mayBeSame(inputs, state)
 	resp.Diagnostics.Append(r.checkUpdate(ctx, config, situation, plan, isEdited)...)
+	r.refreshed.Delete(prior.record.ID) // The next call is for the apply.
 }
 
 // situation gathers all that the plan is decided from.
 func (r *runResource) situation(prior priorRun, config *runConfig) converge.Situation {
 	c, spec := r.converger(), config.spec
-	_, refreshed := r.refreshed.LoadAndDelete(prior.record.ID)
+	_, refreshed := r.refreshed.Load(prior.record.ID)
 	call, refresh := converge.Call{Refreshed: refreshed, CLI: tfcli.Current()}, prior.refresh
 	refresh.Files = c.NotIgnored(refresh.Files, spec)
 	return converge.Situation{
@@ -116,8 +117,9 @@ func plannedResults(plan converge.Plan, state tftypes.Value, config *runConfig) 
 	if plan.KeepsHostKey != nil {
 		stored, keys := tfvalue.Attributes(tfvalue.Attributes(state)["host_keys"]), map[string]any{}
 		for host, kept := range plan.KeepsHostKey {
-			keys[host] = tfvalue.Unknown{}
-			if key, isStored := stored[host]; kept && isStored {
+			if key, isStored := stored[host]; !kept {
+				keys[host] = tfvalue.Unknown{}
+			} else if isStored {
 				keys[host] = key
 			}
 		}

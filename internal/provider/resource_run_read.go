@@ -23,7 +23,6 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	r.refreshed.Store(prior.record.ID, true)
 	c, record := r.converger(), prior.record
 	refresh := converge.Refresh{ForSavedPlan: tfcli.Current().SavesPlan}
 	refresh.Files = c.ChangedFiles(record, prior.spec, prior.spec)
@@ -33,11 +32,13 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 
 	found := converge.Findings{Files: c.NotIgnored(refresh.Files, prior.spec), Requested: refresh.Requested}
 	record.ChangedFiles, record.Drift = changedFiles(found.Files), nil
-	// When a run is due anyway, check mode would only report its changes as drift. Under strict, it could block a destroy.
+	// When a run is due anyway, check mode would only report its changes as drift.
+	var driftFailure *report.Failure
 	if prior.spec.DetectDrift && !tfcli.Current().Destroys && len(converge.Reasons(record, prior.spec.Digests(), found)) == 0 {
-		record.Drift, diags = r.detectDrift(ctx, record, prior.during("read"))
+		record.Drift, driftFailure, diags = r.detectDrift(ctx, record, prior.during("read"))
 		resp.Diagnostics.Append(diags...)
 	}
+	r.refreshed.Store(record.ID, driftFailure)
 	setState(ctx, &resp.State, prior.here, joined(prior.held, refreshAttributes(record.ChangedFiles, record.Drift)))
 	resp.Diagnostics.Append(saveHeld(ctx, resp.Private, nil)...)
 	if record.Phase() == converge.Tracked {
@@ -62,16 +63,33 @@ func isRequested(name string) (bool, diag.Diagnostics) {
 		"The variable is %q. It takes the name of each run, which for this one is %q, and not its Terraform address.", value, name))}
 }
 
-func (r *runResource) detectDrift(ctx context.Context, record converge.Record, spec converge.Spec) (map[string][]string, diag.Diagnostics) {
+// detectDrift only warns of a check that failed, since a refresh cannot see whether the plan repairs or removes the run.
+func (r *runResource) detectDrift(
+	ctx context.Context, record converge.Record, spec converge.Spec,
+) (map[string][]string, *report.Failure, diag.Diagnostics) {
 	if !r.settingsKnown() {
-		return nil, diag.Diagnostics{diag.NewWarningDiagnostic("No check for drift",
-			"Some of the provider's settings are known only after apply, so "+spec.Run.Label()+" was not checked.")}
+		return nil, nil, noCheckForDrift(spec, "Some of the provider's settings are known only after apply.")
 	}
-	result := r.converger().DetectDrift(ctx, record, spec)
-	diags := runDiagnostics(result, !r.strict, "This was the check for drift, which may have missed some.")
-	if r.strict && result.Failure == nil && len(result.Unreached) > 0 {
-		diags.AddError("Check for drift could not finish", "It could not reach "+report.List(result.Unreached, 10)+
-			", and the provider's strict is set. Repair or remove the hosts, or plan with -refresh=false.")
+	drift, result := r.converger().DetectDrift(ctx, record, spec)
+	return drift, result.Failure, runDiagnostics(result, true, "This was the check for drift.")
+}
+
+func noCheckForDrift(spec converge.Spec, why string) diag.Diagnostics {
+	return diag.Diagnostics{diag.NewWarningDiagnostic("No check for drift of "+spec.Run.Label(), why)}
+}
+
+// checkDrift keeps a plan that changes nothing from passing for one that found no drift.
+func (r *runResource) checkDrift(s converge.Situation, isEdited bool) diag.Diagnostics {
+	if s.Spec.DetectDrift && !s.Previous.DetectDrift {
+		return noCheckForDrift(s.Spec, "This plan turns detect_drift on. The first check is in the plan after its apply.")
 	}
-	return result.Changes, diags
+	stored, _ := r.refreshed.Load(s.Last.ID)
+	failure, _ := stored.(*report.Failure)
+	// Terraform asks for this plan even if it is going to replace the resource.
+	if failure == nil || isEdited || s.Call.CLI.Replaces {
+		return nil
+	}
+	return diag.Diagnostics{diag.NewErrorDiagnostic("Check for drift could not finish", failure.Detail(
+		"Make the playbook work in check mode: give a task that only reads `check_mode: false`,\n"+
+			"and skip one that cannot work with `when: not ansible_check_mode`. Or turn detect_drift off."))}
 }

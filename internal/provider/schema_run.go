@@ -79,6 +79,7 @@ func runInputs() attributes {
 		"retries":     number("How many more times to run a playbook that failed on a host. Defaults to 0."),
 		"retry_delay": text("How long to wait before each retry. Defaults to `\"10s\"`."),
 		"allow_no_hosts": flag("Whether a run succeeds even if no task runs on any host. " +
+			"It also ends the warning about hosts and patterns that match nothing. " +
 			"Defaults to `false`, which catches a misspelt group."),
 	}
 }
@@ -237,7 +238,8 @@ func resourceResults() attributes {
 		"changed_files": computedTexts("The first 100 files that changed since the last run. " +
 			"Refresh fills it and a run empties it, so that a plan shows why it reruns."),
 		"drift": computedMap(types.ListType{ElemType: types.StringType},
-			"With `detect_drift`, the tasks that would change something, by host. Refresh fills it and a run empties it."),
+			"With `detect_drift`, the tasks that would change something, or why a host could not be checked. "+
+				"Refresh fills it and a run empties it."),
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 // Variable is the environment variable that names the directory for replays.
@@ -28,7 +29,7 @@ type Run struct {
 	// KeyFile and BastionKeyFile are the paths of private_key_file, which a job does not hold.
 	KeyFile, BastionKeyFile string
 	// Secrets knows the values to leave out.
-	Secrets *report.Masker
+	Secrets *secret.Set
 }
 
 // replay gathers the files of one replay. Its exported fields and methods are for the scripts' templates.

@@ -9,14 +9,14 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 // written writes a replay, and returns its files by name.
 func written(t *testing.T, dir string, run Run) map[string]string {
 	t.Helper()
 	if run.Secrets == nil {
-		run.Secrets = &report.Masker{}
+		run.Secrets = new(secret.Set)
 	}
 	if err := Write(dir, run); err != nil {
 		t.Fatal(err)
@@ -35,16 +35,16 @@ func written(t *testing.T, dir string, run Run) map[string]string {
 }
 
 func TestWrite_leavesOutEverySecretAndNamesIt(t *testing.T) {
-	const secret = "hunter2 \"<é>\"\nhunter2-line"
-	run := Run{Secrets: &report.Masker{}, Declared: inventory.Inventory{
+	const hidden = "hunter2 \"<é>\"\nhunter2-line"
+	run := Run{Secrets: new(secret.Set), Declared: inventory.Inventory{
 		Hosts: []inventory.Host{
-			{Name: "a", Password: "hunter2-a", PrivateKey: "hunter2-key", Vars: inventory.Vars{"url": []any{"x:" + secret}, "kept": "host-value"}},
-			{Name: "b", BecomePassword: "hunter2-b", Vars: inventory.Vars{"url": map[string]any{secret: true}}},
+			{Name: "a", Password: "hunter2-a", PrivateKey: "hunter2-key", Vars: inventory.Vars{"url": []any{"x:" + hidden}, "kept": "host-value"}},
+			{Name: "b", BecomePassword: "hunter2-b", Vars: inventory.Vars{"url": map[string]any{hidden: true}}},
 		},
 		GroupVars: map[string]inventory.Vars{"web": {"ansible_become_pass": "hunter2-group"}},
 	}}
-	run.Secrets.Add(secret, "hunter2-known")
-	extra, _ := inventory.Vars{"copy": secret, "big": "x", "kept": "extra-value"}.Render()
+	run.Secrets.Add(secret.Declared(hidden, "hunter2-known")...)
+	extra, _ := inventory.Vars{"copy": hidden, "big": "x", "kept": "extra-value"}.Render()
 	run.Job = job.Job{
 		PlaybookContent: "- vars: {token: hunter2-known}",
 		Env:             job.Env{"AWS_SECRET_ACCESS_KEY": "hunter2-env", "URL": "a:hunter2-known@b", "REGION": "env-value"},
@@ -61,6 +61,9 @@ func TestWrite_leavesOutEverySecretAndNamesIt(t *testing.T) {
 		VaultPasswords: map[string]string{"prod": "hunter2-vault"},
 		SSH:            job.SSH{Password: "hunter2-ssh", Login: job.Login{Key: job.Key{Public: "ssh-ed25519 AAAA"}}},
 	}
+	for _, text := range run.Inventory.Texts {
+		run.Secrets.Add(secret.InInventoryText(text)...)
+	}
 	files := written(t, t.TempDir(), run)
 	for name, content := range files {
 		if strings.Contains(content, "hunter2") {
@@ -70,8 +73,8 @@ func TestWrite_leavesOutEverySecretAndNamesIt(t *testing.T) {
 	for name, texts := range map[string][]string{
 		"inventory.json":   {"host-value"},
 		"extra_vars.json":  {"extra-value"},
-		"inventory-text-1": {`c ansible_password="LEFT_OUT" ansible_become_pass="LEFT_OUT" ansible_port=22`, "{{ vaulted }}"},
-		"inventory-text-2": {"ansible_ssh_pass: \"LEFT_OUT\"\n    other: LEFT_OUT\n"},
+		"inventory-text-1": {`c ansible_password=LEFT_OUT ansible_become_pass='LEFT_OUT' ansible_port=22`, "{{ vaulted }}"},
+		"inventory-text-2": {"ansible_ssh_pass: LEFT_OUT\n    other: LEFT_OUT\n"},
 		"inventory-text-3": {`"ansible_password": "LEFT_OUT", "n": 1}`},
 		Script: {
 			"REGION=env-value", "variable url of a and b", "ansible_become_pass of the group web", "variable copy of extra_vars",
@@ -92,7 +95,7 @@ func TestWrite_replacesItsOwnFilesAndNoOthers(t *testing.T) {
 	dir := t.TempDir()
 	mine := filepath.Join(dir, "inventory.json")
 	_ = os.WriteFile(mine, []byte("mine"), 0o600)
-	err := Write(dir, Run{Secrets: &report.Masker{}})
+	err := Write(dir, Run{Secrets: new(secret.Set)})
 	if content, _ := os.ReadFile(mine); err == nil || string(content) != "mine" {
 		t.Fatalf("got %v, and the file holds %q", err, content)
 	}

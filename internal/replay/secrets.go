@@ -9,7 +9,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 const (
@@ -28,7 +28,7 @@ func (r *replay) leaveOut(what string, owners ...string) {
 }
 
 func (r *replay) leaveOutVariable(name, of string, owners ...string) {
-	name = r.Secrets.Clean(name)
+	name = r.Secrets.Mask(name)
 	r.leaveOut("the variable "+name+" of "+of+"; to set it, add -e "+name+"=VALUE or -e @FILE", owners...)
 }
 
@@ -67,40 +67,29 @@ func (r *replay) extraVarsWithoutSecrets(source job.Vars) (map[string]any, error
 	decoder.UseNumber()
 	err := decoder.Decode(&values)
 	maps.DeleteFunc(values, func(name string, value any) bool {
-		secret := !slices.Contains(publicSources, source.Name) || r.isSecret(name, value)
-		if secret {
+		isSecret := !slices.Contains(publicSources, source.Name) || r.isSecret(name, value)
+		if isSecret {
 			r.leaveOutVariable(name, strings.Replace(source.Name, "provider", "the provider's secret_vars", 1))
 		}
-		return secret
+		return isSecret
 	})
 	return values, err
 }
 
-// credentialInText finds a literal password in INI, YAML or JSON, where the provider may not have learnt of it.
-var credentialInText = regexp.MustCompile(`(\bansible_\w*(?:password|pass|passphrase)["']?)` +
-	`(?:(=)(?:"[^"{]*"|'[^'{]*'|[^\s"'{]+)|(: *)(?:"(?:[^"\\{]|\\.)*"|'[^'{]*'|[^\s"'{!|>][^\n,}]*))`)
-
 func (r *replay) textWithoutSecrets(where, text string) string {
-	masked := credentialInText.ReplaceAllString(text, `$1$2$3"`+placeholder+`"`)
-	if r.Secrets.Holds(masked) {
-		masked = strings.ReplaceAll(r.Secrets.Clean(masked), report.Masked, placeholder)
+	if !r.Secrets.Holds(text) {
+		return text
 	}
-	if masked != text {
-		r.leaveOut("secrets in " + where + ", which read " + placeholder)
-	}
-	return masked
+	r.leaveOut("secrets in " + where + ", which read " + placeholder)
+	return strings.ReplaceAll(r.Secrets.Mask(text), secret.Masked, placeholder)
 }
 
-var (
-	// The provider cannot see which values Terraform holds sensitive, so it also goes by the usual names.
-	secretEnvName = regexp.MustCompile(`(?i)(secret|token|password|passwd|passphrase|_pass|_key)$`)
-	shellName     = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-)
+var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 func (r *replay) envWithoutSecrets() job.Env {
 	kept := job.Env{}
 	for name, value := range r.Env {
-		if secretEnvName.MatchString(name) || r.Secrets.Holds(value) || !shellName.MatchString(name) {
+		if secret.IsName(name) || strings.HasSuffix(strings.ToUpper(name), "_KEY") || r.Secrets.Holds(value) || !shellName.MatchString(name) {
 			r.leaveOut("the environment variable " + name + "; set it in your own environment")
 		} else {
 			kept[name] = value

@@ -85,7 +85,7 @@ func (l *Log) event(e job.Event) {
 		if e.Host == "" {
 			l.write(e.Message)
 		} else {
-			l.entry(fmt.Sprintf("%s: %s", e.Host, e.Name), e.Message, e.Detail)
+			l.entry(fmt.Sprintf("%s: %s", e.Host, e.Name), e.File, e.Message, e.Detail)
 		}
 	case job.Wait:
 		if e.Message != "" {

@@ -1,3 +1,5 @@
+// Package report turns a run's events into what people see: the log, progress lines and failure text.
+// All of it is masked.
 package report
 
 import (
@@ -7,14 +9,14 @@ import (
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
-
-// diffLeftOut stands in for the changes to a file that holds a secret.
-const diffLeftOut = "The changes are not shown, because the file holds a secret before or after them."
 
 // Reporter feeds a run's events to the log and the progress lines. It is safe for concurrent use.
 type Reporter struct {
-	Masker Masker
+	Secrets secret.Set
+	// HidesEarlierContent leaves out of diffs what a file held before: it may be a secret that is no longer known.
+	HidesEarlierContent bool
 
 	// root is Terraform's directory with a slash at its end, which is left out of the paths that are shown.
 	root    string
@@ -26,6 +28,8 @@ type Reporter struct {
 	progress progress
 	waits    map[string]string
 	warnings []Warning
+
+	hostNames hostNames
 }
 
 // NewReporter starts reporting on a run. print takes the progress lines, and may be nil.
@@ -34,6 +38,7 @@ func NewReporter(name, root string, log *Log, print func(line string)) *Reporter
 	if root != "/" && root != "" {
 		r.root = root + "/"
 	}
+	r.hostNames.shown.Store("localhost", "localhost")
 	r.progress = progress{waiting: map[string]string{}, print: func(line string) {
 		if print != nil {
 			print("[" + oneLine(printable(name)) + "] " + line)
@@ -54,8 +59,18 @@ func NewReporter(name, root string, log *Log, print func(line string)) *Reporter
 	return r
 }
 
+// KeepHostNames exempts the declared hosts' names from masking.
+func (r *Reporter) KeepHostNames(names []string) {
+	r.learn(job.Event{Kind: job.Playbook, Hosts: names})
+}
+
 // Clean makes an error's text fit to be shown: without secrets, and with paths from Terraform's directory.
-func (r *Reporter) Clean(text string) string { return r.relative(r.Masker.Clean(text)) }
+func (r *Reporter) Clean(text string) string { return r.relative(r.mask(text)) }
+
+// mask drops colour codes first, or dropping one could join the halves of a secret.
+func (r *Reporter) mask(text string) string {
+	return printable(r.Secrets.Mask(colourCode.ReplaceAllString(text, "")))
+}
 
 func (r *Reporter) relative(text string) string { return strings.ReplaceAll(text, r.root, "") }
 
@@ -80,37 +95,32 @@ func (r *Reporter) Event(e job.Event) job.Event {
 }
 
 func (r *Reporter) clean(e job.Event) job.Event {
-	switch e.Kind {
-	case job.Output:
+	r.learn(e)
+	e.Host, e.Owner, e.Unreached = r.hostName(e.Host), r.hostName(e.Owner), r.hostName(e.Unreached)
+	if e.Kind == job.Output {
 		return e
-	case job.Secret, job.Decrypted:
-		r.Masker.Add(e.Texts...)
-	case job.Diff:
-		// Masking the lines would not do: the other side may hold an earlier secret, which is no longer known.
-		for _, side := range append(e.Texts, e.Detail) {
-			if r.Masker.MayHold(side) {
-				e.Detail = diffLeftOut
-			}
-		}
 	}
-	e.Name, e.Message, e.Detail = r.Masker.Clean(e.Name), r.Masker.Clean(e.Message), r.Masker.Clean(e.Detail)
-	e.Path, e.Pattern = r.relative(printable(e.Path)), r.Masker.Clean(e.Pattern)
-	e.Ending.Error = r.Clean(e.Ending.Error)
+	if e.Kind == job.Diff {
+		e.Detail = r.shownDiff(e)
+	}
+	e.Name, e.Message, e.Detail = r.mask(e.Name), r.mask(e.Message), r.mask(e.Detail)
+	e.Pattern, e.File = r.mask(e.Pattern), r.mask(e.File)
+	e.Path, e.Ending.Error = r.mask(r.relative(e.Path)), r.Clean(e.Ending.Error)
 	if e.Kind == job.Error {
 		e.Message = r.relative(e.Message)
 	}
-	e.Host, e.Unreached = printable(e.Host), printable(e.Unreached)
-	for _, names := range [][]string{e.Hosts, e.Groups} {
-		for i, name := range names {
-			names[i] = printable(name)
-		}
+	for i, name := range e.Hosts {
+		e.Hosts[i] = r.hostName(name)
 	}
-	for i := range e.Handlers {
-		e.Handlers[i].Name = oneLine(r.Masker.Clean(e.Handlers[i].Name))
+	for i, name := range e.Groups {
+		e.Groups[i] = printable(name)
+	}
+	for i, handler := range e.Handlers {
+		e.Handlers[i].Host, e.Handlers[i].Name = r.hostName(handler.Host), oneLine(r.mask(handler.Name))
 	}
 	totals := make(map[string]job.Counts, len(e.Totals))
 	for host, counts := range e.Totals {
-		totals[printable(host)] = counts
+		totals[r.hostName(host)] = counts
 	}
 	e.Totals = totals
 	return e

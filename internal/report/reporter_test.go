@@ -1,12 +1,18 @@
 package report
 
 import (
+	"flag"
 	"fmt"
 	"regexp"
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 func TestProgress_fiftyHostsTakeAFewLines(t *testing.T) {
@@ -36,8 +42,8 @@ func TestProgress_fiftyHostsTakeAFewLines(t *testing.T) {
 func TestEvent_leavesOutADiffIfEitherSideHoldsASecret(t *testing.T) {
 	r := NewReporter("site", "/", OpenLog(t.TempDir(), "site"), nil)
 	defer r.Close("")
-	r.Masker.Add("token-2222")
-	r.Event(job.Event{Kind: job.Decrypted, Texts: []string{"vaulted-7731"}})
+	r.Secrets.Add(secret.Value{Text: "token-2222"})
+	r.Event(job.Event{Kind: job.Decrypted, Variables: []job.Variable{{Value: "vaulted-7731"}}})
 	const diff = "-old-value\n+new-value"
 	for name, c := range map[string]struct {
 		sides []string
@@ -52,4 +58,28 @@ func TestEvent_leavesOutADiffIfEitherSideHoldsASecret(t *testing.T) {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
+}
+
+func TestEvent_showsOnlyAddedLinesAfterAWriteOnlyValue(t *testing.T) {
+	r := &Reporter{HidesEarlierContent: true}
+	got := r.clean(job.Event{Kind: job.Diff, Detail: "@@ -1,2 +1,2 @@\n first=earlier\n-second=earlier\n+auth=none\n"}).Detail
+	if want := "@@ -1,2 +1,2 @@\n+auth=none\n" + onlyAddedLines; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestClean_leavesNoControlCharacterAndJoinsNoSecret(t *testing.T) {
+	_ = flag.Set("rapid.seed", "1")
+	r := new(Reporter)
+	r.Secrets.Add(secret.Value{Text: "hunter2-long"})
+	if got := r.Clean("\x1b[31mhunter2\x1b[0m-long\x1b]0;t\a\r\nx"); got != "********\uFFFD]0;t\uFFFD\nx" {
+		t.Errorf("got %q", got)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		got := r.Clean(string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + rapid.String().Draw(t, "text"))
+		isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+		if strings.ContainsFunc(got, isControl) || !utf8.ValidString(got) {
+			t.Fatalf("got %q", got)
+		}
+	})
 }

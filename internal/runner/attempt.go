@@ -21,7 +21,7 @@ func (r *run) attempt(ctx context.Context) Result {
 	if missing := r.runner.Missing(r.spec); len(missing) > 0 {
 		err = errors.Join(slices.Collect(maps.Values(missing))...)
 	}
-	t := newTally(r.pending, &r.secrets)
+	t := newTally(r.pending, &r.reporter.Secrets)
 	var result Result
 	if err == nil && j.Sliced && j.Purpose.Policy().RunsTasks {
 		result = r.attemptInSlices(ctx, j, t)

@@ -64,3 +64,32 @@ func (t *tally) nothingRan(want expectation) *report.Failure {
 		Aftermath: "Set allow_no_hosts if that is intended.",
 	}
 }
+
+// unmatchedWarning points at what is likely a misspelt group. A host that tasks are only delegated to is in use.
+func (t *tally) unmatchedWarning(want expectation) []report.Warning {
+	if !want.policy.NeedsATask || want.allowNoHosts {
+		return nil
+	}
+	inRun := map[string]bool{}
+	for _, host := range t.hosts {
+		inRun[host] = true
+	}
+	idle := slices.DeleteFunc(slices.Clone(want.declared), func(host string) bool {
+		return !inRun[host] || t.inAPlay[host] || t.loggedIn[host]
+	})
+	var lines []string
+	if len(idle) > 0 {
+		lines = append(lines, "  No play matches these hosts: "+report.List(idle, 10))
+	}
+	if len(t.strayPatterns) > 0 {
+		lines = append(lines, "  No host or group matches these patterns: "+report.List(t.strayPatterns, 10))
+	}
+	if lines == nil {
+		return nil
+	}
+	return []report.Warning{{
+		Summary: "Hosts and plays of " + want.label + " do not all match",
+		Detail: strings.Join(lines, "\n") + "\n  The groups are: " + report.List(t.groups, 40) +
+			"\n\nCheck the spelling. If this is intended, set allow_no_hosts.",
+	}}
+}

@@ -1,13 +1,18 @@
 package runner
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math/big"
 	"slices"
+	"strings"
+	"unique"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 // Output is a value from set_stats: nil, a bool, a json.Number, a string, a []any or a map[string]any.
@@ -19,11 +24,6 @@ type Output struct {
 // Outputs holds outputs by host and name. The run's own are under the empty host name.
 type Outputs map[string]map[string]Output
 
-// set takes an Output event. A value that holds one of the masker's secrets is sensitive.
-func (o *Outputs) set(e job.Event, masker *report.Masker) {
-	o.put(e.Host, e.Name, Output{e.Value, e.Hidden || masker.Holds(e.Name) || holdsSecret(e.Value, masker)}, e.Aggregate)
-}
-
 func (o *Outputs) put(host, name string, next Output, aggregate bool) {
 	if *o == nil {
 		*o = Outputs{}
@@ -34,19 +34,6 @@ func (o *Outputs) put(host, name string, next Output, aggregate bool) {
 	earlier := (*o)[host][name]
 	value, keptEarlier := combine(earlier.Value, next.Value, aggregate)
 	(*o)[host][name] = Output{value, next.Sensitive || keptEarlier && earlier.Sensitive}
-}
-
-// Over returns the outputs merged over earlier ones.
-func (o Outputs) Over(earlier Outputs) Outputs {
-	var merged Outputs
-	for _, layer := range []Outputs{earlier, o} {
-		for host, outputs := range layer {
-			for name, output := range outputs {
-				merged.put(host, name, output, false)
-			}
-		}
-	}
-	return merged
 }
 
 // combine merges objects, adds other values up if asked to, and otherwise takes the later one.
@@ -83,20 +70,84 @@ func sum(a, b json.Number) json.Number {
 	return json.Number(x.FloatString(decimals))
 }
 
-func holdsSecret(value any, masker *report.Masker) bool {
+// secretsIn returns the secrets that make an output sensitive.
+func secretsIn(value any, secrets *secret.Set) (found []secret.Value) {
 	switch value := value.(type) {
-	case string:
-		return masker.Holds(value)
-	case json.Number:
-		return masker.Holds(value.String())
+	case string, json.Number:
+		return slices.DeleteFunc(secrets.In(fmt.Sprint(value)), func(v secret.Value) bool { return v.IsOutput })
 	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return holdsSecret(item, masker) })
+		for _, item := range value {
+			found = append(found, secretsIn(item, secrets)...)
+		}
 	case map[string]any:
 		for key, item := range value {
-			if masker.Holds(key) || holdsSecret(item, masker) {
-				return true
+			found = slices.Concat(found, secretsIn(key, secrets), secretsIn(item, secrets))
+		}
+	}
+	return found
+}
+
+// addOutput takes an Output event.
+func (t *tally) addOutput(e job.Event) {
+	steps := t.given[e.Host]
+	if len(steps) == 0 || steps[len(steps)-1].Step != e.Step {
+		steps = append(steps, GivenStep{Step: e.Step})
+	}
+	t.given[e.Host] = steps
+	if e.Name == "" {
+		return
+	}
+	held := secretsIn(map[string]any{e.Name: e.Value}, t.secrets)
+	if len(held) > 0 && !e.Hidden && !slices.ContainsFunc(held, func(v secret.Value) bool { return v.FoundIn == "" }) {
+		t.movedOutputs[t.secrets.Mask(e.Name)] = t.secrets.Mask(held[0].FoundIn)
+	}
+	encoded, _ := json.Marshal(e.Value) // It came from JSON.
+	last := &steps[len(steps)-1]
+	last.Values = append(last.Values, GivenValue{
+		Owner: e.Owner, Name: e.Name, JSON: unique.Make(string(encoded)).Value(),
+		Aggregate: e.Aggregate, Sensitive: e.Hidden || len(held) > 0,
+	})
+}
+
+// movedOutputsWarning names the outputs that are sensitive although nobody declared a secret in them.
+func (t *tally) movedOutputsWarning() []report.Warning {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(t.movedOutputs)) {
+		lines = append(lines, fmt.Sprintf("  %s holds a secret from %s", name, t.movedOutputs[name]))
+	}
+	if lines == nil {
+		return nil
+	}
+	return []report.Warning{{
+		Summary: "Outputs are sensitive",
+		Detail: strings.Join(lines[:min(len(lines), 10)], "\n") + "\n\nRead them from sensitive_outputs or " +
+			"sensitive_host_outputs. To end this warning, give their set_stats task no_log.",
+	}}
+}
+
+// combineOutputs works out the outputs from what each host has given, in this run or the last that it finished.
+func (r *Result) combineOutputs(spec Spec) {
+	earlier, skipped := spec.Earlier.Outputs, map[string]bool{}
+	for _, host := range spec.SkipHosts {
+		skipped[host] = true
+	}
+	isKept := func(host string) bool { return !r.Finished[host] && (skipped[host] || r.Due[host] || r.Failure != nil) }
+	r.Given = r.Given.over(earlier.Given, isKept)
+	r.Outputs = r.Given.combined(spec.Inventory.HostNames())
+	if isWhole := r.Failure == nil && len(r.Due)+len(skipped) == 0; earlier.Combined != nil && !isWhole {
+		r.Given = nil
+		for host, outputs := range earlier.Combined {
+			for name, output := range outputs {
+				if _, isSet := r.Outputs[host][name]; !isSet && (host == "" || isKept(host)) {
+					r.Outputs.put(host, name, output, false)
+				}
 			}
 		}
 	}
-	return false
+	if encoded, _ := json.Marshal(r.Outputs); len(encoded) > job.MaxOutputBytes {
+		r.Status, r.Finished, r.Given = Failed, nil, earlier.Given
+		r.Outputs = earlier.Given.combined(spec.Inventory.HostNames())
+		r.Failure = cmp.Or(r.Failure, &report.Failure{Summary: "Playbook's outputs are too large", Cause: fmt.Sprintf(
+			"As JSON, the limit is %d MB for all of them together. Fetch large values to a file.", job.MaxOutputBytes>>20)})
+	}
 }

@@ -3,7 +3,10 @@ package runner
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
 func TestOutputs_combine(t *testing.T) {
@@ -29,8 +32,32 @@ func TestOutputs_combine(t *testing.T) {
 }
 
 func TestOutputs_objectStaysSensitiveWhenMoreIsMergedIn(t *testing.T) {
-	earlier := Outputs{"": {"v": {Value: map[string]any{"token": "x"}, Sensitive: true}}}
-	if merged := (Outputs{"": {"v": {Value: map[string]any{"port": "1"}}}}).Over(earlier); !merged[""]["v"].Sensitive {
-		t.Errorf("got %v", merged)
+	var outputs Outputs
+	outputs.put("", "v", Output{Value: map[string]any{"token": "x"}, Sensitive: true}, false)
+	outputs.put("", "v", Output{Value: map[string]any{"port": "1"}}, false)
+	if !outputs[""]["v"].Sensitive {
+		t.Errorf("got %v", outputs)
+	}
+}
+
+func TestCombineOutputs_limitHoldsOverSeveralRuns(t *testing.T) {
+	half := func(host string) Given {
+		return Given{host: {{Values: []GivenValue{{Owner: host, Name: "x", JSON: `"` + strings.Repeat("x", job.MaxOutputBytes/2) + `"`}}}}}
+	}
+	result := Result{Given: half("b"), Finished: map[string]bool{"b": true}}
+	result.combineOutputs(Spec{SkipHosts: []string{"a"}, Earlier: Earlier{Outputs: EarlierOutputs{Given: half("a")}}})
+	if result.Failure == nil || !strings.Contains(result.Failure.Cause, "the limit is 4 MB") || len(result.Outputs) != 1 {
+		t.Errorf("got %v, and the outputs of %d hosts", result.Failure, len(result.Outputs))
+	}
+}
+
+func TestGiven_aLaterTaskTakesPrecedenceOverALaterHost(t *testing.T) {
+	first, second := job.Step{Task: "first"}, job.Step{Task: "second"}
+	given := Given{
+		"a": {{Step: first}, {Step: second, Values: []GivenValue{{Name: "x", JSON: `"second"`}}}},
+		"b": {{Step: first, Values: []GivenValue{{Name: "x", JSON: `"first"`}}}, {Step: second}},
+	}
+	if got := given.combined([]string{"a", "b"})[""]["x"].Value; got != "second" {
+		t.Errorf("got %v", got)
 	}
 }

@@ -72,7 +72,7 @@ func (r *run) writeReplay() {
 	j, ssh := *r.replay.job, r.spec.SSH.Over(r.runner.SSH)
 	j.SSH.Pins = r.pins
 	r.replay.err = replay.Write(r.replay.dir, replay.Run{
-		Job: j, Declared: r.spec.Inventory, Secrets: &r.reporter.Masker,
+		Job: j, Declared: r.spec.Inventory, Secrets: &r.reporter.Secrets,
 		KeyFile: r.runner.Abs(ssh.PrivateKeyFile), BastionKeyFile: r.runner.Abs(ssh.BastionLogin().PrivateKeyFile),
 	})
 }

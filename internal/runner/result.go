@@ -44,14 +44,16 @@ type Result struct {
 	// Finished holds the hosts that need no further run, even if this one failed.
 	// Due holds those that do, even if it succeeded: they were unreachable, or have pending handlers.
 	Finished, Due map[string]bool
-	// Unreached lists the hosts that a run which succeeded went on without.
-	Unreached []string
+	// Unreached holds, with the cause, the hosts on which a task could not connect.
+	Unreached map[string]string
 	// OtherKey holds the hosts that presented another key than the expected one.
 	OtherKey map[string]bool
 
 	ChangedTasks []string
 	Failures     []report.TaskFailure
 	Outputs      Outputs
+	// Given is what the Outputs are made of. It is nil if some are from earlier runs that did not keep that.
+	Given Given
 	// Changes holds the changed tasks by host, and Diffs the changes to files, in diff mode.
 	Changes map[string][]string
 	Diffs   string
@@ -63,6 +65,7 @@ type Result struct {
 	// Files holds the uses of the controller's files, over all attempts.
 	Files []job.FileUse
 
+	mayRun    tasksAndHosts
 	retryable bool
 }
 

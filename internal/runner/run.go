@@ -26,9 +26,6 @@ type run struct {
 	keys       keyring
 	replay     replayState
 	rejections rejections
-	// secrets makes an output sensitive. Unlike the reporter's masker, it lacks the values that Ansible decrypted:
-	// an output must not move to another attribute because of what a vaulted file holds.
-	secrets report.Masker
 
 	// Each attempt takes these over from the one before.
 	pins    job.Pins
@@ -50,12 +47,13 @@ func (r *Runner) Run(ctx context.Context, spec Spec) Result {
 		pins: job.Pins{}, pending: spec.Earlier.PendingHandlers,
 	}
 	maps.Copy(current.pins, spec.Earlier.Pins)
-	secrets := r.Secrets(spec)
-	current.secrets.Add(secrets...)
-	current.reporter.Masker.Add(slices.Concat(secrets, spec.Earlier.Secrets)...)
+	current.reporter.Secrets.Add(slices.Concat(r.Secrets(spec), spec.Earlier.Secrets)...)
+	current.reporter.HidesEarlierContent = spec.Earlier.HadWriteOnly || len(r.WriteOnlyValues(spec)) > 0
+	current.reporter.KeepHostNames(spec.Inventory.HostNames())
 	current.reporter.Logf("%s: %s", spec.TerraformRun.Event, cmp.Or(spec.Reason, spec.Playbook.Path, "playbook_content"))
 
 	result := current.retry(ctx)
+	result.combineOutputs(spec)
 	result.StartedAt, result.FinishedAt, result.LogFile = started, time.Now(), log.Path
 	result.Pins, result.PendingHandlers, result.Files = current.pins, current.pending, current.files
 	for _, warning := range result.Warnings {

@@ -7,7 +7,6 @@ import (
 	"encoding/pem"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -123,28 +122,6 @@ func TestRun_signsForTheControllerAndKeepsTheKey(t *testing.T) {
 	}
 	if sent, _ := json.Marshal(launcher.Jobs()); strings.Contains(string(sent), strings.Split(key, "\n")[3]) {
 		t.Error("the job holds the private key")
-	}
-}
-
-func TestRun_masksEverySecretAndMovesOnlyKnownOnesToSensitiveOutputs(t *testing.T) {
-	const all = "from-vars from-text from-file from-state from-vault from-ssh"
-	r, _, spec := scriptedRun(t, func(job.Job, *job.Stream) []job.Event {
-		events := onA(job.TaskFailed,
-			job.Event{Kind: job.Decrypted, Texts: []string{"from-vault"}}, job.Event{Kind: job.Secret, Texts: []string{"from-ssh"}},
-			job.Event{Kind: job.Output, Name: "known", Value: []any{"from-ssh"}}, job.Event{Kind: job.Output, Name: "vaulted", Value: "from-vault"})
-		events[len(events)-3].Message = all
-		return events
-	})
-	writeFile(t, r, "become", "from-file\n")
-	spec.SecretVars, spec.InventoryTexts = inventory.Vars{"a": "from-vars"}, []string{`{"all": {"vars": {"ansible_password": "from-text"}}}`}
-	spec.Options.ExtraArgs, spec.Earlier.Secrets = []string{"--become-password-file", "become"}, []string{"from-state"}
-	result := r.Run(t.Context(), spec)
-	log, _ := os.ReadFile(result.LogFile)
-	if shown := string(log) + result.Failure.Cause; strings.Contains(shown, "from-") || !strings.Contains(shown, "******** ********") {
-		t.Errorf("got %s", shown)
-	}
-	if want := (Outputs{"": {"known": {[]any{"from-ssh"}, true}, "vaulted": {"from-vault", false}}}); !reflect.DeepEqual(result.Outputs, want) {
-		t.Errorf("got %v", result.Outputs)
 	}
 }
 

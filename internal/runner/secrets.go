@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,50 +8,43 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 // Secrets lists every secret that the provider knows of for a run.
-func (r *Runner) Secrets(spec Spec) []string {
-	secrets := slices.Concat(
-		inventory.Texts(r.SecretVars), inventory.Texts(spec.SecretVars), inventory.Texts(spec.WriteOnlyVars),
+func (r *Runner) Secrets(spec Spec) []secret.Value {
+	declared := slices.Concat(
+		r.WriteOnlyValues(spec), inventory.Texts(spec.SecretVars), r.SSH.Secrets(), spec.SSH.Secrets(),
 		slices.Collect(maps.Values(r.VaultPasswords)), slices.Collect(maps.Values(spec.VaultPasswords)),
-		r.SSH.Secrets(), spec.SSH.Secrets(), credentials(spec.ExtraVars),
 	)
+	found := secret.InVariables(spec.ExtraVars)
 	for _, vars := range spec.Inventory.GroupVars {
-		secrets = append(secrets, credentials(vars)...)
+		found = append(found, secret.InVariables(vars)...)
 	}
 	for _, host := range spec.Inventory.Hosts {
-		secrets = append(append(secrets, host.PrivateKey, host.Password, host.BecomePassword), credentials(host.Vars)...)
+		declared = append(declared, host.PrivateKey, host.Password, host.BecomePassword)
+		found = append(found, secret.InVariables(host.Vars)...)
 	}
-	for _, text := range spec.InventoryTexts {
-		var decoded map[string]any
-		if json.Unmarshal([]byte(text), &decoded) == nil {
-			secrets = append(secrets, credentials(decoded)...)
-		}
+	// The arguments for --extra-vars have an inventory's forms: name=value, YAML and JSON.
+	for _, text := range slices.Concat(spec.InventoryTexts, spec.Options.ExtraArgs) {
+		found = append(found, secret.InInventoryText(strings.TrimPrefix(text, "--extra-vars="))...)
+	}
+	for name, value := range r.Environment.With(spec.Environment) {
+		found = append(found, secret.InVariable(name, value)...)
 	}
 	for _, file := range r.PasswordFiles(spec) {
 		// An executable file is a program that prints the password.
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 == 0 {
 			password, _ := os.ReadFile(file) // Ansible reports a file that it cannot read.
-			secrets = append(secrets, string(password))
+			declared = append(declared, string(password))
 		}
 	}
-	slices.Sort(secrets)
-	return slices.Compact(secrets)
+	return append(secret.Declared(declared...), found...)
 }
 
-// credentials finds, at any depth, the values of the variables that Ansible reads passwords and keys from.
-func credentials(vars map[string]any) []string {
-	var found []string
-	for name, value := range vars {
-		object, _ := value.(map[string]any)
-		if inventory.IsCredential(name) {
-			found = append(found, inventory.Texts(value)...)
-		} else {
-			found = append(found, credentials(object)...)
-		}
-	}
-	return found
+// WriteOnlyValues returns the values of the variables that state does not hold.
+func (r *Runner) WriteOnlyValues(spec Spec) []string {
+	return append(inventory.Texts(r.SecretVars), inventory.Texts(spec.WriteOnlyVars)...)
 }
 
 var passwordOptions = []string{

@@ -55,7 +55,7 @@ func (r *run) attemptInSlices(ctx context.Context, j job.Job, whole *tally) Resu
 		whole.add(a.progress.Play(play, numbers))
 	})
 	for _, part := range parts {
-		a.parts = append(a.parts, &slice{hosts: part, tally: newTally(nil, &r.secrets)})
+		a.parts = append(a.parts, &slice{hosts: part, tally: newTally(nil, &r.reporter.Secrets)})
 	}
 	var running sync.WaitGroup
 	for number, own := range sliceJobs(j, parts) {
@@ -79,7 +79,7 @@ type listing struct {
 // listHosts runs the job that checks the playbook and lists its hosts. It contacts none of them.
 func (r *run) listHosts(ctx context.Context, j job.Job) (listed listing, result Result) {
 	j.Purpose, j.SSH, j.PendingHandlers = job.CheckSyntax, job.SSH{}, nil
-	t := newTally(nil, &r.secrets)
+	t := newTally(nil, &r.reporter.Secrets)
 	r.followWith(ctx, &j, t, r.keys.answer, func(e job.Event) {
 		names := slices.Clone(e.Hosts)
 		e = r.reporter.Event(e)

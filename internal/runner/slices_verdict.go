@@ -34,7 +34,7 @@ func slicesVerdict(listed job.Event, whole *tally, parts []*slice, want expectat
 	halted := slices.ContainsFunc(parts, func(part *slice) bool { return part.tally.haltsAll(want.policy) })
 	whole.finished, whole.ending = map[string]bool{}, job.Ending{}
 	for number, part := range parts {
-		own, outcome := want, Result{Status: Failed, Outputs: part.tally.outputs}
+		own, outcome := want, Result{Status: Failed}
 		own.onlyHosts = part.hosts
 		outcome.failAsAWhole(part.tally, own, part.stopped)
 		switch {

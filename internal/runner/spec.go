@@ -12,6 +12,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 // Runner holds what the provider's configuration says about every run.
@@ -92,7 +93,11 @@ type Earlier struct {
 	// InventoryDir is where earlier runs may have saved passwords. Without it, Runner.InventoryDir applies.
 	InventoryDir string
 	// Secrets may still be on the hosts, so they are masked too.
-	Secrets []string
+	Secrets []secret.Value
+	// HadWriteOnly says that a run had write-only values. They too may be on the hosts, and are not known.
+	HadWriteOnly bool
+	// Outputs stand in for the hosts that this run does not finish.
+	Outputs EarlierOutputs
 }
 
 // TerraformRun is what a playbook reads as the variable terraform_run.

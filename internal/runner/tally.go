@@ -1,13 +1,13 @@
 package runner
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 // The caps keep state small. The log has everything.
@@ -17,7 +17,6 @@ const (
 	maxMessageBytes = 1000
 	maxMessageLines = 12
 	maxNameBytes    = 200
-	maxDiffBytes    = 24 << 10
 	maxStdoutBytes  = 32 << 10
 )
 
@@ -35,7 +34,10 @@ type tally struct {
 	hosts, groups []string
 	// unmatched holds the host patterns of the plays that had no hosts.
 	unmatched []string
-	counts    map[string]job.Counts
+	// strayPatterns match nothing in the whole inventory. inAPlay holds the hosts that some play has matched.
+	strayPatterns []string
+	inAPlay       map[string]bool
+	counts        map[string]job.Counts
 	// finished holds the hosts that were in the last playbook to its end.
 	finished map[string]bool
 	// ranTask says that some host came to a task other than the gathering of facts.
@@ -48,25 +50,33 @@ type tally struct {
 	otherKey   map[string]bool
 	// notGone holds the hosts that a task could not reach, each with a reason, until they are shown to be gone.
 	notGone map[string]string
-	pins    job.Pins
+	// unreached holds, by host, why one of its tasks could not connect.
+	unreached map[string]string
+	pins      job.Pins
 	handlers
 
-	changedTasks   []string
-	changes        map[string][]string
-	changeCount    int
-	diffs          string
-	outputs        Outputs
-	secrets        *report.Masker
+	changedTasks []string
+	changes      map[string][]string
+	changeCount  int
+	diffs        diffs
+	// mayRun holds, by task, the hosts on which only check mode skipped it.
+	mayRun tasksAndHosts
+
+	given Given
+	// movedOutputs holds, by output, the variable whose value made it sensitive.
+	movedOutputs   map[string]string
+	secrets        *secret.Set
 	stdout, stderr string
 	files          []job.FileUse
 }
 
 // newTally starts with the handlers that are pending. An output that holds one of the secrets is sensitive.
-func newTally(pending []job.Notification, secrets *report.Masker) *tally {
+func newTally(pending []job.Notification, secrets *secret.Set) *tally {
 	return &tally{
 		evidence: newEvidence(), handlers: newHandlers(pending), secrets: secrets, counts: map[string]job.Counts{},
 		finished: map[string]bool{}, otherKey: map[string]bool{},
 		notGone: map[string]string{}, pins: job.Pins{}, changes: map[string][]string{},
+		unreached: map[string]string{}, given: Given{}, movedOutputs: map[string]string{}, inAPlay: map[string]bool{},
 	}
 }
 
@@ -85,17 +95,19 @@ func (t *tally) add(e job.Event) {
 		if len(e.Hosts) == 0 && !slices.Contains(t.unmatched, e.Pattern) {
 			t.unmatched = append(t.unmatched, e.Pattern)
 		}
+		for _, host := range e.Hosts {
+			t.inAPlay[host] = true
+		}
+	case job.Unmatched:
+		if !slices.Contains(t.strayPatterns, e.Pattern) {
+			t.strayPatterns = append(t.strayPatterns, e.Pattern)
+		}
 	case job.Result:
 		t.addResult(e)
 	case job.Diff:
-		if len(t.diffs) < maxDiffBytes {
-			diff := report.Shorten(strings.TrimRight(e.Detail, "\n"), 4000, 60)
-			t.diffs += fmt.Sprintf("%s: %s\n%s\n", e.Host, e.Name, report.Indent(diff, 2))
-		}
+		t.diffs.add(e)
 	case job.Output:
-		t.outputs.set(e, t.secrets)
-	case job.Secret:
-		t.secrets.Add(e.Texts...)
+		t.addOutput(e)
 	case job.Recap:
 		maps.Copy(t.counts, e.Totals)
 		for _, host := range e.Hosts {
@@ -136,15 +148,20 @@ func keepEnds(text, line string) string {
 	return text
 }
 
+func failureMessage(e job.Event) string {
+	return report.Shorten(e.Message, maxMessageBytes, maxMessageLines)
+}
+
 func (t *tally) addResult(e job.Event) {
 	t.counts[e.Host] = e.Counts
 	if e.Unreached != "" {
 		t.notGone[e.Unreached] = "nothing shows that it is"
+		t.unreached[e.Host], _, _ = strings.Cut(failureMessage(e), "\n")
 	}
 	t.ranTask = t.ranTask || e.Action != "gather_facts"
 	failure := report.TaskFailure{
 		Host: e.Host, Task: e.Name, Path: e.Path, Unreachable: e.Status != job.TaskFailed,
-		Message: report.Shorten(e.Message, maxMessageBytes, maxMessageLines),
+		Message: failureMessage(e),
 	}
 	switch {
 	case e.Status == job.TaskChanged:
@@ -158,6 +175,8 @@ func (t *tally) addResult(e job.Event) {
 		}
 	case e.Status == job.TaskFailed || e.Status == job.TaskUnreachable:
 		t.failures = append(t.failures, failure)
+	case e.MayRun:
+		t.mayRun.add(e.Name, e.Host)
 	case e.Unreached != "":
 		failure.Host = e.Unreached
 		t.skippedDelegates = append(t.skippedDelegates, failure)

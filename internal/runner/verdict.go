@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +21,8 @@ type expectation struct {
 	// declared lists the declared hosts that are not skipped. The rest are the fields of Spec.
 	declared, limit, skipHosts, onlyHosts         []string
 	tagged, allowNoHosts, continuePastUnreachable bool
+	// mayDoNothing is for a run on some hosts, which no play need select.
+	mayDoNothing bool
 	// mustReachAHost is for on_destroy, whose hosts Terraform deletes only afterwards.
 	mustReachAHost bool
 }
@@ -37,6 +38,7 @@ func (r *run) expectation(j job.Job) expectation {
 		declared: declared, limit: spec.Limit, skipHosts: spec.SkipHosts, onlyHosts: spec.OnlyHosts,
 		tagged:       len(spec.Options.Tags)+len(spec.Options.SkipTags) > 0,
 		allowNoHosts: spec.AllowNoHosts, continuePastUnreachable: spec.ContinuePastUnreachable,
+		mayDoNothing:   len(spec.SkipHosts) > 0 && spec.TerraformRun.Event == EventUpdate,
 		mustReachAHost: spec.TerraformRun.Event == EventDestroy,
 	}
 }
@@ -47,12 +49,10 @@ func (r *run) expectation(j job.Job) expectation {
 // finished only if nothing but other hosts' failures went wrong.
 func verdict(t *tally, want expectation, stopped error) Result {
 	result := Result{
-		Status: Failed, AnsibleVersion: t.version, ChangedTasks: t.changedTasks, Changes: t.changes, Diffs: t.diffs,
-		Failures: t.failures[:min(len(t.failures), maxFailures)], Outputs: t.outputs, Stdout: t.stdout, Stderr: t.stderr,
-		Warnings: t.handlers.warnings(), OtherKey: t.otherKey,
-	}
-	if encoded, _ := json.Marshal(t.outputs); len(encoded) > job.MaxOutputBytes {
-		result.Outputs = nil
+		Status: Failed, AnsibleVersion: t.version, ChangedTasks: t.changedTasks, Changes: t.changes, Diffs: t.diffs.String(),
+		Failures: t.failures[:min(len(t.failures), maxFailures)], Given: t.given, Stdout: t.stdout, Stderr: t.stderr,
+		Warnings: append(t.handlers.warnings(), t.movedOutputsWarning()...),
+		OtherKey: t.otherKey, Unreached: t.unreached, mayRun: t.mayRun,
 	}
 	result.failAsAWhole(t, want, stopped)
 	if result.Failure != nil {
@@ -62,7 +62,7 @@ func verdict(t *tally, want expectation, stopped error) Result {
 		result.Finished, result.Due = t.finishedAndDue()
 	}
 	if result.Failure == nil {
-		result.Status = OK
+		result.Status, result.Warnings = OK, append(result.Warnings, t.unmatchedWarning(want)...)
 		if len(t.changedTasks) > 0 {
 			result.Status = Changed
 		}
@@ -113,9 +113,6 @@ func (r *Result) failAsAWhole(t *tally, want expectation, stopped error) {
 	case len(strayed) > 0:
 		fail("Playbook ran on hosts that stay", fmt.Sprintf("It was meant for %s alone, and ansible-core %s also ran it on %s.",
 			report.List(want.onlyHosts, 10), t.version, report.List(strayed, 10)))
-	case r.Outputs == nil && t.outputs != nil:
-		fail("Playbook's outputs are too large", fmt.Sprintf(
-			"As JSON, the limit is %d MB for all of them together. Fetch large values to a file.", job.MaxOutputBytes>>20))
 	}
 }
 
@@ -147,14 +144,9 @@ func (r *Result) failByHost(t *tally, want expectation) {
 	case want.mustReachAHost && len(t.loggedIn) == 0 && !t.allShowedOtherKeys(unreached):
 		r.Failure, r.retryable = t.hostsFailed(unreached, nil), true
 		r.Failure.Aftermath = "No host could be reached, which looks the same as a network or a VPN that is down."
-	case !t.ranTask && want.policy.NeedsATask && !want.allowNoHosts:
+	case !t.ranTask && want.policy.NeedsATask && !want.allowNoHosts && !want.mayDoNothing:
 		r.Failure = t.nothingRan(want)
 	case len(unreached) > 0:
-		for _, failure := range unreached {
-			r.Unreached = append(r.Unreached, failure.Host)
-		}
-		slices.Sort(r.Unreached)
-		r.Unreached = slices.Compact(r.Unreached)
 		next := "The playbook " + want.label + " went on without the unreachable ones."
 		if want.onlyHosts != nil && want.policy.OnlyIfGone {
 			next += " Terraform deletes a machine before it updates the run, unless the machine has create_before_destroy."

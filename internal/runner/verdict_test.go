@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/scripted"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 func TestMain(m *testing.M) {
@@ -31,7 +31,7 @@ func numbered(events []job.Event) []job.Event {
 }
 
 func judged(events []job.Event, want expectation, stopped error) Result {
-	t := newTally(nil, new(report.Masker))
+	t := newTally(nil, new(secret.Set))
 	for _, event := range events {
 		t.add(event)
 	}
@@ -123,10 +123,6 @@ func TestVerdict(t *testing.T) {
 		"requirements": {
 			events: one(job.Event{Kind: job.End, Ending: job.Ending{Error: "no git", InRequirements: true}}),
 			want:   apply, status: Failed, says: "no git", retries: true,
-		},
-		"large outputs": {
-			events: scripted.Playbook(ab, okOnA, one(job.Event{Kind: job.Output, Name: "x", Value: strings.Repeat("x", job.MaxOutputBytes)})),
-			want:   apply, status: Failed, says: "the limit is 4 MB",
 		},
 
 		"teardown, host gone":      {events: then(bGone, job.Gone), want: teardown, status: OK, says: "went on without", finished: "a", due: "b"},

@@ -25,6 +25,8 @@ type Invocation struct {
 	// NoRefresh is -refresh=false, SavesPlan is -out, and JSON is -json.
 	NoRefresh, SavesPlan, JSON bool
 	AppliesSavedPlan, Destroys bool
+	// Replaces is -replace, for whichever resource.
+	Replaces bool
 	// Started is a time after the CLI started, and before any resource can have written a file.
 	Started time.Time
 }
@@ -89,6 +91,7 @@ func Parse(argv []string, getenv func(string) string, isSavedPlan func(path stri
 			invocation.JSON = isOn
 		case slices.Contains(takesValue, name):
 			invocation.SavesPlan = invocation.SavesPlan || name == "out"
+			invocation.Replaces = invocation.Replaces || name == "replace"
 			if !hasValue {
 				i++
 			}

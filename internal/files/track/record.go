@@ -8,6 +8,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 // Run is what a run has to say about its files.
@@ -23,7 +24,7 @@ type Run struct {
 func (s Started) After(run Run, replaced Files) (Files, error) {
 	layout, earlier := s.layout, replaced.open(s.layout)
 	r := &recorder{
-		record: s.record.clone(), Layout: layout, secrets: spellingsOf(layout.Secrets),
+		record: s.record.clone(), Layout: layout, secrets: secret.ForNames(layout.Secrets),
 		sets: newHostSets(), dirs: map[Dir]hostSet{},
 	}
 	var pending []Change
@@ -58,7 +59,7 @@ func (s Started) After(run Run, replaced Files) (Files, error) {
 type recorder struct {
 	record
 	Layout
-	secrets spellings
+	secrets secret.InNames
 	sets    *hostSets
 	// dirs holds the hosts of each directory.
 	dirs map[Dir]hostSet

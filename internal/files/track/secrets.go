@@ -1,14 +1,10 @@
 package track
 
 import (
-	"encoding/base64"
-	"encoding/hex"
 	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
@@ -51,7 +47,7 @@ func (r record) withoutSecrets(layout Layout, earlier map[string]Sealed, keep bo
 	}
 	// seal tells whether a name holds a secret. If the path has changed since the run used it, so has its directory.
 	seal := func(name, path string, entry Entry) bool {
-		if !s.secrets.in(name) {
+		if !s.secrets.In(name) {
 			return false
 		}
 		dir := s.withoutSecret(filepath.Dir(path))
@@ -79,7 +75,7 @@ func (r record) withoutSecrets(layout Layout, earlier map[string]Sealed, keep bo
 		return seal(s.Key(path), path, Entry{})
 	})
 	r.Never = slices.DeleteFunc(r.Never, s.holdsSecret)
-	r.keepUsedHostSets(func(hosts []string) bool { return !slices.ContainsFunc(hosts, s.secrets.in) })
+	r.keepUsedHostSets(func(hosts []string) bool { return !slices.ContainsFunc(hosts, s.secrets.In) })
 
 	s = r.scanner(layout)
 	for dir, next := range sealed {
@@ -105,7 +101,7 @@ func (r record) withoutSecrets(layout Layout, earlier map[string]Sealed, keep bo
 
 // holdsSecret tells whether a path's key holds a secret. One that happens to be in the name of the project's directory
 // or the home, as a password may be, was not put there by the run.
-func (s scanner) holdsSecret(path string) bool { return s.secrets.in(s.Key(path)) }
+func (s scanner) holdsSecret(path string) bool { return s.secrets.In(s.Key(path)) }
 
 // withoutSecret returns a path, or its nearest directory that holds no secret.
 func (s scanner) withoutSecret(path string) string {
@@ -114,47 +110,3 @@ func (s scanner) withoutSecret(path string) string {
 	}
 	return path
 }
-
-// spellings holds secrets as a playbook may put them into a path, without letter case and punctuation.
-type spellings []string
-
-// shortSecret is the length below which a secret has to be a whole word, since it is part of too many.
-const shortSecret = 4
-
-func spellingsOf(secrets []string) spellings {
-	var all spellings
-	for _, secret := range secrets {
-		trimmed := []byte(strings.TrimSpace(secret))
-		all = append(all, squeezed(secret), squeezed(url.PathEscape(secret)), squeezed(url.QueryEscape(secret)))
-		if len(trimmed) >= shortSecret {
-			all = append(all, squeezed(base64.StdEncoding.EncodeToString(trimmed)), hex.EncodeToString(trimmed))
-		}
-		if squeezed(secret) == "" {
-			all = append(all, string(trimmed))
-		}
-	}
-	slices.Sort(all)
-	return slices.DeleteFunc(slices.Compact(all), func(spelling string) bool { return strings.Trim(spelling, "./") == "" })
-}
-
-func (s spellings) in(name string) bool {
-	if len(s) == 0 {
-		return false
-	}
-	whole, words := squeezed(name), wordsOf(name)
-	return slices.ContainsFunc(s, func(spelling string) bool {
-		switch {
-		case len(spelling) < shortSecret && squeezed(spelling) != "":
-			return whole == spelling || slices.Contains(words, spelling)
-		case squeezed(spelling) == "":
-			return strings.Contains(name, spelling)
-		}
-		return strings.Contains(whole, spelling)
-	})
-}
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
-func squeezed(text string) string { return strings.Join(wordsOf(text), "") }

@@ -7,23 +7,6 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-func TestSpellings(t *testing.T) {
-	secrets := spellingsOf([]string{"Acme 99/11", "42", "", "%%", "."})
-	for _, name := range []string{
-		"keys/Acme 99/11", "ACME 99/11.pem", "acme_99_11", "Acme%2099%2F11", "Acme+99%2F11", "QWNtZSA5OS8xMQ==",
-		"41636d652039392f3131", "port-42.conf", "a%%b",
-	} {
-		if !secrets.in(name) {
-			t.Errorf("%q passes", name)
-		}
-	}
-	for _, name := range []string{"keys/acme", "port-4242.conf", "."} {
-		if secrets.in(name) {
-			t.Errorf("%q is taken for a secret", name)
-		}
-	}
-}
-
 func TestAfter_aPathWithASecretIsTrackedByItsDirectory(t *testing.T) {
 	f := newFixture(t, "keys/acme-9911/id", "keys/other", "keys/a.log", "inv/hosts", "inv/host_vars/ACME_9911.yml", "certs/acme-9911.pem")
 	f.Secrets, f.Ignore, f.Watch = []string{"acme-9911"}, []string{f.path("**/*.log")}, []string{f.path("certs/*")}

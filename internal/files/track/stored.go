@@ -1,12 +1,11 @@
 package track
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/json"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/packed"
 )
 
 // format is that of Files. The first had no number.
@@ -18,8 +17,7 @@ type Files struct{ json.RawMessage }
 // envelope is the JSON of Files. The earlier formats had their fields in place of Packed.
 type envelope struct {
 	Format int `json:"format"`
-	// Packed is the JSON of a packedRecord, compressed with gzip. Terraform and the framework each put private state
-	// into Base64 once more, so every byte here takes more than two in state.
+	// Packed holds a packedRecord.
 	Packed []byte `json:"packed"`
 }
 
@@ -35,28 +33,23 @@ type packedRecord struct {
 }
 
 func (r record) stored(layout Layout) Files {
-	var packed packedRecord
-	packed.record = r.renamed(func(path string) string {
-		if packed.NeighbourOf == "" && layout.IsNeighbour(path) {
-			packed.NeighbourOf = layout.OutsideKey(layout.Terraform)
+	var flat packedRecord
+	flat.record = r.renamed(func(path string) string {
+		if flat.NeighbourOf == "" && layout.IsNeighbour(path) {
+			flat.NeighbourOf = layout.OutsideKey(layout.Terraform)
 		}
 		return layout.Key(path)
 	})
-	packed.Keys = sortedKeys(packed.Paths)
-	for _, key := range packed.Keys {
-		entry := packed.Paths[key]
-		packed.Contents = append(packed.Contents, entry.Content)
+	flat.Keys = sortedKeys(flat.Paths)
+	for _, key := range flat.Keys {
+		entry := flat.Paths[key]
+		flat.Contents = append(flat.Contents, entry.Content)
 		entry.Content = ""
-		packed.Entries = append(packed.Entries, entry)
+		flat.Entries = append(flat.Entries, entry)
 	}
-	packed.Paths = nil
+	flat.Paths = nil
 
-	// None of this can fail: the data is plain, and it is written to memory.
-	var compressed bytes.Buffer
-	writer, _ := gzip.NewWriterLevel(&compressed, gzip.BestCompression)
-	_ = json.NewEncoder(writer).Encode(packed)
-	_ = writer.Close()
-	encoded, _ := json.Marshal(envelope{Format: format, Packed: compressed.Bytes()})
+	encoded, _ := json.Marshal(envelope{Format: format, Packed: packed.JSON(flat)}) // It is plain data.
 	return Files{encoded}
 }
 
@@ -72,23 +65,20 @@ func (f Files) open(layout Layout) record {
 	if outer.Format < format {
 		return convert(f.RawMessage, layout)
 	}
-	var packed packedRecord
-	reader, err := gzip.NewReader(bytes.NewReader(outer.Packed))
-	if err == nil {
-		err = json.NewDecoder(reader).Decode(&packed)
-	}
-	if err != nil || len(packed.Contents) != len(packed.Keys) || len(packed.Entries) != len(packed.Keys) {
+	var flat packedRecord
+	err := packed.Decode(outer.Packed, &flat)
+	if err != nil || len(flat.Contents) != len(flat.Keys) || len(flat.Entries) != len(flat.Keys) {
 		return unknownRecord(layout)
 	}
-	packed.Paths = make(map[string]Entry, len(packed.Keys))
-	for i, key := range packed.Keys {
-		packed.Entries[i].Content = packed.Contents[i]
-		packed.Paths[key] = packed.Entries[i]
+	flat.Paths = make(map[string]Entry, len(flat.Keys))
+	for i, key := range flat.Keys {
+		flat.Entries[i].Content = flat.Contents[i]
+		flat.Paths[key] = flat.Entries[i]
 	}
-	return packed.renamed(func(key string) string {
+	return flat.renamed(func(key string) string {
 		path := layout.Locate(key)
-		if packed.NeighbourOf != "" && paths.IsOutsideKey(key) {
-			return layout.Neighbour(layout.Locate(packed.NeighbourOf), path)
+		if flat.NeighbourOf != "" && paths.IsOutsideKey(key) {
+			return layout.Neighbour(layout.Locate(flat.NeighbourOf), path)
 		}
 		return path
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
 // verdict is whether a change to a path reruns the playbook.
@@ -40,7 +41,7 @@ var table = []struct {
 // scanner applies the table to a project, with what is remembered of a run.
 type scanner struct {
 	Layout
-	secrets spellings
+	secrets secret.InNames
 	entries map[string]Entry
 	// private holds the paths of the first row that are known by their place.
 	private []string
@@ -52,7 +53,7 @@ type scanner struct {
 
 func (r record) scanner(layout Layout) scanner {
 	s := scanner{
-		Layout: layout, secrets: spellingsOf(layout.Secrets), entries: r.Paths, named: map[string]bool{},
+		Layout: layout, secrets: secret.ForNames(layout.Secrets), entries: r.Paths, named: map[string]bool{},
 		isUnrecorded: paths.Matcher(r.Unrecorded),
 	}
 	// A fact cache may be set to a directory that holds the project.

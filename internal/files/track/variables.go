@@ -55,7 +55,7 @@ func (r *recorder) takeVariables(read []string, earlier record, isPartial bool) 
 		read = append(read, sortedKeys(earlier.Variables)...)
 	}
 	for _, name := range slices.Concat(read, tagVariables) {
-		if r.Environment.counts(name) && !r.secrets.in(name) {
+		if r.Environment.counts(name) && !r.secrets.In(name) {
 			r.Variables[name] = r.Environment.digest(r.Salt, name)
 		}
 	}

@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 
-from terraform_ansible import connection, describe, handlers, outputs, reads, schedule
+from terraform_ansible import check_mode, connection, describe, handlers, outputs, reads, schedule
 from terraform_ansible.internals import callbacks, plays, unreachable, unsupported
 from terraform_ansible.run import MANIFEST, abort, emit
 
@@ -42,6 +42,7 @@ class CallbackModule(CallbackBase):
         self._counts: dict[str, dict[str, int]] = {}
         self._failed_items: dict[str, list[str]] = {}
         self._changed_items: set[str] = set()
+        self._check_mode = check_mode.Skips()
 
     @_ends_the_run_on_error
     def v2_playbook_on_start(self, playbook: Any) -> None:
@@ -69,9 +70,9 @@ class CallbackModule(CallbackBase):
 
     @_ends_the_run_on_error
     def v2_runner_on_ok(self, result: Any) -> None:
-        _, task, data = callbacks.parts(result)
+        host, task, data = callbacks.parts(result)
         items = [data, *(item for item in data.get("results") or [] if isinstance(item, dict))]
-        outputs.flush(task, hidden=any(callbacks.is_no_log(task, item) for item in items))
+        outputs.flush(host.name, task, hidden=any(callbacks.is_no_log(task, item) for item in items))
         self._report(result, "changed" if data.get("changed") else "ok")
         if describe.action(task) == "pause" and task.args.get("seconds") is None and task.args.get("minutes") is None:
             abort(
@@ -91,12 +92,15 @@ class CallbackModule(CallbackBase):
         user_ignores_it = is_ignored and callbacks.uuid(task) not in unreachable.forgiving
         unreached = "" if user_ignores_it else str(task.delegate_to or host.name)
         if MANIFEST["only_if_gone"] and is_ignored and not user_ignores_it:
-            unreached = _gone_delegate(host.name, task, describe.cause(data))
+            unreached = _gone_delegate(host.name, task, describe.cause(task, data))
         self._report(result, "ignored" if is_ignored else "unreachable", unreached=unreached)
 
     @_ends_the_run_on_error
     def v2_runner_on_skipped(self, *arguments: Any) -> None:
-        self._report(callbacks.skipped_result(*arguments), "skipped")
+        result = callbacks.skipped_result(*arguments)
+        host, task, _ = callbacks.parts(result)
+        outputs.flush(host.name, task, hidden=False)
+        self._report(result, "skipped")
 
     @_ends_the_run_on_error
     def v2_runner_item_on_ok(self, result: Any) -> None:
@@ -109,10 +113,10 @@ class CallbackModule(CallbackBase):
     @_ends_the_run_on_error
     def v2_runner_item_on_failed(self, result: Any) -> None:
         """From ansible-core 2.21, the loop's own result no longer says which items failed."""
-        host, _, data = callbacks.parts(result)
+        host, task, data = callbacks.parts(result)
         causes = self._failed_items.setdefault(host.name, [])
         if len(causes) < _MOST_FAILED_ITEMS:
-            causes.append(describe.item_cause(data))
+            causes.append(describe.item_cause(task, data))
 
     @_ends_the_run_on_error
     def v2_runner_retry(self, result: Any) -> None:
@@ -125,8 +129,10 @@ class CallbackModule(CallbackBase):
         for item in data.get("results") or [data]:
             if isinstance(item, dict) and item.get("diff") and item.get("changed"):
                 sides = describe.diff_sides(item["diff"])
-                detail = describe.cut(callbacks.unified_diff(self, item["diff"]))
-                emit("diff", host=host.name, detail=detail, texts=sides, **describe.task(task))
+                for diff in item["diff"] if isinstance(item["diff"], list) else [item["diff"]]:
+                    if detail := describe.changed_lines(callbacks.unified_diff(self, diff)):
+                        file = describe.changed_file(task, item, diff)
+                        emit("diff", host=host.name, file=file, detail=detail, texts=sides, **describe.task(task))
 
     @_ends_the_run_on_error
     def v2_playbook_on_vars_prompt(
@@ -163,13 +169,13 @@ class CallbackModule(CallbackBase):
         if status in ("ok", "changed", "skipped"):
             message, detail = "", "" if status == "skipped" else self._shown(task, data)
         else:
-            message, detail = describe.cause(data, failed_items), describe.detail(data)
+            message, detail = describe.cause(task, data, failed_items), describe.detail(data)
             detail = "" if detail.strip() == message.strip() else detail
         handlers.pending.ended(host, task, status, message, changed_items)
         counts = self._counts[host.name] = plays.current.counts(host.name)
         emit(
             "result", host=host.name, status=status, message=message, detail=detail, counts=counts, unreached=unreached,
-            action=describe.action(task), **describe.task(task),
+            action=describe.action(task), mayrun=self._check_mode.skipped(host.name, task, data), **describe.task(task),
         )  # fmt: skip
 
 

@@ -17,7 +17,7 @@ from ansible import constants
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.connection import ConnectionBase
 
-from . import access, declared, other_connections
+from . import access, declared, other_connections, secret_values
 from .internals import callbacks, connections, turns, unsupported_message
 from .run import MANIFEST, set_environment
 
@@ -218,6 +218,9 @@ def _before_options(plugin: Any, keywords: dict[str, Any], variables: dict[str, 
 
 
 def _after_options(plugin: Any, variables: dict[str, Any]) -> None:
+    for option in ("become_pass", "password", "remote_password"):
+        if option in plugin.option_definitions:
+            secret_values.report_password(plugin.get_option(option))
     if isinstance(plugin, Connection) or not isinstance(plugin, ConnectionBase):
         return
     if other_connections.is_stock_ssh(plugin):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -45,18 +46,44 @@ def diff_sides(diff: Any) -> list[str]:
     return [cut(str(diff))]
 
 
-def item_cause(item: Mapping[str, Any]) -> str:
+def changed_lines(unified_diff: str) -> str:
+    """Return a diff without the two lines that name its files, of which one is often a temporary file."""
+    return cut(re.sub(r"\A--- before.*\n\+\+\+ after.*\n", "", unified_diff).strip("\n"))
+
+
+def changed_file(task: Any, result: Mapping[str, Any], diff: Any) -> str:
+    """Return the name that a changed file has on its host."""
+    header = str(diff.get("before_header") or "") if isinstance(diff, Mapping) else ""
+    arguments = (result.get("invocation") or {}).get("module_args") or result.get("invocation") or {}
+    named = [source.get(key) for source in (result, arguments, task.args) for key in ("dest", "path")]
+    return header.removesuffix(" (content)") or next((name for name in named if isinstance(name, str)), "")
+
+
+def item_cause(task: Any, item: Mapping[str, Any]) -> str:
     """Say why an item of a loop failed."""
-    return _label(item) + cause(item)
+    return _label(item) + cause(task, item)
 
 
-def cause(result: Mapping[str, Any], failed_items: Sequence[str] = ()) -> str:
+def cause(task: Any, result: Mapping[str, Any], failed_items: Sequence[str] = ()) -> str:
     """Say why a task failed. failed_items holds the causes for the items of its loop."""
     if "censored" in result:
         return "no_log hides the cause"
     if failed_items:
         return cut("\n".join(failed_items))
+    own = _modules_cause(result)
+    if task.until and "attempts" in result:
+        tries = int(result["attempts"]) + 1  # Ansible counts the retries alone.
+        return f"until was still false after {tries} tries: {_condition(task.until)}\nthe last try: {own}"
+    if result.get("failed_when_result") is True:
+        return f"failed_when is true: {_condition(task.failed_when)}\nthe task itself: {own}"
+    return own
 
+
+def _condition(conditions: Any) -> str:
+    return " and ".join(map(str, conditions)) if isinstance(conditions, list) else str(conditions)
+
+
+def _modules_cause(result: Mapping[str, Any]) -> str:
     message, errors, output = (_text(result, *keys) for keys in (["msg"], ["stderr", "module_stderr"], ["stdout"]))
     message = message.removeprefix("Task failed: ")
     crash = errors + "\n" + _text(result, "module_stdout")
@@ -65,10 +92,14 @@ def cause(result: Mapping[str, Any], failed_items: Sequence[str] = ()) -> str:
             lines = crash[crash.rindex(_TRACEBACK) :].splitlines()[1:]
             return "the module crashed: " + next((line for line in lines if line[:1].strip()), "")
         return "\n".join(filter(None, [message.partition("\n")[0], *_without_noise(crash)]))
-    if result.get("rc") and (not message or "non-zero return code" in message):
+    if "rc" in result and (not message or "non-zero return code" in message or "failed_when" in message):
         return f"exit status {result['rc']}: {_tail(errors, output)}"
-    if result.get("failed_when_result") is True and not message:
-        message = "the failed_when condition is true"
+    if "assertion" in result:
+        return f"{message}\nthis is false: {_text(result, 'assertion') or 'false'}"
+    if "url" in result and "status" in result:
+        return f"{_text(result, 'url')}: {message}\n{_text(result, 'content', 'json')}".strip()
+    if message.startswith("Timeout") and result.get("elapsed"):
+        message += f" (after {result['elapsed']} s)"
     message = message or _text(result, "reason", "message", "failures") or "the task gave no reason"
     return message if errors in message else f"{message}\n{errors}"
 

@@ -7,6 +7,7 @@ and no argument. It digests the names as they are written, and counts among thos
 from __future__ import annotations
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -40,6 +41,11 @@ def of_handlers(handlers: Iterable[Any]) -> list[str]:
 def of_task(task: Any) -> str:
     """The key still has to be numbered: a task in an include with a loop runs several times on a host."""
     return _digest(role_name(task), source(task).get("name") or task.action, *map(str, notifications(task)))
+
+
+def of_place(task: Any) -> str:
+    """This key is for the order of outputs. It does hold the line, since an edit there reruns every host that has the task."""
+    return _digest(role_name(task), os.path.basename(task.get_path() or ""))
 
 
 def notifications(task: Any) -> list[Any]:

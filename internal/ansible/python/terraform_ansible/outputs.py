@@ -8,17 +8,24 @@ from __future__ import annotations
 
 import json
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from ansible.module_utils.common.text.converters import to_text
 
+from . import handler_keys
 from .internals import stats, unsupported
+from .internals.callbacks import uuid
 from .run import MANIFEST, abort, emit
 
 # Ansible stores a task's values just before it reports the task to callbacks.
 _stored: list[tuple[str, Any, str | None, bool]] = []
 _reported_names: set[str] = set()
+# The number of each play, by its ID, and how often each host has come to each task.
+_play_numbers: dict[str, int] = {}
+_play = 0
+_turns: Counter[tuple[str, int, str]] = Counter()
 
 
 def install() -> None:
@@ -29,13 +36,30 @@ def store(name: str, value: Any, host: str | None, aggregate: bool) -> None:
     _stored.append((str(name), plain(value), host, aggregate))
 
 
-def flush(task: Any, hidden: bool) -> None:
-    """Report the values that the task has just set."""
-    for name, value, host, aggregate in _stored:
+def start_playbook(plays: list[Any]) -> None:
+    for play in plays:
+        _play_numbers[uuid(play)] = len(_play_numbers)
+
+
+def start_play(play: Any) -> None:
+    global _play
+    _play = _play_numbers[uuid(play)]
+
+
+def flush(host: str, task: Any, hidden: bool) -> None:
+    """Report the values that a task has just set. A set_stats task that set none still shows the order of the tasks."""
+    if not _stored and str(task.action).rpartition(".")[2] != "set_stats":
+        return
+    key = handler_keys.of_place(task)
+    _turns[host, _play, key] += 1
+    step = {"play": _play, "task": f"{key} {_turns[host, _play, key]}", "once": task.run_once is True}
+    if not _stored:
+        emit("output", host=host, step=step)
+    for name, value, owner, aggregate in _stored:
         if len(json.dumps(value)) > MANIFEST["max_output_bytes"]:
             abort(f"the output {name!r} is over the limit of {MANIFEST['max_output_bytes'] >> 20} MB; fetch it to a file")
         asked = aggregate and "aggregate" in task.args
-        emit("output", name=name, value=value, host=host or "", aggregate=asked, hidden=hidden)
+        emit("output", host=host, step=step, name=name, value=value, owner=owner or "", aggregate=asked, hidden=hidden)
         _reported_names.add(name)
     _stored.clear()
 

@@ -9,9 +9,10 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from ansible import constants
+from ansible.inventory.manager import split_host_pattern
 
-from . import describe, facts, handlers, reads
-from .internals import plays, selection, unreachable, unsupported
+from . import describe, facts, handlers, outputs, reads, secret_values
+from .internals import plays, selection, settings, unreachable, unsupported
 from .internals.callbacks import uuid
 from .run import MANIFEST, abort, emit
 
@@ -78,6 +79,12 @@ class Schedule:
         facts.forget_other_machines(hosts)
         handlers.pending.start_playbook(playbook.get_plays())
         emit("playbook", hosts=hosts, groups=sorted(plays.current.inventory.groups))
+        outputs.start_playbook(playbook.get_plays())
+        inventory = plays.current.inventory
+        for entity in (*inventory.hosts.values(), *inventory.groups.values()):
+            secret_values.report_passwords_in(entity.vars)
+        if not str(limit := settings.argument("subset") or "").startswith("@"):
+            _report_unmatched(limit)
 
     def start_batch(self, play: Any) -> None:
         if MANIFEST["clear_tags"] and (set(play.only_tags) != {"all"} or play.skip_tags):
@@ -87,12 +94,16 @@ class Schedule:
         failed = _failed()
         batch = [host.name for host in plays.current.inventory.get_hosts(play.hosts) if host.name not in failed]
         handlers.pending.start_batch(play, batch)
+        outputs.start_play(play)
+        if not MANIFEST["skip_hosts"] and not self._only:  # The other hosts might have made the group.
+            _report_unmatched(play.hosts)
         patterns = play.hosts if isinstance(play.hosts, list) else [play.hosts]
         emit("play", name=play.get_name().strip(), hosts=batch, pattern=",".join(map(str, patterns)))
 
     def queued(self, host: Any, task: Any, variables: dict[str, Any]) -> None:
         if self._only and host.name not in self._only and host.name not in constants.LOCALHOST:
             unsupported(f"the playbook was about to run on {host.name}, which is not one of the hosts that it is for")
+        secret_values.report_passwords_in(variables)
         emit("queued", host=host.name, **describe.task(task))
         handlers.pending.queued(host.name, task, variables)
 
@@ -127,6 +138,16 @@ class Schedule:
 
 def _matching(pattern: Any) -> list[str]:
     return [host.name for host in plays.current.inventory.get_hosts(pattern, ignore_restrictions=True)]
+
+
+def _report_unmatched(patterns: Any) -> None:
+    """Report the terms that Ansible itself warns of: an empty group is no mistake, and an unknown one may be."""
+    inventory = plays.current.inventory
+    for term in split_host_pattern(patterns) if constants.HOST_PATTERN_MISMATCH != "ignore" else ():
+        name = term.lstrip("!&")
+        is_group = name.partition("[")[0] in inventory.groups
+        if not is_group and not inventory.get_hosts(name, ignore_limits=True, ignore_restrictions=True):
+            emit("unmatched", pattern=name)
 
 
 def _failed() -> set[str]:

@@ -13,7 +13,7 @@ import os
 from ansible import constants
 from ansible.release import __version__
 
-from . import connection, declared, decrypted, discover, limits, outputs, reads, schedule, slices
+from . import connection, declared, discover, limits, outputs, reads, schedule, secret_values, slices
 from .internals import collection_playbooks, settings
 from .run import MANIFEST, PLUGINS, emit, set_environment
 
@@ -32,7 +32,7 @@ def start() -> None:
     connection.install()
     schedule.install()
     outputs.install()
-    decrypted.install()
+    secret_values.install()
     slices.install()
     if MANIFEST["collection_playbooks"]:
         collection_playbooks.install(MANIFEST["collection_playbooks"])

@@ -6,8 +6,13 @@ from unittest import mock
 import support
 from ansible.executor.stats import AggregateStats
 
-from terraform_ansible import decrypted, describe, limits, outputs
+from terraform_ansible import check_mode, describe, limits, outputs, secret_values
 from terraform_ansible.internals import callbacks, stats
+
+
+def task(**keywords):
+    defaults = dict(action="set_stats", until=[], failed_when=[], when=[], loop=None, register=None, run_once=None, _role=None)
+    return types.SimpleNamespace(**{**defaults, "get_path": lambda: "site.yml:3", **keywords})
 
 
 class Outputs(unittest.TestCase):
@@ -20,8 +25,8 @@ class Outputs(unittest.TestCase):
         self.totals = AggregateStats()
 
     def flush(self, **arguments):
-        outputs.flush(types.SimpleNamespace(args=arguments), hidden=False)
-        return [(event["name"], event["value"], event["host"], event["aggregate"]) for event in self.sent]
+        outputs.flush("a", task(args=arguments), hidden=False)
+        return [(event["name"], event["value"], event["owner"], event["aggregate"]) for event in self.sent]
 
     def test_each_value_is_sent_once_and_added_up_only_if_the_task_says_so(self):
         self.totals.update_custom_stats("version", "1.2", None)
@@ -57,15 +62,19 @@ class Causes(unittest.TestCase):
             ({"censored": "x", "msg": "secret"}, "no_log hides the cause"),
             ({"rc": 2, "msg": "non-zero return code", "stderr": "full\nConnection to a closed."}, "exit status 2: full"),
             ({"module_stdout": "", "module_stderr": crash, "msg": "MODULE FAILURE"}, "the module crashed: KeyError: 1"),
-            ({"failed_when_result": True}, "the failed_when condition is true"),
+            ({"failed_when_result": True, "rc": 0, "stdout": "OK"}, "failed_when is true: b\nthe task itself: exit status 0: OK"),
+            ({"attempts": 2, "msg": "OK"}, "until was still false after 3 tries: a\nthe last try: OK"),
+            ({"assertion": "port > 1024", "msg": "Assertion failed"}, "Assertion failed\nthis is false: port > 1024"),
+            ({"url": "http://a/up", "status": 503, "msg": "Status 503", "content": "busy"}, "http://a/up: Status 503\nbusy"),
+            ({"elapsed": 30, "msg": "Timeout when waiting for a:80"}, "Timeout when waiting for a:80 (after 30 s)"),
             ({"msg": "Task failed: no such user"}, "no such user"),
         ):
-            self.assertEqual(describe.cause(result), want)
+            self.assertEqual(describe.cause(task(until=["a"], failed_when=["b"]), result), want)
 
     def test_a_loop_has_its_cause_although_its_result_does_not_mark_the_items(self):
         item = {"item": "b", "ansible_loop_var": "item", "msg": "no such user"}
         loop = {"msg": "One or more items failed", "results": [{"item": "a"}, item]}
-        self.assertEqual(describe.cause(loop, [describe.item_cause(item)]), 'item "b": no such user')
+        self.assertEqual(describe.cause(task(), loop, [describe.item_cause(task(), item)]), 'item "b": no such user')
 
     def test_both_sides_of_every_diff_are_searched(self):
         diff = [{"before": "old", "after": {"mode": 420}}, {"prepared": "text"}]
@@ -82,7 +91,22 @@ class Decrypted(unittest.TestCase):
             "-----BEGIN KEY-----\nAAAA\n": ["-----BEGIN KEY-----\nAAAA\n"],
             "{not yaml": ["{not yaml"],
         }.items():
-            self.assertEqual(decrypted.secrets_in(plaintext), want)
+            self.assertEqual([value for _, value in secret_values.secrets_in(plaintext)], want)
+
+
+class CheckMode(unittest.TestCase):
+    def test_only_what_a_real_run_would_skip_too_is_left_out(self):
+        skips, conditional = check_mode.Skips(), {"skipped": True, "skip_reason": "Conditional result was False"}
+        with mock.patch.object(check_mode.settings, "argument", {"check": True}.get):
+            for keywords, result, want in (
+                ({"when": ["version > 1"]}, conditional, False),
+                ({"register": "migrated"}, {"skipped": True}, True),
+                ({"when": ["migrated is changed"]}, conditional, True),
+                ({"when": ["not ansible_check_mode"]}, conditional, True),
+                ({"loop": [1, 2]}, {"results": [{"changed": False}, {"skipped": True}]}, True),
+                ({"loop": [1]}, {"skipped": True, "results": [conditional]}, False),
+            ):
+                self.assertEqual(skips.skipped("a", task(**keywords), result), want, keywords)
 
 
 class Limits(unittest.TestCase):

@@ -1,8 +1,11 @@
-package report
+package secret
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,8 +13,36 @@ import (
 	"unicode/utf8"
 )
 
-// forms returns the usual spellings of a secret. They matter for one that has too little left once it is folded.
-func forms(secret string) []string {
+// encodings returns a secret as a URL, Base64 and hexadecimal have it. Those of a short one would match by chance.
+func encodings(secret string) []string {
+	query := url.QueryEscape(secret)
+	whole := strings.ReplaceAll(query, "+", "%20")
+	all := []string{query, whole, strings.ReplaceAll(whole, "%2F", "/"), url.PathEscape(secret), percentCode.ReplaceAllStringFunc(whole, strings.ToLower)}
+	if len(secret) < keyLength {
+		return all
+	}
+	inHex := hex.EncodeToString([]byte(secret))
+	all = append(all, inHex, strings.ToUpper(inHex))
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		all = append(all, encoding.EncodeToString([]byte(secret)))
+		// Within a longer text it may start at any of three offsets, and shares its first and last characters.
+		for offset := range 3 {
+			encoded := encoding.EncodeToString(append(make([]byte, offset), secret...))
+			if inner := encoded[(8*offset+5)/6 : 8*(offset+len(secret))/6]; len(inner) >= shortestEncoded {
+				all = append(all, inner)
+			}
+		}
+	}
+	return all
+}
+
+const shortestEncoded = 6
+
+var percentCode = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+
+// quotings returns a secret as JSON, YAML, Python and shells quote it. They matter for one that has too little left
+// once it is folded.
+func quotings(secret string) []string {
 	escaped := func(text string) string {
 		var quoted strings.Builder
 		encoder := json.NewEncoder(&quoted)
