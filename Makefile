@@ -17,9 +17,10 @@ GO_TEST := go test $(if $(AS_ROOT),-tags root) -timeout 60m
 # Go's cache knows nothing of the binary and the tools that these tests run.
 ACCEPTANCE := $(GO_TEST) ./internal/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)
 IN_CONTAINERS := go test -tags root,container -timeout 30m ./internal/acceptance -count 1 -parallel $(PARALLEL)
+CORE_TESTS := '^TestAccCore|^TestAccTransport'
 DOCS := go tool tfplugindocs generate --provider-name ansible
 
-.PHONY: help demo build controllers install tools test test-unit test-python test-acceptance test-compat test-machine test-container test-kubernetes test-release lint docs docs-check bench snapshot clean
+.PHONY: help demo build controllers install tools test test-unit test-python test-acceptance test-compat test-versions test-machine test-container test-kubernetes test-release lint docs docs-check bench snapshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -54,10 +55,17 @@ test-acceptance: tools ## Run real Terraform, Ansible and sshd (RACE=1, ARGS='-r
 	$(if $(AS_ROOT),,@echo "Left out, as they need root:" $$(grep -rl --include '*_test.go' '^//go:build root' internal))
 	$(ACCEPTANCE) $(ARGS)
 
-test-compat: tools ## Run the core and transport tests on OpenTofu and ansible-core 2.14, behind links, with the race detector
-	@scripts/tools tofu ansible-2.14
-	TF_ACC_TERRAFORM_PATH=tofu PATH="$(CURDIR)/.tools/ansible-2.14:$$PATH" \
-	  $(ACCEPTANCE) -race -run '^TestAccCore|^TestAccTransport' -links $(ARGS)
+test-compat: tools ## Run the core and transport tests on OpenTofu and the oldest ansible-core, behind links, with the race detector
+	@scripts/tools tofu ansible-oldest
+	TF_ACC_TERRAFORM_PATH=tofu PATH="$(CURDIR)/.tools/ansible-oldest:$$PATH" $(ACCEPTANCE) -race -run $(CORE_TESTS) -links $(ARGS)
+
+test-versions: tools ## Run the Python, core and transport tests on the other releases in internal/ansible/versions.go
+	@scripts/tools ansible-templating ansible-newest
+	for release in templating newest; do \
+	  export PATH="$(CURDIR)/.tools/ansible-$$release:$$PATH"; \
+	  scripts/test-python; \
+	  $(ACCEPTANCE) -run $(CORE_TESTS) $(ARGS); \
+	done
 
 test-machine: tools ## Run the tests that need a whole Debian host, as root
 	@scripts/tools rootfs

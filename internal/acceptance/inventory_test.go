@@ -215,6 +215,7 @@ printf %s "$prompt" >&2; read -r got; echo "$got" >"$LAB_DIR/password"; exec "$@
   extra_vars      = { stage = "prod" }`)
 	p.apply()
 	p.wantFile("declared", "password", "host\n")
-	p.wantJSON("listed", "got", fmt.Sprintf("[%[1]q, %[1]q, %[2]q]", p.path("inv"), p.dir))
-	p.wantJSON("declared", "got", fmt.Sprintf("[%[1]q, %[1]q, %[1]q]", p.dir))
+	for name := range p.hosts {
+		p.wantJSON(name, "got", fmt.Sprintf("[%[1]q, %[1]q, %[1]q]", p.path("inv")))
+	}
 }

@@ -39,7 +39,7 @@ func BenchmarkObserving(b *testing.B) {
   extra_vars = { ansible_python_interpreter = "/usr/bin/python3" }
   host_vars = { for name, host in local.hosts : name => { bench_dir = host.dir } }`)
 
-	reads, err := filepath.Abs("../ansible/python/terraform_ansible/reads.py")
+	reads, err := filepath.Abs("../../python/terraform_ansible/reads.py")
 	must(b, err)
 	p.write(p.home+"/reads.py", "install = playbook_started = play_started = task_started = task_ended = lambda *_: None\n")
 	p.write(p.home+"/overlay.json", fmt.Sprintf(`{"Replace": {%q: %q}}`, reads, p.home+"/reads.py"))

@@ -113,7 +113,7 @@ func TestAccRerun_fileEditedBetweenPlanAndApply(t *testing.T) {
 	p.write("site.yml", recordingPlaybook)
 	p.site("")
 	p.apply()
-	key := `resource "terraform_data" "delay" { input = "10s" }`
+	key := `resource "terraform_data" "delay" { input = "11s" }`
 	for i, change := range []func(){
 		func() { p.site("forks = 3") },
 		func() { p.site(`watch = ["other"]`) },

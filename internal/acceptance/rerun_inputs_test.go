@@ -160,7 +160,7 @@ func TestAccRerun_driftIsNamedAndRepaired(t *testing.T) {
 	p.checkState(p.has(site, "drift", `{}`))
 
 	must(t, p.hosts["web-1"].Stop())
-	p.contains(p.planEmpty(), "Warning", "could not be reached", "web-1: unreachable")
+	p.planReruns(site, "no check for drift on web-1", "could not be checked: ", "Connection refused")
 	p.lacks(p.logs(), "waiting for")
 }
 

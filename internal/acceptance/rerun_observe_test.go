@@ -64,7 +64,7 @@ func TestAccCore_affectedRunsOnlyTheHostsThatDependOnAFile(t *testing.T) {
 	p.wantRuns("web-1", "ran", "new")
 	p.wantRuns("web-2", "ran", "ran", "new")
 	p.wantRuns("db-1", "ran", "ran")
-	p.edit("group_vars/db.yml", func() { p.planReruns(site, "group_vars/db.yml. On all hosts") })
+	p.edit("group_vars/db.yml", func() { p.planReruns(site, "group_vars/db.yml. On all 3 hosts") })
 }
 
 func TestAccCore_requirementsAreInstalledAgainWhenTheirFilesChange(t *testing.T) {

@@ -36,7 +36,7 @@ func TestAccCore_waitsForLateSSHDAndLateKey(t *testing.T) {
 		t.Fatal(err, out)
 	}
 	p.wantRuns("web-1", "ran")
-	p.lacks(p.logs(), "idle-1")
+	p.lacks(p.logs(), "idle-1: ")
 	p.checkState(p.has(site, "host_keys", fmt.Sprintf(`{"web-1":%q}`, late.HostKey)))
 }
 

@@ -175,6 +175,6 @@ func TestAccCore_previewLeavesOutDiffsThatHoldSecrets(t *testing.T) {
 	configure("1111", file("current", "{{ token }}"), file("earlier", "{{ token }}"))
 	p.apply()
 	configure("2222", file("current", "{{ token }}"), file("earlier", "near-1"), `{include_vars: vault.yml}`, file("vaulted", "near-2 {{ password }}"))
-	plan := p.contains(p.planChanges(), "+plain-2222", "web-1: earlier The changes are not shown", "web-1: vaulted The changes are not shown")
+	plan := p.contains(p.planChanges(), "+plain-2222", "/earlier The changes are not shown", "/vaulted The changes are not shown")
 	p.lacks(plan+p.logs(), "tok-1111", "tok-2222", "Vaulted-7731", "near-1", "near-2")
 }

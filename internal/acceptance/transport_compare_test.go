@@ -22,6 +22,8 @@ type trial struct {
 	playbooks []string
 	// options are those of host a. With accounts, the run logs in as lab.Admin.
 	options lab.Options
+	// user logs in to a whole machine, in place of lab.MachineUser.
+	user string
 	// ownModuleUtils keeps the directory that library/probe.py needs. With it, no module's zip comes from the cache.
 	ownModuleUtils bool
 	// before runs ahead of the apply, and after once it has succeeded.
@@ -35,29 +37,32 @@ type trial struct {
 	stats string
 }
 
-// compare wants the same results and files from the fast transport as from stock Ansible.
+// plain stands for ansible-playbook by itself, where a transport is named.
+const plain = "plain"
+
+// compare wants the same results and files from the fast transport as from plain Ansible.
 func (tr trial) compare(t *testing.T) { compareTransports(t, tr.run) }
 
 func compareTransports(t *testing.T, run func(t *testing.T, transport string) map[string]string) {
 	t.Parallel()
-	var stock, fast map[string]string
+	var usual, fast map[string]string
 	t.Run("transport", func(t *testing.T) {
-		t.Run("stock", func(t *testing.T) { stock = run(t, "stock") })
+		t.Run(plain, func(t *testing.T) { usual = run(t, plain) })
 		t.Run("auto", func(t *testing.T) { fast = run(t, "auto") })
 	})
-	if stock == nil || fast == nil {
+	if usual == nil || fast == nil {
 		t.Fatal("there is nothing to compare")
 	}
-	all := maps.Clone(stock)
+	all := maps.Clone(usual)
 	maps.Copy(all, fast)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if want, got := stock[name], fast[name]; want != got {
+		if want, got := usual[name], fast[name]; want != got {
 			same := 0
 			for same < min(len(want), len(got)) && want[same] == got[same] {
 				same++
 			}
 			from := max(0, same-200)
-			t.Errorf("%s differs\nstock: %.600s\nauto:  %.600s", name, want[from:], got[from:])
+			t.Errorf("%s differs\nplain: %.600s\nauto:  %.600s", name, want[from:], got[from:])
 		}
 	}
 }
@@ -77,7 +82,7 @@ func (tr trial) run(t *testing.T, transport string) map[string]string {
 	if tr.options.Accounts {
 		user = lab.Admin
 	}
-	seen := tr.apply(p, transport, "local.hosts", user)
+	seen := tr.apply(p, transport, p.endpoints(), user)
 	p.wantFile("a", "work/journal", tr.journal)
 	for _, host := range []*lab.Host{a, p.hosts["b"]} {
 		must(t, describeFiles(host, seen))
@@ -88,49 +93,81 @@ func (tr trial) run(t *testing.T, transport string) map[string]string {
 	return seen
 }
 
-// apply runs the playbooks on hosts, an expression like local.hosts, and returns every task's result.
-func (tr trial) apply(p *project, transport, hosts, user string) map[string]string {
+// endpoint is where a host's sshd listens.
+type endpoint struct {
+	Address string `json:"address"`
+	Port    int    `json:"port"`
+}
+
+func (p *project) endpoints() map[string]endpoint {
+	endpoints := map[string]endpoint{}
+	for name, host := range p.hosts {
+		endpoints[name] = endpoint{host.Address, host.Port}
+	}
+	return endpoints
+}
+
+// plainAnsible runs site.yml with ansible-playbook alone, and returns its output and exit status.
+func (p *project) plainAnsible(hosts map[string]endpoint, user string, args ...string) (string, int) {
+	var inventory strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		fmt.Fprintf(&inventory, "%s ansible_host=%s ansible_port=%d\n", name, hosts[name].Address, hosts[name].Port)
+	}
+	p.write(p.home+"/hosts.ini", inventory.String())
+	sockets, err := os.MkdirTemp("/tmp", "plain") // A socket's path must be short.
+	must(p.t, err)
+	defer func() {
+		// The connections end with the lab's hosts.
+		must(p.t, os.RemoveAll(sockets))
+	}()
+	return p.try("env", append([]string{
+		"ANSIBLE_SSH_CONTROL_PATH_DIR=" + sockets,
+		"ANSIBLE_SSH_COMMON_ARGS=-o StrictHostKeyChecking=accept-new -o UserKnownHostsFile=" + p.home + "/known_hosts",
+		"ansible-playbook", "-i", p.home + "/hosts.ini", "-u", user, "--private-key", p.lab.KeyFile, "site.yml",
+	}, args...)...)
+}
+
+// apply runs the playbooks, and returns every task's result.
+func (tr trial) apply(p *project, transport string, hosts map[string]endpoint, user string) map[string]string {
 	t := p.t
 	if !tr.ownModuleUtils {
 		p.remove("module_utils")
 	}
 	p.write("site.yml", "- import_playbook: "+strings.Join(tr.playbooks, "\n- import_playbook: ")+"\n")
-	p.config(fmt.Sprintf(`
+	p.env = append(p.env, "RECORD="+p.home+"/results", "TERM=vt100")
+	if tr.before != nil {
+		tr.before(p, transport)
+	}
+	var out string
+	if transport == plain {
+		out, _ = p.plainAnsible(hosts, user, "-e", "password="+lab.Password) // Some tasks are meant to fail.
+	} else {
+		encoded, err := json.Marshal(hosts)
+		must(t, err)
+		p.config(fmt.Sprintf(`
 provider "ansible" { transport = %q }
 resource "ansible_run" "site" {
-  playbook    = "site.yml"
-  environment = { RECORD = "%s/results", TERM = "vt100" }
-  extra_vars  = { password = %q }
-  on_failure  = "continue"
-  dynamic "host" {
-    for_each = %s
-    content {
-      name    = host.key
-      address = host.value.address
-      port    = host.value.port
-    }
-  }
+  playbook   = "site.yml"
+  extra_vars = { password = %q }
+  on_failure = "continue"
+  hosts      = %s
   ssh {
     user        = %q
     private_key = local.key
   }
-}`, transport, p.home, lab.Password, hosts, user))
-	if tr.before != nil {
-		tr.before(p, transport)
+}`, transport, lab.Password, encoded, user))
+		out = p.apply()
 	}
-	out := p.apply()
 
 	seen, failing := p.taskResults()
 	if !slices.Equal(failing, tr.failing) {
 		t.Fatalf("failing tasks are %q, want %q\n%s\n%s", failing, tr.failing, brief(out), p.logs())
 	}
 	stats := regexp.MustCompile(`transport: (.*)`).FindStringSubmatch(p.logs())
-	if transport == "stock" && stats != nil {
-		t.Errorf("stock Ansible had a broker: %s", stats[1])
-	} else if transport == "auto" && (stats == nil || !regexp.MustCompile("^"+tr.stats+"$").MatchString(stats[1])) {
+	if transport == "auto" && (stats == nil || !regexp.MustCompile("^"+tr.stats+"$").MatchString(stats[1])) {
 		t.Errorf("the log says %q, want %q", stats, tr.stats)
 	}
-	if off := regexp.MustCompile(`.* is off with ansible-core .*`).FindString(p.logs()); off != "" {
+	if off := regexp.MustCompile(`.* (is off with|are off:) ansible-core .*`).FindString(p.logs()); off != "" {
 		t.Errorf("a part of the fast transport does not fit this Ansible: %s", off)
 	}
 	return seen

@@ -4,7 +4,6 @@ package acceptance
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"testing"
 
@@ -41,6 +40,21 @@ func TestAccMachineTransport_followsControlPersist(t *testing.T) {
 	}.compareOnMachine(t)
 }
 
+func TestAccMachineTransport_rootLoginSeesWhatANewSessionWould(t *testing.T) {
+	trial{
+		playbooks: []string{"machine_root.yml"},
+		user:      "root",
+		stats:     `\d+ modules ran fast .*; 0 commands fell back to ssh`,
+	}.compareOnMachine(t)
+}
+
+func TestAccMachineTransport_sudoRecordsNoArguments(t *testing.T) {
+	trial{
+		playbooks: []string{"machine_sudo_log.yml"},
+		stats:     `\d modules ran fast \(\d with become\) .*; 0 commands fell back to ssh`,
+	}.compareOnMachine(t)
+}
+
 // compareOnMachine is compare with a whole Debian host as a.
 func (tr trial) compareOnMachine(t *testing.T) {
 	compareTransports(t, func(t *testing.T, transport string) map[string]string {
@@ -49,7 +63,7 @@ func (tr trial) compareOnMachine(t *testing.T) {
 		must(t, err)
 		p.copyIn("testdata/transport")
 		p.remove("group_vars")
-		hosts := fmt.Sprintf("{ a = { address = %q, port = %d } }", machine.Address, machine.Port)
-		return tr.apply(p, transport, hosts, lab.MachineUser)
+		hosts := map[string]endpoint{"a": {machine.Address, machine.Port}}
+		return tr.apply(p, transport, hosts, cmp.Or(tr.user, lab.MachineUser))
 	})
 }

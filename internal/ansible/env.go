@@ -1,8 +1,6 @@
 package ansible
 
 import (
-	"strings"
-
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
@@ -10,12 +8,8 @@ const localTempVariable = "ANSIBLE_LOCAL_TEMP"
 
 // owned lists the variables that we set for every ansible-* program, whatever the user has.
 func (p Programs) owned() job.Env {
-	w, site := p.Workspace, p.Workspace.Path(pluginsDir+"/site")
+	w := p.Workspace
 	return job.Env{
-		// Python imports sitecustomize.py from there, and our code then takes both out again. The second tells it
-		// from that of a run which has started this one.
-		"PYTHONPATH":      strings.TrimSuffix(site+":"+p.Env["PYTHONPATH"], ":"),
-		"TF_ANSIBLE_SITE": site,
 		// Ansible refuses to start without a UTF-8 locale. The plugins put the user's back for Ansible's children.
 		"LC_ALL": utf8Locale,
 		// On macOS, a worker that was forked crashes in system libraries without this.

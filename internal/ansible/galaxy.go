@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -79,7 +80,8 @@ func (p Programs) Requirements(
 
 // install runs ansible-galaxy under the observer, and returns the files that it used.
 func (p Programs) install(ctx context.Context, file, dir string, take func(job.Event)) ([]job.FileUse, error) {
-	if err := p.installPlugins(Manifest{}, nil); err != nil {
+	p.writePython()
+	if err := p.Workspace.Err(); err != nil {
 		return nil, err
 	}
 	notesFile := p.Workspace.Path("galaxy-notes")
@@ -95,6 +97,8 @@ func (p Programs) install(ctx context.Context, file, dir string, take func(job.E
 		// Otherwise a collection that came with the ansible package counts as installed, whatever version then runs.
 		"ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false",
 		"TF_ANSIBLE_OBSERVER":               string(observer),
+		// Python imports sitecustomize.py from there, which starts the observer.
+		"PYTHONPATH": strings.TrimSuffix(p.Workspace.Path(pluginsDir+"/site")+":"+p.Env["PYTHONPATH"], ":"),
 	}
 	text := func(line string) { take(job.Event{Kind: job.Text, Message: line}) }
 	command := append(p.galaxyCommand(), "install", "--role-file="+file)

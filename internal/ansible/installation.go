@@ -15,17 +15,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/go-version"
-
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// MinimumVersion is the oldest ansible-core that the plugins support.
-const MinimumVersion = "2.14"
-
-const installHint = "Install ansible-core " + MinimumVersion + " or later (for example with `pipx install ansible-core`), " +
+const installHint = "Install ansible-core " + OldestVersion + " or later (for example with `pipx install ansible-core`), " +
 	"or set the provider's ansible_bin_dir to the directory that holds it. " +
-	`Or set its ansible_version, such as "2.20.3", and the provider installs Ansible itself`
+	`Or set its ansible_version, such as "` + UsualVersion + `", and the provider installs Ansible itself`
 
 // Installation is where the ansible-* programs are.
 type Installation struct {
@@ -83,13 +78,19 @@ func (in Installation) Check(ctx context.Context, workingDir string, env job.Env
 	if _, err := os.Stat(workingDir); err != nil {
 		return nil // Another resource may make the directory. The apply checks again.
 	}
+	if cacheDir == "" {
+		if cacheDir, err = os.MkdirTemp(tempRoot(), "tf-ansible-check-"); err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(cacheDir) }()
+	}
 	checking.Lock()
 	defer checking.Unlock()
 	place := workingDir
 	if namesItsPython(path) {
 		place = "anywhere"
 	}
-	identity := sha256.Sum256(fmt.Appendln(nil, path, info.Size(), info.ModTime().UnixNano(), place, MinimumVersion))
+	identity := sha256.Sum256(fmt.Appendln(nil, path, info.Size(), info.ModTime().UnixNano(), place, OldestVersion))
 	passed := filepath.Join(cacheDir, fmt.Sprintf("ansible-%x", identity[:8]))
 	if _, err := os.Stat(passed); err == nil {
 		return nil
@@ -133,8 +134,7 @@ func namesItsPython(path string) bool {
 
 // checkVersion refuses a version of ansible-core that is too old.
 func checkVersion(found string) error {
-	parsed, err := version.NewVersion(regexp.MustCompile(`^[\d.]*\d`).FindString(found))
-	if err != nil || parsed.LessThan(version.Must(version.NewVersion(MinimumVersion))) {
+	if IsTooOld(found) {
 		return fmt.Errorf("version %s is too old. %s", found, installHint)
 	}
 	return nil

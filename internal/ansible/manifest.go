@@ -42,16 +42,20 @@ type Manifest struct {
 	SlicesSocket string `json:"slices_socket"`
 	// SecretsSocket takes the secrets that Ansible comes across.
 	SecretsSocket string `json:"secrets_socket"`
-	// BrokerSocket turns the fast transport on.
+	// Secrets are those that the provider knows, for an Ansible that masks what callbacks see.
+	Secrets []string `json:"secrets"`
+	// BrokerSocket turns the fast transport on, and all else that is there for speed.
 	BrokerSocket string `json:"broker_socket"`
 	SSHManifest
 	FilesManifest
 
 	// Playbook sets the rest. RestoreEnv holds the user's values of the variables that start our plugins.
-	RestoreEnv     map[string]*string `json:"restore_env"`
-	CacheDir       string             `json:"cache_dir"`
-	CutMark        string             `json:"cut_mark"`
-	MaxOutputBytes int                `json:"max_output_bytes"`
+	RestoreEnv           map[string]*string `json:"restore_env"`
+	CacheDir             string             `json:"cache_dir"`
+	CutMark              string             `json:"cut_mark"`
+	MaxOutputBytes       int                `json:"max_output_bytes"`
+	NewTemplatingVersion string             `json:"new_templating_version"`
+	NewestVersion        string             `json:"newest_version"`
 }
 
 // SSHManifest is the part of the Manifest that tells the connection how to reach sshaccess.

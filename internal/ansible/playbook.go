@@ -3,7 +3,6 @@ package ansible
 import (
 	"cmp"
 	"context"
-	"embed"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -12,10 +11,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/python"
 )
-
-//go:embed python/*_plugins/*.py python/site/*.py python/terraform_ansible/*.py python/terraform_ansible/internals/*.py
-var python embed.FS
 
 const pluginsDir = "plugins"
 
@@ -53,26 +50,26 @@ func (p Programs) Playbook(ctx context.Context, command Command, manifest Manife
 	return cmp.Or(err, eventsErr)
 }
 
-// AddModules puts a tree of Python files into our package, beside its own.
-func (p Programs) AddModules(source fs.FS) { p.copyTree(source, pluginsDir+"/terraform_ansible") }
-
-func (p Programs) copyTree(source fs.FS, dir string) {
+func (p Programs) writePython() {
 	// The files are embedded, so the walk cannot fail.
-	_ = fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, _ error) error {
+	_ = fs.WalkDir(python.Files, ".", func(name string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() {
-			p.Workspace.Render(path.Join(dir, name), func() ([]byte, error) { return fs.ReadFile(source, name) })
+			p.Workspace.Render(path.Join(pluginsDir, name), func() ([]byte, error) { return python.Files.ReadFile(name) })
 		}
 		return nil
 	})
 }
 
 func (p Programs) installPlugins(manifest Manifest, borrowed job.Env) error {
-	source, _ := fs.Sub(python, "python") // The name is valid.
-	p.copyTree(source, pluginsDir)
+	p.writePython()
 
 	manifest.CacheDir = p.CacheDir
 	_ = os.MkdirAll(p.CacheDir, 0o700) // Without it, the run is only slower.
-	manifest.CutMark, manifest.MaxOutputBytes, manifest.RestoreEnv = job.CutMark, job.MaxOutputBytes, map[string]*string{}
+	manifest.CutMark = job.CutMark
+	manifest.MaxOutputBytes = job.MaxOutputBytes
+	manifest.NewTemplatingVersion = NewTemplatingVersion
+	manifest.NewestVersion = NewestVersion
+	manifest.RestoreEnv = map[string]*string{}
 	for name := range borrowed {
 		manifest.RestoreEnv[name] = nil
 		if value, isSet := p.Env[name]; isSet {

@@ -74,9 +74,6 @@ func (e *ExitError) Error() string {
 
 // Output runs a program and returns its standard output.
 func (p Programs) Output(ctx context.Context, program string, args ...string) (string, error) {
-	if err := p.installPlugins(Manifest{}, nil); err != nil {
-		return "", err
-	}
 	var out strings.Builder
 	collect := func(r io.Reader) { _, _ = io.Copy(&out, r) } // Output that is cut short shows in the exit status.
 	err := p.run(ctx, program, args, nil, streams{stdout: collect})

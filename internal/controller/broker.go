@@ -15,7 +15,6 @@ func (a *attempt) startBroker(dir string, manifest *ansible.Manifest) (stop func
 		return nil, err
 	}
 	manifest.BrokerSocket = broker.Socket()
-	a.programs.AddModules(transport.Python)
 	return func() {
 		broker.Close()
 		a.send(job.Event{Kind: job.Text, Message: fmt.Sprintf("transport: %v", broker.Stats())})

@@ -35,9 +35,7 @@ func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifes
 		SkipHosts: j.Inventory.SkipHosts, OnlyHosts: j.Inventory.OnlyHosts, PendingHandlers: j.PendingHandlers,
 		PassUnreachable: policy.SkipsUnreachable || j.ContinuePastUnreachable, SkipUnreachable: policy.SkipsUnreachable,
 		OnlyIfGone: policy.OnlyIfGone, Machines: j.Inventory.Machines, NewMachines: j.Inventory.NewMachines,
-	}
-	if !j.Options.SetsForks() {
-		manifest.DefaultForks = defaultForks()
+		DefaultForks: defaultForks(j.Options), Secrets: j.Secrets,
 	}
 	command.Playbooks, manifest.CollectionPlaybooks = a.playbookArguments()
 	if len(j.Playbooks) == 0 {

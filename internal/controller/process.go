@@ -48,8 +48,6 @@ func Main(args []string) {
 var errSignaled = errors.New("the controller was ended by a signal")
 
 func serveStandardStreams(args []string) error {
-	// Most of the work is short answers to Ansible's forks. Waking a second thread for each costs more than the answer.
-	runtime.GOMAXPROCS(max(1, runtime.GOMAXPROCS(0)/2))
 	// Without a handler, writing to a provider that has died would end this process before it has cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)

@@ -54,6 +54,8 @@ const (
 	Secret Kind = "secret"
 	// Decrypted holds the Variables that Ansible has decrypted.
 	Decrypted Kind = "decrypted"
+	// Registered holds, in Texts, what Ansible itself masks from ansible-core 2.22.
+	Registered Kind = "registered"
 	// Wait says what Host is awaited for, in Message, or without one that the wait is over.
 	Wait Kind = "wait"
 	// LoggedIn says that ssh has logged in to Host. It sets all of the Pins of a declared host.

@@ -43,6 +43,8 @@ type Job struct {
 	Vars              []Vars
 	VaultPasswords    map[string]string
 	VaultPasswordFile string
+	// Secrets are the secrets among all of these, for an Ansible that masks what the user's callbacks see.
+	Secrets []string
 	// RequirementsFile is installed into a directory in GalaxyDir.
 	RequirementsFile, GalaxyDir string
 	// WatchedDirs are searched, as the project is, for what local commands wrote.

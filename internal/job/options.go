@@ -25,13 +25,6 @@ const (
 	SkipTagsVariable = "ANSIBLE_SKIP_TAGS"
 )
 
-// SetsForks tells whether the user has chosen the number of forks here.
-func (o Options) SetsForks() bool {
-	return o.Forks > 0 || slices.ContainsFunc(o.ExtraArgs, func(arg string) bool {
-		return strings.HasPrefix(arg, "-f") || strings.HasPrefix(arg, "--fork")
-	})
-}
-
 // CheckExtraArg refuses an argument that makes Ansible prompt.
 func CheckExtraArg(arg string) error {
 	if strings.HasPrefix(arg, "--ask-") || slices.Contains([]string{"-k", "-K", "-J", "--step"}, arg) {

@@ -10,13 +10,16 @@ import (
 
 const preparedDir = "prepared"
 
-// CacheDir returns the directory for what runs on this machine would otherwise work out again. It holds code, so it is
-// in the user's cache only if nobody else can write to it there. Otherwise it is in dataDir.
+// CacheDir returns the directory for what runs on this machine would otherwise work out again: in the user's cache, or
+// else in dataDir. It holds code, so nobody else may be able to write to it. It is empty if neither place is safe.
 func CacheDir(dataDir string) string {
 	if base, err := uv.CacheDir(Inherited()); err == nil && makePrivate(filepath.Join(base, preparedDir)) {
 		return filepath.Join(base, preparedDir)
 	}
-	return filepath.Join(dataDir, preparedDir)
+	if dir := filepath.Join(dataDir, preparedDir); makePrivate(dir) {
+		return dir
+	}
+	return ""
 }
 
 func makePrivate(dir string) bool {

@@ -6,13 +6,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/uv"
 )
 
 func ansibleVersionAttributes() attributes {
 	return attributes{
-		"ansible_version": text("The release of ansible-core to run, such as `\"2.20.3\"`. " +
+		"ansible_version": text("The release of ansible-core to run, such as `\"" + ansible.UsualVersion + "\"`. " +
 			"The provider installs it with uv before the first run, and a Python if the machine has none. " +
 			"It cannot be used with `ansible_bin_dir`. A run with a `controller` uses the Ansible in its image instead."),
 		"python_packages": texts("Python packages to install beside `ansible_version`, such as `\"boto3\"`, " +

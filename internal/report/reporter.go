@@ -30,6 +30,8 @@ type Reporter struct {
 	warnings []Warning
 
 	hostNames hostNames
+	// decrypted holds the values of vaults, whether or not they are secrets.
+	decrypted sync.Map
 }
 
 // NewReporter starts reporting on a run. print takes the progress lines, and may be nil.

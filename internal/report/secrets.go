@@ -19,6 +19,14 @@ func (r *Reporter) learn(e job.Event) {
 	case e.Kind == job.Decrypted:
 		for _, variable := range e.Variables {
 			r.Secrets.Add(secret.InVault(variable.Name, variable.Value)...)
+			r.decrypted.Store(strings.TrimSpace(variable.Value), true)
+		}
+	case e.Kind == job.Registered:
+		for _, text := range e.Texts {
+			// Ansible registers every value of a vault, and we have already told which of those are secrets.
+			if _, isFromVault := r.decrypted.Load(text); !isFromVault {
+				r.Secrets.Add(secret.Declared(text)...)
+			}
 		}
 	case e.Kind == job.Output && e.Hidden:
 		r.Secrets.Add(secret.InOutput(e.Name, e.Value)...)

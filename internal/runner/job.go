@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
@@ -41,6 +42,10 @@ func (r *run) job() (job.Job, error) {
 	j.WatchedDirs = r.runner.watchedDirs(spec)
 	j.ContinuePastUnreachable, j.PendingHandlers = spec.ContinuePastUnreachable, r.pending
 	j.Sliced = spec.sliced()
+	for _, value := range r.runner.secretsThatAnsibleGets(spec) {
+		j.Secrets = append(j.Secrets, value.Text)
+	}
+	j.Secrets = slices.Compact(slices.Sorted(slices.Values(j.Secrets)))
 	j.Inventory = job.Inventory{
 		UseConfigured: spec.UseConfiguredInventory, Files: r.runner.AbsAll(spec.InventoryFiles), Texts: spec.InventoryTexts,
 		Limit: spec.Limit, SkipHosts: spec.SkipHosts, OnlyHosts: spec.OnlyHosts,

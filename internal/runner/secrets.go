@@ -13,8 +13,17 @@ import (
 
 // Secrets lists every secret that the provider knows of for a run.
 func (r *Runner) Secrets(spec Spec) []secret.Value {
+	forLoggingIn := slices.Concat(r.SSH.Secrets(), spec.SSH.Secrets())
+	for _, host := range spec.Inventory.Hosts {
+		forLoggingIn = append(forLoggingIn, host.PrivateKey)
+	}
+	return append(secret.Declared(forLoggingIn...), r.secretsThatAnsibleGets(spec)...)
+}
+
+// secretsThatAnsibleGets leaves out the login keys, which stay in the provider.
+func (r *Runner) secretsThatAnsibleGets(spec Spec) []secret.Value {
 	declared := slices.Concat(
-		r.WriteOnlyValues(spec), inventory.Texts(spec.SecretVars), r.SSH.Secrets(), spec.SSH.Secrets(),
+		r.WriteOnlyValues(spec), inventory.Texts(spec.SecretVars),
 		slices.Collect(maps.Values(r.VaultPasswords)), slices.Collect(maps.Values(spec.VaultPasswords)),
 	)
 	found := secret.InVariables(spec.ExtraVars)
@@ -22,7 +31,7 @@ func (r *Runner) Secrets(spec Spec) []secret.Value {
 		found = append(found, secret.InVariables(vars)...)
 	}
 	for _, host := range spec.Inventory.Hosts {
-		declared = append(declared, host.PrivateKey, host.Password, host.BecomePassword)
+		declared = append(declared, host.Password, host.BecomePassword)
 		found = append(found, secret.InVariables(host.Vars)...)
 	}
 	// The arguments for --extra-vars have an inventory's forms: name=value, YAML and JSON.

@@ -69,7 +69,11 @@ func eachString(name string, value any, underSecretName bool, visit func(name, t
 	case map[string]any:
 		for key, item := range value {
 			switch key {
-			case inventory.JinjaKey, inventory.VaultKey:
+			case inventory.VaultKey:
+			case inventory.JinjaKey:
+				if text, _ := item.(string); !strings.Contains(text, "{{") && !strings.Contains(text, "{%") {
+					visit(name, text, underSecretName)
+				}
 			case inventory.UnsafeKey:
 				eachString(name, item, underSecretName, visit)
 			default:

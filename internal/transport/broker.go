@@ -1,8 +1,8 @@
 // Package transport makes Ansible fast: it keeps a Python worker running on each host for the length of a run.
 //
 // Ansible forks for every task, so nothing in it can hold a connection. The broker holds them, and lends one
-// to the connection plugin (python/fast) for each exchange with the worker (python/fast/worker). It lends the
-// descriptor itself, so modules, files and secrets never pass through the provider.
+// to the connection plugin for each exchange with the worker. Both are in python/terraform_ansible/transport.
+// It lends the descriptor itself, so modules, files and secrets never pass through the provider.
 package transport
 
 import (
@@ -51,7 +51,7 @@ func Start(dir string) (*Broker, error) {
 	return b, nil
 }
 
-// Socket is the path to give to fast.accelerate.
+// Socket is the path to give to transport.accelerate.
 func (b *Broker) Socket() string { return b.socket }
 
 // Stats counts what has happened so far.
@@ -101,11 +101,11 @@ func (b *Broker) handle(ctx context.Context, r request, lent *session) (*session
 		return nil, reply{Notes: b.pool.peek(r.Key)}
 	case opBorrow:
 		b.pool.endOtherUsers(r.Host, r.Key)
-		return b.pool.borrow(r.Key)
+		return b.pool.borrow(ctx, r.Key)
 	case opOpen:
 		s, err := b.pool.open(ctx, r)
 		if err != nil {
-			return nil, reply{Refused: err.Error()}
+			return nil, reply{Refused: err.Error(), Busy: errors.Is(err, errBusy)}
 		}
 		b.count(func(stats *Stats) { stats.Sessions++ })
 		return s, reply{}

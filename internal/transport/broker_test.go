@@ -157,13 +157,21 @@ func TestBroker_tellsWhyASessionEnded(t *testing.T) {
 	}
 }
 
-func TestBroker_refusesRatherThanQueues(t *testing.T) {
+func TestBroker_makesATaskWaitForABusyHost(t *testing.T) {
 	b := startBroker(t)
-	for range maxSessions {
+	first := dial(t, b)
+	first.open("a", polite)
+	for range maxSessions - 1 {
 		dial(t, b).open("a", polite)
 	}
-	if answer, session := dial(t, b).ask(opening("a", polite)); session != nil || answer.Refused != errBusy.Error() {
-		t.Errorf("got %+v, %v; want %q", answer, session, errBusy)
+	late := dial(t, b)
+	if answer, session := late.ask(opening("a", polite)); session != nil || !answer.Busy {
+		t.Fatalf("got %+v, %v; want it to be busy", answer, session)
+	}
+	returning := time.AfterFunc(100*time.Millisecond, func() { first.ask(request{Op: opReturn, Notes: []byte(`"first"`)}) })
+	defer returning.Stop()
+	if answer, session := late.ask(request{Op: opBorrow, Key: "a"}); session == nil || string(answer.Notes) != `"first"` {
+		t.Errorf("got %+v, %v; want the session that came back", answer, session)
 	}
 }
 

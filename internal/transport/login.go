@@ -72,6 +72,8 @@ type login struct {
 
 	sessions []*session
 	opening  int
+	// waiting has a channel for each task that found every session busy.
+	waiting []chan struct{}
 	// users counts what would keep a plain connection open: sessions at work, and plain ssh commands.
 	users     int
 	idleSince time.Time
@@ -90,4 +92,11 @@ func (l *login) refusal() error {
 		return errBusy
 	}
 	return nil
+}
+
+func (l *login) wakeWaiting() {
+	for _, task := range l.waiting {
+		close(task)
+	}
+	l.waiting = nil
 }

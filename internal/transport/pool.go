@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// maxSessions leaves most of the ten channels that sshd allows a connection to plain ssh.
-	// More than one is only opened for tasks that are delegated to one host at once.
-	maxSessions = 4
+	// maxSessions leaves half of the ten channels that sshd allows a connection to plain ssh.
+	// More than one is only opened for tasks that are delegated to one host at once. Further tasks wait.
+	maxSessions = 5
 	// retryAfter is how long a host that could not run a worker is left alone. A task may install Python.
 	retryAfter = 30 * time.Second
 	// sessionDescriptors are a session's socket, the pipe for ssh's errors, and Go's handle on the process.
@@ -57,19 +57,28 @@ func (p *pool) peek(key string) json.RawMessage {
 	return nil
 }
 
-// borrow lends a session that nobody has borrowed. Without one, the reply says whether one may be opened.
-func (p *pool) borrow(key string) (*session, reply) {
+// borrow lends a session that nobody has borrowed, and waits for one if the host has all that it may have.
+// Without a session, the reply says whether one may be opened.
+func (p *pool) borrow(ctx context.Context, key string) (*session, reply) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if s := p.idle(key); s != nil {
-		s.lent = true
-		s.login.users++
-		return s, reply{Notes: s.notes, Idle: time.Since(s.lastUsed).Seconds()}
+	for {
+		if s := p.idle(key); s != nil {
+			s.lent = true
+			s.login.users++
+			return s, reply{Notes: s.notes, Idle: time.Since(s.lastUsed).Seconds()}
+		}
+		err := p.refusal(p.logins[key])
+		if errors.Is(err, errBusy) {
+			if err = p.awaitChange(ctx, p.logins[key]); err == nil {
+				continue
+			}
+		}
+		if err != nil {
+			return nil, reply{Refused: err.Error()}
+		}
+		return nil, reply{}
 	}
-	if err := p.refusal(p.logins[key]); err != nil {
-		return nil, reply{Refused: err.Error()}
-	}
-	return nil, reply{}
 }
 
 // open starts a session and lends it.
@@ -238,20 +247,35 @@ func (p *pool) idle(key string) *session {
 	return nil
 }
 
+// awaitChange gives up the lock until one of a login's sessions is free or has gone.
+func (p *pool) awaitChange(ctx context.Context, l *login) error {
+	changed := make(chan struct{})
+	l.waiting = append(l.waiting, changed)
+	p.mu.Unlock()
+	defer p.mu.Lock()
+	select {
+	case <-changed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // refusal says why no session may be opened now for a login, which is nil if it is new.
 func (p *pool) refusal(l *login) error {
+	if l != nil && l.refusal() != nil {
+		return l.refusal()
+	}
 	if p.size >= p.capacity {
 		return errFull
 	}
-	if l == nil {
-		return nil
-	}
-	return l.refusal()
+	return nil
 }
 
 // release counts one user less, and starts the wait for expiry after the last.
 func (p *pool) release(l *login) {
 	l.users--
+	l.wakeWaiting()
 	l.idleSince = time.Now()
 	if l.expiry != nil {
 		l.expiry.Stop()
@@ -273,6 +297,7 @@ func (p *pool) retire(l *login) {
 // remove takes a session out of the pool, and calls end without the lock.
 func (p *pool) remove(s *session, end func()) {
 	s.login.sessions = slices.DeleteFunc(s.login.sessions, func(other *session) bool { return other == s })
+	s.login.wakeWaiting()
 	p.tasks.Go(func() {
 		end()
 		p.mu.Lock()

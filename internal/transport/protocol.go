@@ -65,8 +65,10 @@ func texts(values [][]byte) []string {
 
 type reply struct {
 	// Refused says why there is no session, and that opening one is of no use now.
-	Refused string          `json:"refused,omitempty"`
-	Notes   json.RawMessage `json:"notes,omitempty"`
+	Refused string `json:"refused,omitempty"`
+	// Busy says that the client should borrow instead, and so wait for a session.
+	Busy  bool            `json:"busy,omitempty"`
+	Notes json.RawMessage `json:"notes,omitempty"`
 	// Idle is the seconds since the lent session was last used.
 	Idle float64 `json:"idle,omitempty"`
 	// Stderr is the end of what a discarded session's ssh wrote.

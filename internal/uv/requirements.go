@@ -8,10 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-)
 
-// oldestMinor is the minor version of the oldest ansible-core that the provider supports.
-const oldestMinor = 14
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+)
 
 var (
 	releasePattern = regexp.MustCompile(`^(\d{1,3})\.(\d{1,3})\.\d+((a|b|rc)\d+|\.post\d+)?$`)
@@ -43,17 +42,17 @@ func minorOf(version string) (int, error) {
 	version = cleanVersion(version)
 	match := releasePattern.FindStringSubmatch(version)
 	if match == nil {
-		return 0, fmt.Errorf(`%q does not name one release of ansible-core; give all three numbers, such as "2.20.3", `+
-			"so that every machine installs the same", version)
+		return 0, fmt.Errorf(`%q does not name one release of ansible-core; give all three numbers, such as %q, `+
+			"so that every machine installs the same", version, ansible.UsualVersion)
 	}
 	major, _ := strconv.Atoi(match[1]) // The pattern took only digits.
 	minor, _ := strconv.Atoi(match[2])
 	switch {
 	case major > 2:
-		return 0, fmt.Errorf(`%s is not a version of ansible-core, which has versions such as "2.20.3"; `+
-			`for the package ansible, add "ansible==%[1]s" to python_packages`, version)
-	case major < 2 || minor < oldestMinor:
-		return 0, fmt.Errorf("ansible-core %s is too old; use 2.%d or later", version, oldestMinor)
+		return 0, fmt.Errorf(`%s is not a version of ansible-core, which has versions such as %q; `+
+			`for the package ansible, add "ansible==%[1]s" to python_packages`, version, ansible.UsualVersion)
+	case ansible.IsTooOld(version):
+		return 0, fmt.Errorf("ansible-core %s is too old; use %s or later", version, ansible.OldestVersion)
 	}
 	return minor, nil
 }
@@ -87,6 +86,6 @@ func (r Requirements) packages() string {
 // Each release supports the three newest of its time, and two releases come out for each Python: 2.14 has 3.9 to 3.11.
 func (r Requirements) pythons() string {
 	minor, _ := minorOf(r.Version) // It has passed.
-	oldest := 9 + (minor-oldestMinor)/2
+	oldest := 9 + (minor-14)/2
 	return fmt.Sprintf("cpython>=3.%d,<3.%d", oldest, oldest+3)
 }

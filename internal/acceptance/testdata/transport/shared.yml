@@ -3,6 +3,7 @@
   gather_facts: false
   vars:
     names: {list: []}
+    members: !!set {}
     other: "{{ ansible_play_hosts | difference([inventory_hostname]) | first }}"
     # Returns once both hosts have run it, so it fails if one has to wait for the other's turn to end.
     meet: >-
@@ -18,6 +19,10 @@
     - name: Change a variable in place
       ansible.builtin.debug:
         msg: "{% set found = names.list %}{% set _ = found.append(inventory_hostname) %}{{ found }}"
+
+    - name: Change a set in place
+      ansible.builtin.debug:
+        msg: "{% set _ = members.add(inventory_hostname) %}{{ members | length }}"
 
     - environment: {OUTER: "{{ inventory_hostname }}"}
       ignore_errors: "{{ inventory_hostname == 'a' }}"
