@@ -57,10 +57,10 @@ func TestAccCore_runWithoutARecapOrAWorkingCallbackFails(t *testing.T) {
 
 	// This stands for an ansible-core in which a function that the callback calls has moved.
 	p.write("vars_plugins/moved.py", `
-from ansible.plugins.callback import CallbackBase
+from ansible.executor.stats import AggregateStats
 from ansible.plugins.vars import BaseVarsPlugin
 
-CallbackBase._handle_warnings = None
+AggregateStats.summarize = None
 
 class VarsModule(BaseVarsPlugin):
     def get_vars(self, loader, path, entities):

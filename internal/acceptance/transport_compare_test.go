@@ -109,10 +109,12 @@ func (p *project) endpoints() map[string]endpoint {
 
 // plainAnsible runs site.yml with ansible-playbook alone, and returns its output and exit status.
 func (p *project) plainAnsible(hosts map[string]endpoint, user string, args ...string) (string, int) {
-	var inventory strings.Builder
+	var inventory, known strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		fmt.Fprintf(&inventory, "%s ansible_host=%s ansible_port=%d\n", name, hosts[name].Address, hosts[name].Port)
+		known.WriteString(p.exec("ssh-keyscan", "-t", "ed25519", "-p", fmt.Sprint(hosts[name].Port), hosts[name].Address))
 	}
+	p.write(p.home+"/known_hosts", known.String())
 	p.write(p.home+"/hosts.ini", inventory.String())
 	sockets, err := os.MkdirTemp("/tmp", "plain") // A socket's path must be short.
 	must(p.t, err)
@@ -122,7 +124,7 @@ func (p *project) plainAnsible(hosts map[string]endpoint, user string, args ...s
 	}()
 	return p.try("env", append([]string{
 		"ANSIBLE_SSH_CONTROL_PATH_DIR=" + sockets,
-		"ANSIBLE_SSH_COMMON_ARGS=-o StrictHostKeyChecking=accept-new -o UserKnownHostsFile=" + p.home + "/known_hosts",
+		"ANSIBLE_SSH_COMMON_ARGS=-o UserKnownHostsFile=" + p.home + "/known_hosts",
 		"ansible-playbook", "-i", p.home + "/hosts.ini", "-u", user, "--private-key", p.lab.KeyFile, "site.yml",
 	}, args...)...)
 }
@@ -140,7 +142,8 @@ func (tr trial) apply(p *project, transport string, hosts map[string]endpoint, u
 	}
 	var out string
 	if transport == plain {
-		out, _ = p.plainAnsible(hosts, user, "-e", "password="+lab.Password) // Some tasks are meant to fail.
+		p.write(p.home+"/vars.yml", fmt.Sprintf("password: !unsafe %q", lab.Password))
+		out, _ = p.plainAnsible(hosts, user, "-e", "@"+p.home+"/vars.yml") // Some tasks are meant to fail.
 	} else {
 		encoded, err := json.Marshal(hosts)
 		must(t, err)
@@ -159,6 +162,9 @@ resource "ansible_run" "site" {
 		out = p.apply()
 	}
 
+	if _, err := os.Stat(p.home + "/results"); err != nil {
+		t.Fatalf("no task ran:\n%s", out)
+	}
 	seen, failing := p.taskResults()
 	if !slices.Equal(failing, tr.failing) {
 		t.Fatalf("failing tasks are %q, want %q\n%s\n%s", failing, tr.failing, brief(out), p.logs())
@@ -178,6 +184,7 @@ var incidental = regexp.MustCompile(strings.Join([]string{
 	`"(start|end|delta|ansible_job_id|results_file)": "[^"]*"`,
 	`"elapsed": \d+`,
 	`127(\.\d+){3}`,
+	`(tmp/tf-ansible-\d+|home/\.ansible)/tmp`,
 	`tf-ansible-\d+`,
 	`ansible-(tmp|local)-[\w.-]+(/(tmp|\.)\w{8}\b)?`,
 	`"_original_basename": "(tmp|\.)\w{8}"`,

@@ -19,7 +19,10 @@ _MACHINERY = re.compile(
     r"|(parsing|utils)\.plugin_docs|utils\.(collection_loader|display)|galaxy\.(api|token))\b"
 )
 _PLUGIN = re.compile(r"ansible\S*\.plugins\.(lookup|filter|test|vars|inventory|action)\b")
-_CONNECTION = re.compile(r"ansible\S*\.plugins\.connection\b|terraform_ansible\.(connection|transport)\b|(ansible_)?mitogen\b")
+# These start programs that touch none of the playbook's files: connections, and the search for a shared library.
+_NO_PLUGIN = re.compile(
+    r"(ansible\S*\.plugins\.connection|terraform_ansible\.(connection|transport)|(ansible_)?mitogen|ctypes)\b"
+)
 
 
 def _frames() -> Iterator[FrameType]:
@@ -41,8 +44,8 @@ def wants_content() -> bool:
 
 
 def is_plugin() -> bool:
-    """Tell whether a lookup or another plugin is at work, and has not passed that work on to a connection."""
-    nearest = next((name for name in _modules() if _PLUGIN.match(name) or _CONNECTION.match(name)), "")
+    """Tell whether a lookup or another plugin is at work, and has not passed that work on."""
+    nearest = next((name for name in _modules() if _PLUGIN.match(name) or _NO_PLUGIN.match(name)), "")
     return bool(_PLUGIN.match(nearest))
 
 

@@ -29,8 +29,8 @@ class Skips:
         """Tell whether a real run may do what the task has just left out."""
         may_run = host in self._may_run
         self._may_run.discard(host)
-        if may_run and isinstance(task.register, str):
-            self._unreal[host].add(task.register)
+        if may_run:
+            self._unreal[host].update(callbacks.registered(task))
         return may_run
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from . import handler_keys as keys
 from .internals import notifications, settings, unsupported
-from .internals.callbacks import uuid
+from .internals.callbacks import registered, uuid
 from .run import MANIFEST, emit
 
 _LACKS_A_VARIABLE = re.compile(r"is undefined|undefined variable|has no (attribute|element)")
@@ -44,8 +44,8 @@ class Host:
     # A handler that is an include is done only when the tasks that it brought are.
     including: str | None = None
     failed: bool = False
-    # By the key of a task that notifies, the variable in which it has registered its result.
-    registered: dict[str, str] = field(default_factory=dict)
+    # By the key of a task that notifies, the variables in which it has registered its result.
+    registered: dict[str, list[str]] = field(default_factory=dict)
     # These two tell a notification that comes only at the flush, which is too late.
     in_meta: bool = False
     saved_a_name: bool = False
@@ -101,7 +101,7 @@ class PendingHandlers:
             self._handled([name], host.including)
         if notifications.is_handler(task):
             for notification in self._carried.intersection(host.notified.get(host.including or uuid(task), [])):
-                if (register := host.registered.get(notification.task)) in variables:
+                for register in variables.keys() & host.registered.get(notification.task, []):
                     variables[register] = _as_changed(variables[register])
         if not task.notify:
             return
@@ -109,8 +109,7 @@ class PendingHandlers:
             host.running = [n.task for n in host.notified.get(host.including or uuid(task), [])]
         else:
             host.running = [keys.numbered(keys.of_task(task), host.seen_tasks)]
-            if isinstance(task.register, str):
-                host.registered[host.running[0]] = task.register
+            host.registered[host.running[0]] = registered(task, whole=True)
         found = [handler for text in _notified_names(task, variables) for handler in self._listening(text)]
         host.possible = [n for handler in found for n in self._notifications(name, handler)]
         _send("may_notify", host.possible, host=name)

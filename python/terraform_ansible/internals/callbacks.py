@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import types
 from collections.abc import Mapping
 from typing import Any
@@ -39,6 +40,13 @@ def source(task_or_play: Any) -> Mapping[str, Any]:
     """Return a task or a play as it is written. Ansible replaces templated names in the object itself."""
     written = task_or_play._ds if hasattr(task_or_play, "_ds") else None
     return written if isinstance(written, Mapping) else {}
+
+
+def registered(task: Any, whole: bool = False) -> list[str]:
+    """Return the variables that a task registers. From 2.21, some may hold only a part of its result."""
+    if not isinstance(task.register, Mapping):
+        return [str(task.register)] if task.register else []
+    return [str(name) for name, value in task.register.items() if not whole or re.fullmatch(r"_task\.\w*result", value)]
 
 
 def role_name(task: Any) -> str:

@@ -4,7 +4,7 @@
   vars:
     names: {list: []}
     members: !!set {}
-    other: "{{ ansible_play_hosts | difference([inventory_hostname]) | first }}"
+    other: "{{ 'b' if inventory_hostname == 'a' else 'a' }}"
     # Returns once both hosts have run it, so it fails if one has to wait for the other's turn to end.
     meet: >-
       touch {{ lab_dir }}/{{ place }};
@@ -12,7 +12,7 @@
   tasks:
     - name: Note the process that works for the host
       ansible.builtin.copy:
-        content: "{{ lookup('file', '/proc/self/stat').split() | first }}"
+        content: "{{ lookup('file', '/proc/self/stat').split()[0] }}"
         dest: "{{ lab_dir }}/fork"
       no_log: true
 
@@ -22,7 +22,7 @@
 
     - name: Change a set in place
       ansible.builtin.debug:
-        msg: "{% set _ = members.add(inventory_hostname) %}{{ members | length }}"
+        msg: "{% set _ = members.add(inventory_hostname) %}{{ 'a' in members and 'b' in members }}"
 
     - environment: {OUTER: "{{ inventory_hostname }}"}
       ignore_errors: "{{ inventory_hostname == 'a' }}"
