@@ -33,6 +33,8 @@ func main() {
 	if !signal.Ignored(syscall.SIGHUP) { // Under nohup, Terraform goes on, and so must its runs.
 		signals = append(signals, syscall.SIGHUP)
 	}
+	// Once Terraform has been killed, a log line must not end this process before it has removed its containers.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	stop, cancel := signal.NotifyContext(context.Background(), signals...)
 	if !*debug {
 		go followTerraform(cancel)

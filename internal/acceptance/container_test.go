@@ -5,10 +5,12 @@ package acceptance
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -78,23 +80,26 @@ func TestAccContainer_filesAreSentAndComeBack(t *testing.T) {
 	p.write(".terraform/modules/m/vars.yml", "note: module")
 	p.write("site.yml", play(
 		// Without the file, this would succeed and do the wrong thing.
-		saveJSON("motd", "lookup('first_found', ['../common/motd'], skip=true) | basename"),
+		saveJSON("motd", "query('file', *query('first_found', ['../common/motd'], skip=true))"),
 		`{include_role: {name: r}}`, `{copy: {content: "", dest: /var/tmp/written}, delegate_to: localhost}`,
-		`{shell: 'find . -type f > seen; rm -f stale; echo > ../common/new', delegate_to: localhost}`, recordRun))
+		`{shell: 'find . -type f > seen; rm -f stale; echo > ../common/motd.new', delegate_to: localhost}`, recordRun))
 	const attributes = "var_files = [\".terraform/modules/m/vars.yml\"]\n"
 	p.site(attributes)
 	p.applyFails(`Ansible looked for ../common/motd`, `add "../common/motd" to controller.files`)
 	p.wantRunCount("web-1", 0)
 
 	p.site(attributes + "controller {\n" + p.controllerFields(image(t)) + "files = [\"../common/m*\"]\n}")
-	p.contains(p.apply(), "were not brought back", "../common/new: it is outside", "/var/tmp/written: it is outside")
-	p.wantJSON("web-1", "motd", `"motd"`)
+	p.applyFails("the run writes ../common/motd.new", `add "../common/motd.new" to controller.files`)
+	p.wantRunCount("web-1", 0)
+
+	p.site(attributes + "controller {\n" + p.controllerFields(image(t)) + "files = [\"../common\"]\n}")
+	p.lacks(brief(p.apply()), "Warning")
+	p.read("../common/motd.new")
+	p.wantJSON("web-1", "motd", `["from outside"]`)
 	p.contains(p.read("seen"), "./site.yml", "./.terraform/modules/m/vars.yml")
-	p.lacks(p.read("seen"), "tfstate", ".git", "deploy", "lab.tf.json", ".terraform/ansible")
-	for _, name := range []string{"stale", "../common/new"} {
-		if _, err := os.Stat(p.path(name)); err == nil {
-			t.Errorf("%s exists", name)
-		}
+	p.lacks(p.read("seen"), "tfstate", ".git", "deploy", "lab.tf.json", "main.tf", ".terraform/ansible")
+	if _, err := os.Stat(p.path("stale")); err == nil {
+		t.Error("the file that the run removed exists")
 	}
 	p.planEmpty()
 	p.remove("../common/motd")
@@ -129,6 +134,35 @@ func TestAccContainer_noneOutlivesItsRunOrShowsASecret(t *testing.T) {
 			p.wantNothingLeft()
 		})
 	}
+}
+
+func TestAccContainer_noneIsLeftAfterAStopAsItStarts(t *testing.T) {
+	p := newContainerProject(t, "web-1")
+	p.write("site.yml", pausedPlaybook)
+	p.site("")
+	isEngine := func(command string) bool { return strings.Contains(command, "podman run ") }
+	for _, delay := range []time.Duration{0, 30, 60, 100, 150, 300} {
+		cmd, _ := p.startApply("-lock=false")
+		for deadline := time.Now().Add(time.Minute); !slices.ContainsFunc(slices.Collect(maps.Values(p.processes())), isEngine); {
+			if time.Now().After(deadline) {
+				t.Fatal("podman did not start")
+			}
+		}
+		time.Sleep(delay * time.Millisecond)
+		must(t, cmd.Process.Kill())
+		_ = cmd.Wait()
+		p.wantNothingLeft()
+		p.wantNoContainer()
+	}
+}
+
+func TestAccContainer_readOnlyRootWorks(t *testing.T) {
+	p := newContainerProject(t, "web-1")
+	p.write("site.yml", play(recordRun, `{command: touch made, delegate_to: localhost}`))
+	p.site("controller {\n" + strings.Replace(p.controllerFields(image(t)), "]", `, "--read-only"]`, 1) + "}")
+	p.apply()
+	p.wantRunCount("web-1", 1)
+	p.read("made")
 }
 
 func TestAccContainer_imageThatCannotRunAnsibleIsNamed(t *testing.T) {

@@ -107,6 +107,25 @@ func TestAccKubernetes(t *testing.T) {
 		p.wantNoPod()
 	})
 
+	t.Run("a pod waits for a node, has a read-only root, and is deleted under a kuberc that asks", func(t *testing.T) {
+		p := c.newProject(t, "web-1")
+		p.write(p.home+"/.kube/kuberc", `{apiVersion: kubectl.config.k8s.io/v1beta1, kind: Preference,
+  defaults: [{command: delete, options: [{name: interactive, default: "true"}]}]}`)
+		p.write("site.yml", play(recordRun, `{shell: '! touch /runner/file && touch made', delegate_to: localhost}`))
+		p.site(p.controller(image(t),
+			`nodeSelector = { pool = "new" }, containers = [{ securityContext = { readOnlyRootFilesystem = true } }]`))
+		cmd, out := p.startApply()
+		p.awaitLog("is not running yet: Unschedulable: 0/1 nodes are available")
+		time.Sleep(12 * time.Second)
+		p.contains(c.kubectl("label", "node", "stand-in", "pool=new"), "labeled")
+		if err := cmd.Wait(); err != nil {
+			t.Fatal(err, out)
+		}
+		p.wantRunCount("web-1", 1)
+		p.read("made")
+		p.wantNoPod()
+	})
+
 	t.Run("a pod holds no secret, and ends when the provider dies", func(t *testing.T) {
 		p := c.newProject(t, "web-1")
 		cmd, _ := p.startPaused()
@@ -149,16 +168,15 @@ func TestAccKubernetes(t *testing.T) {
 	t.Run("a pod that cannot start gives Kubernetes's reason", func(t *testing.T) {
 		p, config := c.newProject(t), ""
 		for name, controller := range map[string]string{
-			"unschedulable": p.controller(image(t), `nodeSelector = { disk = "none" }`),
-			"absent":        p.controller("localhost/absent", ""),
-			"privileged":    p.controller(image(t), "hostNetwork = true"),
-			"misspelt":      p.controller(image(t), "tolerashuns = []"),
-			"forbidden":     strings.Replace(p.controller(image(t), ""), `= "ansible"`, `= "default"`, 1),
+			"absent":     p.controller("localhost/absent", ""),
+			"privileged": p.controller(image(t), "hostNetwork = true"),
+			"misspelt":   p.controller(image(t), "tolerashuns = []"),
+			"forbidden":  strings.Replace(p.controller(image(t), ""), `= "ansible"`, `= "default"`, 1),
 		} {
 			config += fmt.Sprintf("resource \"ansible_run\" %q {\nplaybook_content = \"- hosts: localhost\"\n%s}\n", name, controller)
 		}
 		p.config(config)
-		p.applyFails("Unschedulable: 0/1 nodes are available", "ErrImagePull", `violates PodSecurity "restricted:latest"`,
+		p.applyFails("its image still cannot be pulled: ErrImagePull", `violates PodSecurity "restricted:latest"`,
 			`unknown field "spec.tolerashuns"`, `User "terraform" cannot create resource "pods"`)
 		p.wantNoPod()
 	})

@@ -6,6 +6,7 @@ package acceptance
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -60,3 +61,11 @@ func setUp(dir string) error {
 	}
 	return os.WriteFile(cliConfig, fmt.Appendf(nil, "provider_installation {\n  dev_overrides {\n    %q = %q\n  }\n}\n", source, dir), 0o644)
 }
+
+var (
+	seed       = flag.Uint64("seed", 1, "the seed of the generated playbooks")
+	moreTrials = flag.Int("trials", 1, "how many times their usual number of playbooks to generate")
+)
+
+// trials returns how many playbooks a test generates.
+func trials(usual int) int { return usual * *moreTrials }

@@ -13,11 +13,7 @@ import (
 	"testing"
 )
 
-var (
-	firstSeed = flag.Uint64("files.seed", 1, "the seed of the first random project")
-	seeds     = flag.Uint64("files.projects", 1, "how many random projects to try")
-	rounds    = flag.Int("files.rounds", 1, "how many rounds of edits each gets")
-)
+var rounds = flag.Int("rounds", 1, "how many times to edit each random project")
 
 // feature is one way to use files. In its texts, @ stands for its own name, and OUT for a path on the host.
 type feature struct {
@@ -244,10 +240,11 @@ func (r *randomProject) wantForcedRunToChangeNothing(after string) {
 	r.planEmpty()
 }
 
-// A longer search: go test ./internal/acceptance -run randomEdits -files.projects 20 -files.rounds 3
+// A longer search: go test ./internal/acceptance -run randomEdits -trials 20 -rounds 3
 func TestAccRerun_randomEditsNeverLeaveAHostBehind(t *testing.T) {
 	t.Parallel()
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+	for number := range trials(1) {
+		seed := *seed + uint64(number)
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := newRandomProject(t, seed)
 			for _, host := range r.hosts {

@@ -73,6 +73,8 @@ type SSHManifest struct {
 type FilesManifest struct {
 	// NotesFile takes the observer's notes.
 	NotesFile string `json:"notes_file"`
+	// FileCheckSocket takes a job.FileCheck. It is set only in a container.
+	FileCheckSocket string `json:"file_check_socket"`
 	// DiscoverFiles guesses the files that tasks would read.
 	DiscoverFiles bool `json:"discover_files"`
 }

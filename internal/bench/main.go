@@ -26,6 +26,8 @@ type settings struct {
 	python string
 	// plugins is the directory that holds the provider.
 	plugins string
+	// against holds the directories of other builds. Each is a way of its own.
+	against []string
 }
 
 var scenarios = slices.Concat(usualScenarios, otherScenarios)
@@ -39,6 +41,10 @@ func main() {
 	flag.IntVar(&set.forks, "forks", 16, "how many hosts every way works on at once")
 	flag.StringVar(&set.python, "python", "/usr/bin/python3", "every way's ansible_python_interpreter")
 	flag.StringVar(&set.plugins, "provider", "", "a directory with a built provider (default: build this one)")
+	flag.Func("against", "a directory with another build of the provider, to compare with; may be repeated", func(dir string) error {
+		set.against = append(set.against, dir)
+		return nil
+	})
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -96,6 +102,9 @@ func run(ctx context.Context, chosen, ways []string, set settings) error {
 		s.ways = slices.DeleteFunc(slices.Clone(s.ways), func(way string) bool {
 			return !slices.Contains(ways, way) || (way == mitogen && os.Getenv("MITOGEN_DIR") == "")
 		})
+		if slices.Contains(s.ways, provider) {
+			s.ways = append(s.ways, set.against...)
+		}
 		if len(s.ways) == 0 {
 			continue
 		}

@@ -25,12 +25,12 @@ func measure(ctx context.Context, s scenario, set settings) (err error) {
 		return err
 	}
 	// Converges the hosts and fills the caches. An edit needs the state of a first apply for each way.
-	for _, way := range s.ways {
+	for i, way := range s.ways {
+		if i > 0 && slices.Contains([]string{stock, pipelining, mitogen}, way) {
+			continue
+		}
 		if _, err := site.time(ctx, way); err != nil {
 			return err
-		}
-		if way != affected {
-			break
 		}
 	}
 	seconds, cpuSeconds := map[string][]float64{}, map[string][]float64{}

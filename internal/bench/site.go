@@ -82,7 +82,6 @@ func newSite(l *lab.Lab, s scenario, set settings) (*site, error) {
 	return site, errors.Join(
 		os.CopyFS(site.project, files),
 		write("terraform.tfvars.json", string(variables)),
-		write("terraformrc", fmt.Sprintf(terraformrc, set.plugins)),
 		write("inventory", inventory.String()),
 		write("known_hosts", knownHosts.String()),
 		// An empty one keeps the machine's own configuration out.
@@ -127,7 +126,14 @@ func (s *site) commandLine(way string) (argv, env []string, err error) {
 	if s.uncached {
 		cache += fmt.Sprint(s.runs)
 	}
-	env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(s.project, "terraformrc"), "CHECKPOINT_DISABLE=1", "XDG_CACHE_HOME=" + cache}
+	plugins, config := s.plugins, filepath.Join(s.lab.Dir, "terraformrc")
+	if slices.Contains(s.against, way) {
+		plugins, way = way, provider
+	}
+	if err := os.WriteFile(config, fmt.Appendf(nil, terraformrc, plugins), 0o644); err != nil {
+		return nil, nil, err
+	}
+	env = []string{"TF_CLI_CONFIG_FILE=" + config, "CHECKPOINT_DISABLE=1", "XDG_CACHE_HOME=" + cache}
 	switch way {
 	case provider:
 		return append(apply, fmt.Sprintf("-state=%d.tfstate", s.runs)), env, nil

@@ -15,7 +15,7 @@ const usesPerEvent = 2000
 // finish sends the uses, however the playbook ended, and fails if they are not complete.
 func (a *attempt) observeFiles(manifest *ansible.FilesManifest) (finish func() error, err error) {
 	manifest.NotesFile, manifest.DiscoverFiles = a.programs.Workspace.Path("notes"), a.job.Purpose == job.DiscoverFiles
-	notes, err := observe.Follow(manifest.NotesFile, a.lookupReporter())
+	notes, err := observe.Follow(manifest.NotesFile)
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,12 @@ func (a *attempt) runPlaybook(ctx context.Context) (err error) {
 	}
 	defer func() { err = cmp.Or(finishFiles(), err) }()
 
+	stopFileChecks, err := a.serveFileChecks(ctx, sockets, &manifest.FilesManifest)
+	if err != nil {
+		return err
+	}
+	defer stopFileChecks()
+
 	stopSecrets, err := a.serveSecrets(ctx, sockets, &manifest)
 	if err != nil {
 		return err

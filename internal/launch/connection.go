@@ -24,13 +24,11 @@ const (
 	mark = "terraform-ansible:"
 	// startLimit is how long a container that runs has to take the controller's program.
 	startLimit = 5 * time.Minute
+	// createGrace is how long an engine has to create a container that is no longer wanted, which then ends by itself.
+	createGrace = 2 * time.Second
 	// commandLimit is how long an engine's or kubectl's other commands may take.
 	commandLimit = time.Minute
 )
-
-func receiveCommand(mounts []string) []string {
-	return append([]string{"/bin/sh", "-c", receiveProgram, "sh", mark, programDir}, mounts...)
-}
 
 // connection is a program whose standard input and output are those of receive_program.sh, in a container.
 type connection struct {
@@ -59,6 +57,9 @@ func connect(path string, args []string, remove func(failure error) error) (*con
 // Close ends the container, and waits for that.
 func (c *connection) Close() error { return c.close() }
 
+// errNoAccount is for a user that /etc/passwd lacks, and that a read-only root keeps from being added. ssh refuses one.
+var errNoAccount = errors.New("its user has no account")
+
 // closedError names a directory of the image's that keeps its user from writing to a mount.
 type closedError struct{ dir string }
 
@@ -67,14 +68,15 @@ func (e closedError) Error() string {
 		"choose another user in controller.args or controller.pod, or move the project", e.dir)
 }
 
-// startController answers receive_program.sh, and returns the home directory in the container.
-// If it fails, it closes the connection.
-func (c *connection) startController(ctx context.Context) (home string, err error) {
+// startController answers receive_program.sh. If it fails, it closes the connection.
+func (c *connection) startController(ctx context.Context, needsAccount bool) error {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	keep := context.AfterFunc(ctx, func() {
-		_ = c.cmd.Process.Signal(syscall.SIGTERM) // An engine that pulls an image does not read its input.
-		_ = c.Close()                             // It returns the same below.
+		// An engine that pulls an image does not read its input. One that is ended as it creates a container leaves it.
+		terminate := time.AfterFunc(createGrace, func() { _ = c.cmd.Process.Signal(syscall.SIGTERM) })
+		defer terminate.Stop()
+		_ = c.Close() // It returns the same below.
 	})
 	limit := time.AfterFunc(startLimit, func() { abandon(errors.New("its stream fell silent")) })
 	defer limit.Stop()
@@ -83,19 +85,19 @@ func (c *connection) startController(ctx context.Context) (home string, err erro
 		limit.Reset(c.firstLineLimit)
 	}
 
-	home, err = c.sendProgram(func() { limit.Reset(startLimit) })
+	err := c.sendProgram(needsAccount, func() { limit.Reset(startLimit) })
 	if !keep() {
 		_ = c.Close() // It was ended by us.
-		return "", context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 	if err == nil {
-		return home, nil
+		return nil
 	}
 	closeErr := c.Close()
 	if _, broken := errors.AsType[brokenError](err); broken && closeErr != nil {
-		return "", errors.Join(closeErr, err)
+		return errors.Join(closeErr, err)
 	}
-	return "", err
+	return err
 }
 
 // brokenError is a stream that ended early, with what else it carried. The engine's own error says more.
@@ -106,31 +108,34 @@ func (e brokenError) Error() string {
 		"\nIf the image started, check that its entrypoint runs the command that it is given, /bin/sh.")
 }
 
-func (c *connection) sendProgram(answered func()) (home string, err error) {
+func (c *connection) sendProgram(needsAccount bool, answered func()) error {
 	line, err := c.readLine()
 	if err != nil {
-		return "", err
+		return err
 	}
 	answered()
 	if dir, closed := strings.CutPrefix(line, "closed "); closed {
-		return "", closedError{dir}
+		return closedError{dir}
 	}
-	machine, home, _ := strings.Cut(strings.TrimPrefix(line, "ready "), " ")
+	machine, account, _ := strings.Cut(strings.TrimPrefix(line, "ready "), " ")
+	if account == "" && needsAccount {
+		return errNoAccount
+	}
 	files, err := programFor(machine)
 	if err != nil {
-		return "", err
+		return err
 	}
 	for _, file := range files {
 		if err := file.send(c); err != nil {
-			return "", errors.Join(brokenError{}, err)
+			return errors.Join(brokenError{}, err)
 		}
 		if _, err := c.readLine(); err != nil {
-			return "", err
+			return err
 		}
 	}
 	_, _ = io.WriteString(c, "start\n") // A broken stream shows below.
 	_, err = c.readLine()
-	return home, err
+	return err
 }
 
 // readLine returns the script's next line.

@@ -13,9 +13,9 @@ type containerEngine struct {
 	path, name string
 }
 
-func (e containerEngine) open(_ context.Context, command, mounts []string, _ func(string)) (*connection, error) {
+func (e containerEngine) open(_ context.Context, wanted container, _ func(string)) (*connection, error) {
 	name := newName()
-	return connect(e.path, e.runArgs(name, command, mounts), func(failure error) error {
+	return connect(e.path, e.runArgs(name, wanted), func(failure error) error {
 		if failure == nil {
 			return nil
 		}
@@ -26,7 +26,7 @@ func (e containerEngine) open(_ context.Context, command, mounts []string, _ fun
 }
 
 // runArgs returns the engine's arguments. The user's come first, so that ours take precedence.
-func (e containerEngine) runArgs(name string, command, mounts []string) []string {
+func (e containerEngine) runArgs(name string, wanted container) []string {
 	args := []string{"run"}
 	if !slices.ContainsFunc(e.Args, func(arg string) bool { return isOption(arg, "--network", "--net", "--pod") }) {
 		args = append(args, "--network=host") // Ansible reaches what Terraform's machine reaches, tunnels included.
@@ -42,14 +42,17 @@ func (e containerEngine) runArgs(name string, command, mounts []string) []string
 		// of a directory that the image has.
 		mountOptions = "rw,exec,mode=755,notmpcopyup,U"
 	}
+	if wanted.asNobody {
+		args = append(args, fmt.Sprintf("--user=%d:0", nobody))
+	}
 	args = append(append(args, e.Args...),
 		"--rm", "--interactive", "--name="+name, "--label="+managedBy+"="+managedByValue, "--stop-timeout=0",
 		"--log-driver=none", // The stream holds secrets.
 	)
-	for _, mount := range mounts {
+	for _, mount := range wanted.allMounts() {
 		args = append(args, "--tmpfs="+mount+":"+mountOptions)
 	}
-	return slices.Concat(args, []string{"--", e.Image}, command)
+	return slices.Concat(args, []string{"--", e.Image}, wanted.command())
 }
 
 func isOption(arg string, names ...string) bool {

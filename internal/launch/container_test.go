@@ -6,20 +6,20 @@ import (
 	"testing"
 )
 
-// No Docker engine runs in the tests. Each of these options is in the reference of `docker container run`.
+// The tests run Docker's client, but not its engine. Each of these options is in the reference of `docker container run`.
 func TestDockerGetsOursAfterTheUsersAndNoOptionOfPodmans(t *testing.T) {
 	docker := containerEngine{Controller{Image: "ee:1", Args: []string{"--pull", "always"}}, "", Docker}
-	got := docker.runArgs("name", []string{"sh"}, []string{"/home/a b"})
+	got := docker.runArgs("name", container{mounts: []string{"/home/a b"}})[:12]
 	want := []string{
 		"run", "--network=host", "--pull", "always", "--rm", "--interactive", "--name=name",
 		"--label=app.kubernetes.io/managed-by=terraform-provider-ansible", "--stop-timeout=0", "--log-driver=none",
-		"--tmpfs=/home/a b:rw,exec,mode=777", "--", "ee:1", "sh",
+		"--tmpfs=/home/a b:rw,exec,mode=777", "--tmpfs=" + programDir + ":rw,exec,mode=777",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 	docker.Args = []string{"--net=lab"}
-	if got := docker.runArgs("name", nil, nil); slices.Contains(got, "--network=host") {
+	if got := docker.runArgs("name", container{}); slices.Contains(got, "--network=host") {
 		t.Errorf("two networks: %q", got)
 	}
 }

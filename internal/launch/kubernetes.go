@@ -15,10 +15,10 @@ import (
 var podConnect string
 
 const (
-	// scheduleLimit is how long a pod may be unschedulable. It gives the pods of the run before time to go.
-	scheduleLimit = 10 * time.Second
-	// pendingLimit is how long a pod may take to run, which includes pulling its image.
+	// pendingLimit is how long a pod may take to run, which includes waiting for an autoscaler and pulling the image.
 	pendingLimit = 15 * time.Minute
+	// pullLimit is how long pulling may keep failing. The kubelet tries again after 10, 20 and 40 seconds.
+	pullLimit = 90 * time.Second
 )
 
 // cluster starts pods, with kubectl.
@@ -38,11 +38,8 @@ func (c cluster) kubectlArgs(command ...string) []string {
 	return slices.Concat(args, c.Args, command)
 }
 
-func (c cluster) open(ctx context.Context, command, mounts []string, report func(string)) (*connection, error) {
-	name, err := c.startPod(ctx, command, mounts, false, report)
-	if errors.Is(err, errRunsAsRoot) {
-		name, err = c.startPod(ctx, command, mounts, true, report)
-	}
+func (c cluster) open(ctx context.Context, wanted container, report func(string)) (*connection, error) {
+	name, err := c.startPod(ctx, wanted, report)
 	if err != nil {
 		return nil, err
 	}
@@ -65,9 +62,9 @@ func (c cluster) open(ctx context.Context, command, mounts []string, report func
 }
 
 // startPod returns the name of a pod that runs. If it fails, it leaves none.
-func (c cluster) startPod(ctx context.Context, command, mounts []string, asNobody bool, report func(string)) (string, error) {
+func (c cluster) startPod(ctx context.Context, wanted container, report func(string)) (string, error) {
 	name := newName()
-	manifest, err := json.Marshal(c.manifest(name, command, mounts, asNobody))
+	manifest, err := json.Marshal(c.manifest(name, wanted))
 	if err != nil {
 		return "", err
 	}
@@ -85,6 +82,7 @@ func (c cluster) startPod(ctx context.Context, command, mounts []string, asNobod
 
 func (c cluster) awaitPod(ctx context.Context, name string, report func(string)) error {
 	started, reported := time.Now(), ""
+	lastWithoutPullError := started
 	for pause := 200 * time.Millisecond; ; pause = min(pause*3/2, 2*time.Second) {
 		select {
 		case <-ctx.Done():
@@ -95,7 +93,10 @@ func (c cluster) awaitPod(ctx context.Context, name string, report func(string))
 		if err != nil {
 			return err
 		}
-		waiting, err := status.waitingFor(time.Since(started))
+		if !status.failsToPull() {
+			lastWithoutPullError = time.Now()
+		}
+		waiting, err := status.waitingFor(time.Since(started), time.Since(lastWithoutPullError))
 		if waiting == "" {
 			return err
 		}
@@ -116,7 +117,8 @@ func (c cluster) status(ctx context.Context, name string) (podStatus, error) {
 }
 
 func (c cluster) deletePod(name string, report func(string)) {
-	args := c.kubectlArgs("delete", "pod", name, "--wait=false", "--ignore-not-found")
+	// A kuberc may make kubectl ask first.
+	args := c.kubectlArgs("delete", "pod", name, "--wait=false", "--ignore-not-found", "--interactive=false")
 	if _, err := output(context.Background(), nil, c.path, args...); err != nil {
 		report(fmt.Sprintf("the pod %s could not be deleted: %v", name, err))
 	}
@@ -147,8 +149,18 @@ type podStatus struct {
 
 var errRunsAsRoot = errors.New("set spec.securityContext.runAsUser in controller.pod to a user other than root")
 
+// pullErrors are those after which the kubelet tries again.
+var pullErrors = []string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"}
+
+func (s podStatus) failsToPull() bool {
+	return slices.ContainsFunc(slices.Concat(s.InitContainerStatuses, s.ContainerStatuses), func(c containerStatus) bool {
+		return c.State.Waiting != nil && slices.Contains(pullErrors, c.State.Waiting.Reason)
+	})
+}
+
 // waitingFor returns what a pod of some age still waits for. That is "" once it runs, or with an error if it never will.
-func (s podStatus) waitingFor(age time.Duration) (string, error) {
+// failingFor is the time since pulling an image first failed.
+func (s podStatus) waitingFor(age, failingFor time.Duration) (string, error) {
 	if err := s.ended(); err != nil {
 		return "", err
 	}
@@ -156,9 +168,6 @@ func (s podStatus) waitingFor(age time.Duration) (string, error) {
 	for _, condition := range s.Conditions {
 		if condition.Type == "PodScheduled" && condition.Status == "False" {
 			waiting = condition.String()
-			if condition.Reason == "Unschedulable" && age > scheduleLimit {
-				return "", errors.New(waiting)
-			}
 		}
 	}
 	for _, container := range slices.Concat(s.InitContainerStatuses, s.ContainerStatuses) {
@@ -168,7 +177,9 @@ func (s podStatus) waitingFor(age time.Duration) (string, error) {
 		case why == nil:
 		case strings.Contains(why.Message, "runAsNonRoot"):
 			return "", fmt.Errorf("%v; %w", why, errRunsAsRoot)
-		case !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, why.Reason):
+		case slices.Contains(pullErrors, why.Reason) && failingFor > pullLimit:
+			return "", fmt.Errorf("after %v its image still cannot be pulled: %v", pullLimit, why)
+		case !slices.Contains(pullErrors, why.Reason) && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, why.Reason):
 			return "", errors.New(why.String())
 		default:
 			waiting = "Pending: " + why.String()

@@ -3,7 +3,6 @@ package launch
 import (
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"os/exec"
 	"sync"
@@ -27,19 +26,20 @@ func (l Local) Check(ctx context.Context, j job.Job) error {
 }
 
 // Start starts the controller.
-func (l Local) Start(_ context.Context, j *job.Job, _ func(string)) (io.ReadWriteCloser, error) {
+func (l Local) Start(_ context.Context, j job.Job, _ func(string)) (Started, error) {
 	j.BinDir, j.CacheDir = cmp.Or(j.BinDir, l.BinDir), l.CacheDir
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return Started{}, err
 	}
 	cmd := exec.Command(self)
 	cmd.Args, cmd.Env = []string{job.ControllerName}, Inherited().List()
-	return startProcess(cmd, func(failed bool) {
+	stream, err := startProcess(cmd, func(failed bool) {
 		if failed {
 			ansible.Sweep()
 		}
 	})
+	return Started{stream, j, SameFiles{}}, err
 }
 
 // Sweep removes what controllers on this machine left behind when they were killed together with their providers.

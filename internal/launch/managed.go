@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"io"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/uv"
@@ -22,11 +21,11 @@ func (Managed) Check(_ context.Context, j job.Job) error {
 }
 
 // Start installs Ansible unless it is there, and starts the controller.
-func (m Managed) Start(ctx context.Context, j *job.Job, report func(string)) (io.ReadWriteCloser, error) {
+func (m Managed) Start(ctx context.Context, j job.Job, report func(string)) (Started, error) {
 	env := Inherited().With(j.Env)
 	binDir, err := uv.Installer{Dir: j.Root, Env: env, Report: report}.Install(ctx, m.Requirements)
 	if err != nil {
-		return nil, err
+		return Started{}, err
 	}
 	// Inventory scripts, password scripts and local commands then find this Python, which may be the only one.
 	j.Env = j.Env.With(job.Env{"PATH": binDir + ":" + env["PATH"]})

@@ -19,28 +19,24 @@ const (
 	containerName = "ansible"
 	// connectLimit is how long a pod that runs waits for the provider.
 	connectLimit = 2 * time.Minute
-	// nobody is the one user other than root for which nearly every image has an account, as ssh requires.
-	nobody = 65534
 )
 
 type object = map[string]any
 
 // manifest returns a pod that passes the restricted Pod Security level, with the user's additions.
-func (c Controller) manifest(name string, command, mounts []string, asNobody bool) object {
+func (c Controller) manifest(name string, wanted container) object {
 	seconds := func(limit time.Duration) string { return strconv.Itoa(int(limit.Seconds())) }
 	var args, volumes, volumeMounts []any
 	for _, arg := range append([]string{
 		"/bin/sh", "-c", podMain, "sh", programDir, seconds(connectLimit), seconds(connectLimit + startLimit),
-	}, command...) {
+	}, wanted.command()...) {
 		args = append(args, strings.ReplaceAll(arg, "$", "$$")) // Kubernetes expands variables in arguments.
 	}
 	security := object{"runAsNonRoot": true, "seccompProfile": object{"type": "RuntimeDefault"}}
-	if asNobody {
+	if wanted.asNobody {
 		security["runAsUser"], security["runAsGroup"] = nobody, 0
-		// A task on localhost writes in the account's home, whatever HOME says. That is /nonexistent on Debian, else /.
-		mounts = append(slices.Clip(mounts), "/nonexistent", "/.ansible")
 	}
-	for i, mount := range mounts {
+	for i, mount := range wanted.allMounts() {
 		volume, source := fmt.Sprintf("ansible-%d", i), object{}
 		if mount == programDir {
 			source["medium"] = "Memory" // The run's secrets are written there.

@@ -16,7 +16,8 @@ export TMPDIR="$dir/tmp"
 if ! id -un >/dev/null 2>&1 && [ -w /etc/passwd ]; then
   echo "ansible:x:$(id -u):$(id -g)::$HOME:/bin/sh" >>/etc/passwd
 fi
-echo "$mark ready $(uname -m) $HOME"
+account=$(id -un 2>/dev/null) || account=
+echo "$mark ready $(uname -m) $account"
 # The provider waits for each reply, so head cannot take more than its file.
 while read -r size name && [ "$size" != start ]; do
   head -c "$size" >"$dir/$name" && chmod 700 "$dir/$name" || exit

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -47,10 +46,27 @@ type Remote struct {
 	Rules send.Rules
 }
 
-// engine runs a command in a new container. The mounts are directories that start empty.
+// engine starts containers that run receive_program.sh.
 type engine interface {
-	open(ctx context.Context, command, mounts []string, report func(string)) (*connection, error)
+	open(ctx context.Context, wanted container, report func(string)) (*connection, error)
 }
+
+// container is what differs between the tries at starting one controller.
+type container struct {
+	// mounts are the directories, empty at first, for the job's files.
+	mounts []string
+	// asNobody replaces the image's user.
+	asNobody bool
+}
+
+// nobody is the one user other than root for which nearly every image has an account.
+const nobody = 65534
+
+func (c container) command() []string {
+	return append([]string{"/bin/sh", "-c", receiveProgram, "sh", mark, programDir}, c.mounts...)
+}
+
+func (c container) allMounts() []string { return append(slices.Clip(c.mounts), programDir) }
 
 // Check makes sure that the engine's program and the controller's are there.
 func (r Remote) Check(context.Context, job.Job) error {
@@ -79,39 +95,41 @@ func (r Remote) engine() (engine, error) {
 		"or set controller.engine to an engine that this machine has", strings.Join(programs, " or "))
 }
 
-// Start starts a container, and the controller in it. The stream is a *RemoteStream.
-func (r Remote) Start(ctx context.Context, j *job.Job, report func(string)) (io.ReadWriteCloser, error) {
+// Start starts a container, and the controller in it.
+func (r Remote) Start(ctx context.Context, j job.Job, report func(string)) (Started, error) {
 	engine, err := r.engine()
 	if err != nil {
-		return nil, err
+		return Started{}, err
 	}
-	stream := &RemoteStream{agent: j.Env["SSH_AUTH_SOCK"]}
-	if stream.files, err = send.Select(j, r.Rules); err != nil {
-		return nil, err
+	files := &sentFiles{agent: j.Env["SSH_AUTH_SOCK"]}
+	if files.Selection, j, err = send.Select(j, r.Rules); err != nil {
+		return Started{}, err
 	}
 	j.BinDir = "" // It is a directory of Terraform's machine.
-	j.Transfer = job.Transfer{
-		Mounts: stream.files.Mounts, Program: programDir + "/" + job.ControllerName, Agent: stream.agent != "",
-	}
-	if err := leaveKeyFilesToAgent(j); err != nil {
-		return nil, err
+	j.Transfer.Program = programDir + "/" + job.ControllerName
+	j.Transfer.Agent = files.agent != ""
+	if err := leaveKeyFilesToAgent(&j); err != nil {
+		return Started{}, err
 	}
 	report("starting a controller from " + r.Image)
-	for mounts := stream.files.Mounts; ; {
-		stream.connection, err = engine.open(ctx, receiveCommand(mounts), append(slices.Clip(mounts), programDir), report)
-		if err != nil {
-			return nil, err
-		}
-		stream.home, err = stream.startController(ctx)
+	for wanted := (container{mounts: j.Transfer.Mounts}); ; {
+		stream, err := engine.open(ctx, wanted, report)
 		if err == nil {
-			return stream, nil
+			err = stream.startController(ctx, !wanted.asNobody)
 		}
-		closed, isClosed := errors.AsType[closedError](err)
-		if !isClosed || slices.Contains(mounts, closed.dir) {
-			return nil, fmt.Errorf("the controller did not start in the image %s: %w", r.Image, err)
+		switch closed, isClosed := errors.AsType[closedError](err); {
+		case err == nil:
+			return Started{stream, j, files}, nil
+		case !wanted.asNobody && (errors.Is(err, errNoAccount) || errors.Is(err, errRunsAsRoot)):
+			wanted.asNobody = true
+		case isClosed && !slices.Contains(wanted.mounts, closed.dir):
+			// The image's user cannot enter a directory above a mount, such as /root, and so loses nothing if it is hidden.
+			wanted.mounts = paths.Outermost(append(slices.Clip(wanted.mounts), closed.dir))
+		case stream == nil:
+			return Started{}, err
+		default:
+			return Started{}, fmt.Errorf("the controller did not start in the image %s: %w", r.Image, err)
 		}
-		// The image's user cannot enter a directory above a mount, such as /root, and so loses nothing if it is hidden.
-		mounts = paths.Outermost(append(slices.Clip(mounts), closed.dir))
 	}
 }
 

@@ -20,8 +20,8 @@ const (
 )
 
 // publicSources are the job's sources of extra variables that are not secret as a whole.
-// "low" holds the extra_vars of the action ansible_playbook_run.
-var publicSources = []string{"extra_vars", "low", "terraform_run"}
+// "defaults" holds the extra_vars of the action ansible_playbook_run.
+var publicSources = []string{"extra_vars", "defaults", "terraform_run"}
 
 func (r *replay) leaveOut(what string, owners ...string) {
 	r.leftOut[what] = append(r.leftOut[what], owners...)

@@ -29,7 +29,7 @@ func (r *run) attempt(ctx context.Context) Result {
 		if err != nil {
 			t.notStarted = r.reporter.Clean(err.Error())
 		} else {
-			r.follow(ctx, &j, t)
+			r.follow(ctx, j, t)
 		}
 		result = verdict(t, r.expectation(j), ctx.Err())
 	}
@@ -39,17 +39,20 @@ func (r *run) attempt(ctx context.Context) Result {
 }
 
 // follow has a controller run a job, and feeds its events to the reporter and the tally.
-func (r *run) follow(ctx context.Context, j *job.Job, t *tally) {
+func (r *run) follow(ctx context.Context, j job.Job, t *tally) {
 	r.followWith(ctx, j, t, r.keys.answer, func(e job.Event) { t.add(r.reporter.Event(e)) })
 }
 
 // followWith is follow for a caller that answers the controller's channels and takes its events itself.
-func (r *run) followWith(ctx context.Context, j *job.Job, t *tally, answer func(*job.Channel), take func(job.Event)) {
-	err := r.runner.control(ctx, j, answer, r.reporter.Note, func(e job.Event) {
-		r.startReplay(j)
-		r.rejections.add(e)
-		take(e)
-	})
+func (r *run) followWith(ctx context.Context, j job.Job, t *tally, answer func(*job.Channel), take func(job.Event)) {
+	controller, err := r.runner.start(ctx, j, r.reporter.Note)
+	if err == nil {
+		r.startReplay(controller.Job)
+		err = control(ctx, controller, answer, func(e job.Event) {
+			r.rejections.add(e)
+			take(e)
+		})
+	}
 	if lost, ok := errors.AsType[lostError](err); ok {
 		t.lost = r.reporter.Clean(lost.Error())
 	} else if err != nil {
@@ -61,29 +64,29 @@ func (r *run) followWith(ctx context.Context, j *job.Job, t *tally, answer func(
 // lostError says that a controller's stream ended before its last event.
 type lostError struct{ error }
 
-// control starts a controller, sends it a job, and passes on its events up to the last one.
-// When the context ends, the controller is told to stop.
-func (r *Runner) control(
-	ctx context.Context, j *job.Job, answer func(*job.Channel), progress func(string), take func(job.Event),
-) error {
+func (r *Runner) start(ctx context.Context, j job.Job, progress func(string)) (launch.Started, error) {
 	if err := ctx.Err(); err != nil {
-		return err
+		return launch.Started{}, err
 	}
-	conn, err := r.Launcher.Start(ctx, j, progress)
-	if err != nil {
-		return err
-	}
-	stream := job.ProviderSide(conn)
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	remote, isRemote := conn.(*launch.RemoteStream)
-	if isRemote {
-		take = translated(remote, take, stop)
-	}
-	go serve(stream, answer, remote)
-	err = exchange(ctx, stream, *j, take)
+	return r.Launcher.Start(ctx, j, progress)
+}
+
+// control sends a controller its job, and passes on its events up to the last one.
+// When the context ends, the controller is told to stop.
+func control(ctx context.Context, controller launch.Started, answer func(*job.Channel), take func(job.Event)) error {
+	stream := job.ProviderSide(controller.Stream)
+	go serve(stream, func(channel *job.Channel) {
+		controller.Files.Serve(channel)
+		answer(channel)
+	})
+	err := exchange(ctx, stream, controller.Job, func(e job.Event) {
+		if e.Kind == job.Files {
+			e.Files = controller.Files.Ours(e.Files)
+		}
+		take(e)
+	})
 	stream.Close()
-	if closeErr := conn.Close(); err != nil && closeErr != nil {
+	if closeErr := controller.Stream.Close(); err != nil && closeErr != nil {
 		return lostError{closeErr}
 	} else if err != nil {
 		return lostError{fmt.Errorf("its stream was closed, or fell silent (%w)", err)}
@@ -122,7 +125,7 @@ func exchange(ctx context.Context, stream *job.Stream, j job.Job, take func(job.
 }
 
 // serve answers the channels that the controller opens, until the stream ends.
-func serve(stream *job.Stream, answer func(*job.Channel), remote *launch.RemoteStream) {
+func serve(stream *job.Stream, answer func(*job.Channel)) {
 	for {
 		channel, err := stream.Accept()
 		if err != nil {
@@ -130,9 +133,6 @@ func serve(stream *job.Stream, answer func(*job.Channel), remote *launch.RemoteS
 		}
 		go func() {
 			defer channel.Close()
-			if remote != nil {
-				remote.Serve(channel)
-			}
 			answer(channel)
 		}()
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 )
 
@@ -38,17 +37,4 @@ func (r *Runner) For(spec Spec) *Runner {
 	own := *r
 	own.Launcher, own.Controller = remote, nil
 	return &own
-}
-
-// translated returns a function that gives take the events of a controller in a container as they apply to this
-// machine, and calls stop if one of them ends the run.
-func translated(remote *launch.RemoteStream, take func(job.Event), stop func()) func(job.Event) {
-	return func(received job.Event) {
-		for _, event := range remote.Translate(received) {
-			take(event)
-			if event.Kind == job.Error {
-				stop()
-			}
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
@@ -18,6 +19,10 @@ func (r *Runner) baseJob(spec Spec) job.Job {
 		Purpose: spec.Purpose, Root: r.Root, WorkingDir: found.WorkingDir, PlaybookDir: found.PlaybookDir,
 		Env: r.Environment.With(spec.Environment), DefaultConfig: found.Config,
 		VaultPasswords: map[string]string{}, VaultPasswordFile: r.Abs(spec.VaultPasswordFile),
+	}
+	j.Program = spec.Compat.Program
+	if strings.Contains(j.Program, "/") {
+		j.Program = r.Abs(j.Program)
 	}
 	// A file that the run chose takes precedence over the provider's ANSIBLE_CONFIG, and over an inherited one.
 	chosen := spec.WorkingDir != "" || spec.Environment["ANSIBLE_CONFIG"] != ""
@@ -37,6 +42,10 @@ func (r *run) job() (job.Job, error) {
 	if spec.Playbook.Content == "" {
 		j.Playbooks = []string{r.runner.JobPlaybook(spec.Playbook.Path)}
 	}
+	for _, playbook := range spec.Compat.LaterPlaybooks {
+		j.Playbooks = append(j.Playbooks, r.runner.JobPlaybook(playbook))
+	}
+	j.NativeOutput = spec.Compat.NativeOutput
 	j.PlaybookContent, j.Options, j.StockTransport = spec.Playbook.Content, spec.Options, r.runner.StockTransport
 	j.RequirementsFile, j.GalaxyDir = r.runner.Abs(spec.RequirementsFile), r.runner.GalaxyDir()
 	j.WatchedDirs = r.runner.watchedDirs(spec)
@@ -92,6 +101,7 @@ func (r *run) vars() (sources []job.Vars, err error) {
 		return items
 	}
 	add("provider", r.runner.SecretVars)
+	add("defaults", r.spec.Compat.DefaultVars)
 	for _, file := range r.runner.AbsAll(r.spec.VarFiles) {
 		sources = append(sources, job.Vars{File: file})
 	}

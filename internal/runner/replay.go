@@ -53,12 +53,12 @@ func takeReplayDir(parent, name string) string {
 
 // startReplay writes the replay as soon as a controller runs the job, so that it is there even if the run never ends.
 // The runs that only check something leave none.
-func (r *run) startReplay(j *job.Job) {
+func (r *run) startReplay(j job.Job) {
 	if j.Purpose != job.Apply && j.Purpose != job.Teardown {
 		return
 	}
 	r.replay.started.Do(func() {
-		r.replay.job = new(*j)
+		r.replay.job = &j
 		// A slice's job is for some of the hosts, and the replay is for all.
 		r.replay.job.Inventory.OnlyHosts, r.replay.job.Inventory.SkipHosts = r.spec.OnlyHosts, r.spec.SkipHosts
 		if parent := r.runner.replayDir(); parent != "" {

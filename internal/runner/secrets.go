@@ -26,7 +26,7 @@ func (r *Runner) secretsThatAnsibleGets(spec Spec) []secret.Value {
 		r.WriteOnlyValues(spec), inventory.Texts(spec.SecretVars),
 		slices.Collect(maps.Values(r.VaultPasswords)), slices.Collect(maps.Values(spec.VaultPasswords)),
 	)
-	found := secret.InVariables(spec.ExtraVars)
+	found := append(secret.InVariables(spec.ExtraVars), secret.InVariables(spec.Compat.DefaultVars)...)
 	for _, vars := range spec.Inventory.GroupVars {
 		found = append(found, secret.InVariables(vars)...)
 	}

@@ -42,7 +42,7 @@ func (r *run) attemptInSlices(ctx context.Context, j job.Job, whole *tally) Resu
 	parts, want := split(listed.hosts, listed.plays, r.spec.Slices), r.expectation(j)
 	if len(parts) == 0 { // One controller can explain why no play has a host.
 		j.Sliced = false
-		r.follow(ctx, &j, whole)
+		r.follow(ctx, j, whole)
 		return verdict(whole, want, ctx.Err())
 	}
 
@@ -80,7 +80,7 @@ type listing struct {
 func (r *run) listHosts(ctx context.Context, j job.Job) (listed listing, result Result) {
 	j.Purpose, j.SSH, j.PendingHandlers = job.CheckSyntax, job.SSH{}, nil
 	t := newTally(nil, &r.reporter.Secrets)
-	r.followWith(ctx, &j, t, r.keys.answer, func(e job.Event) {
+	r.followWith(ctx, j, t, r.keys.answer, func(e job.Event) {
 		names := slices.Clone(e.Hosts)
 		e = r.reporter.Event(e)
 		t.add(e)
@@ -117,7 +117,7 @@ func (a *slicedAttempt) runSlice(ctx context.Context, number int, j job.Job) {
 	part, ended := a.parts[number], make(chan struct{})
 	defer close(ended)
 	answer := func(channel *job.Channel) { a.answer(number, channel, ended) }
-	a.followWith(ctx, &j, part.tally, answer, func(e job.Event) {
+	a.followWith(ctx, j, part.tally, answer, func(e job.Event) {
 		e = a.progress.Event(number, e)
 		a.mu.Lock()
 		part.tally.add(e)

@@ -41,6 +41,7 @@ type Playbook struct{ Path, Content string }
 
 // Spec is one run. Its paths are as the user wrote them, and it holds secrets.
 type Spec struct {
+	Compat     Compat
 	Purpose    job.Purpose
 	Name       string
 	Playbook   Playbook
@@ -126,4 +127,16 @@ func (s Spec) Label() string {
 		return cmp.Or(s.Name, base)
 	}
 	return cmp.Or(s.Name, strings.TrimSuffix(base, filepath.Ext(base)))
+}
+
+// Compat is what only the types of the ansible/ansible provider can ask for.
+type Compat struct {
+	// Program replaces ansible-playbook.
+	Program string
+	// LaterPlaybooks run after the spec's, in the same process.
+	LaterPlaybooks []string
+	// DefaultVars are extra variables over which VarFiles take precedence.
+	DefaultVars inventory.Vars
+	// NativeOutput keeps Ansible's own output, for Result.Stdout.
+	NativeOutput bool
 }

@@ -42,8 +42,12 @@ func (r *Runner) Decrypt(ctx context.Context, vault Vault) (plaintext string, er
 			r.Progress("[vault] " + line)
 		}
 	}
+	controller, err := r.For(Spec{}).start(ctx, j, progress)
+	if err != nil {
+		return "", err
+	}
 	var failure string
-	err = r.For(Spec{}).control(ctx, &j, new(keyring).answer, progress, func(e job.Event) {
+	err = control(ctx, controller, new(keyring).answer, func(e job.Event) {
 		if e.Kind == job.Output {
 			plaintext, _ = e.Value.(string)
 		}

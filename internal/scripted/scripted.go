@@ -4,12 +4,12 @@ package scripted
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"net"
 	"slices"
 	"sync"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 )
 
 // Launcher starts controllers that follow a script.
@@ -36,10 +36,10 @@ func (l *Launcher) Jobs() []job.Job {
 func (l *Launcher) Check(context.Context, job.Job) error { return nil }
 
 // Start starts a controller in this process.
-func (l *Launcher) Start(context.Context, *job.Job, func(string)) (io.ReadWriteCloser, error) {
+func (l *Launcher) Start(_ context.Context, j job.Job, _ func(string)) (launch.Started, error) {
 	near, far := net.Pipe()
 	go l.serve(job.ControllerSide(far, false))
-	return near, nil
+	return launch.Started{Stream: near, Job: j, Files: launch.SameFiles{}}, nil
 }
 
 func (l *Launcher) serve(stream *job.Stream) {

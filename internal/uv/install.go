@@ -24,7 +24,7 @@ import (
 const (
 	// programsDir is where uv puts the programs, and Python, in a tool directory.
 	programsDir = "ansible-core/bin"
-	// completeFile is written last. It holds the path of the Python that the installation was made for.
+	// completeFile is written last. It holds the installation's receipt.
 	completeFile = "complete"
 	// reasonLines is how much of uv's output a failure shows.
 	reasonLines = 30
@@ -91,26 +91,7 @@ func (in Installer) Install(ctx context.Context, wanted Requirements) (binDir st
 	if err := in.run(ctx, program, dir, python, wanted); err != nil {
 		return "", errors.Join(err, os.RemoveAll(dir))
 	}
-	return filepath.Join(dir, programsDir), os.WriteFile(filepath.Join(dir, completeFile), []byte(pythonOf(dir)), 0o644)
-}
-
-// installed returns the programs' directory of a complete installation whose Python is still there, or "".
-func installed(home string) string {
-	entries, _ := os.ReadDir(home) // Without it, nothing is installed.
-	for _, entry := range entries {
-		dir := filepath.Join(home, entry.Name())
-		python, _ := os.ReadFile(filepath.Join(dir, completeFile))
-		if len(python) > 0 && string(python) == pythonOf(dir) {
-			return filepath.Join(dir, programsDir)
-		}
-	}
-	return ""
-}
-
-// pythonOf returns the Python that an installation links to, or "" if it is gone.
-func pythonOf(dir string) string {
-	path, _ := filepath.EvalSymlinks(filepath.Join(dir, programsDir, "python"))
-	return path
+	return filepath.Join(dir, programsDir), writeReceipt(dir)
 }
 
 // lock waits until no other run, in any process, is installing path.
@@ -134,7 +115,9 @@ func (in Installer) lock(ctx context.Context, path string) (unlock func(), err e
 
 // run installs into dir. Unlike `uv pip`, `uv tool` ignores a Python project or an active environment around it.
 func (in Installer) run(ctx context.Context, program, dir, python string, wanted Requirements) error {
-	cmd := exec.CommandContext(ctx, program, "tool", "install", "--color=never", wanted.core())
+	cmd := exec.CommandContext(ctx, program, "tool", "install", "--color=never", wanted.core(),
+		// Its newest release has no wheel for some platforms, such as an Intel Mac. uv then takes an earlier one.
+		"--no-build-package=cryptography")
 	if packages := wanted.packages(); packages != "" {
 		// Not as arguments, since a URL may hold a password.
 		cmd.Args, cmd.Stdin = append(cmd.Args, "--with-requirements=-"), strings.NewReader(packages)

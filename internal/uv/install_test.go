@@ -19,8 +19,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-// fixture is an installer for the real uv, with an index on loopback. The index has two tiny packages, ansible-core
-// and extra; the acceptance tests install the real ansible-core.
+// fixture is an installer for the real uv, with an index on loopback. The index has three tiny packages, ansible-core,
+// extra and cryptography; the acceptance tests install the real ansible-core.
 type fixture struct {
 	Installer
 	index *httptest.Server
@@ -70,11 +70,14 @@ func (f *fixture) serve(w http.ResponseWriter, r *http.Request) {
 	name, file, _ := strings.Cut(strings.Trim(r.URL.Path, "/"), "/")
 	module := strings.ReplaceAll(name, "-", "_")
 	switch {
-	case name != "ansible-core" && name != "extra":
+	case name != "ansible-core" && name != "extra" && name != "cryptography":
 		http.NotFound(w, r)
 	case file == "":
 		w.Header().Set("Content-Type", "text/html")
 		fmt.Fprintf(w, `<a href="%s-2.20.3-py3-none-any.whl">wheel</a>`, module)
+		if name == "cryptography" { // As on an Intel Mac, its newest release has no wheel for this machine.
+			fmt.Fprint(w, `<a href="cryptography-49.0.tar.gz">source</a> <a href="cryptography-49.0-py3-none-win32.whl">wheel</a>`)
+		}
 	default:
 		f.mu.Lock()
 		onWheel := f.onWheel
@@ -170,7 +173,7 @@ func TestInstall_stopsWhenToldAndStartsAfreshLater(t *testing.T) {
 
 func TestInstall_replacesAnInstallationThatIsNotWhole(t *testing.T) {
 	f := newFixture(t)
-	for _, lost := range []string{completeFile, programsDir + "/python"} {
+	for _, lost := range []string{completeFile, programsDir + "/python", programsDir + "/ansible_core", "ansible-core/pyvenv.cfg"} {
 		binDir, err := f.Install(t.Context(), core)
 		must(t, err)
 		must(t, os.Remove(filepath.Join(binDir, "../..", lost)))
@@ -179,7 +182,16 @@ func TestInstall_replacesAnInstallationThatIsNotWhole(t *testing.T) {
 			t.Errorf("the installation without %s is still there", lost)
 		}
 	}
-	f.wantInstalls(t, 3)
+	f.wantInstalls(t, 5)
+}
+
+func TestInstall_buildsNoCryptography(t *testing.T) {
+	f := newFixture(t)
+	binDir, err := f.Install(t.Context(), Requirements{Version: core.Version, Packages: []string{"cryptography"}})
+	must(t, err)
+	if found, _ := filepath.Glob(binDir + "/../lib/*/site-packages/cryptography-2.20.3.dist-info"); found == nil {
+		t.Error("the release that has a wheel is not installed")
+	}
 }
 
 func TestInstall_failureGivesTheReason(t *testing.T) {

@@ -16,7 +16,7 @@ from ansible import constants
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.connection import ConnectionBase
 
-from . import access, channels, declared, other_connections, secret_values, shared_fork
+from . import access, channels, declared, file_checks, observer, other_connections, secret_values, shared_fork
 from .internals import callbacks, connections, unsupported_message
 from .run import MANIFEST, set_environment
 
@@ -32,6 +32,7 @@ class _Fork:
     clock: str = ""
     # The name of the host that the connection is for. With delegate_to, that is not the task's host.
     target: str = ""
+    is_local: bool = False
     # The environment variables that the host's ssh needs, and what they were before.
     variables: dict[str, str] = dataclasses.field(default_factory=dict)
     replaced: dict[str, str | None] = dataclasses.field(default_factory=dict)
@@ -81,6 +82,8 @@ class Connection(connections.ExtensibleSSH):
             "windows": self.is_windows(),
             "ignore_unreachable": bool(keywords.get("ignore_unreachable")),
         }
+        if self._settings["own_key"] and not os.environ.get("SSH_AUTH_SOCK"):
+            _check_key_file(self.get_option("private_key_file"))
         if self._action == "synchronize":
             # rsync never uses the connection. Its ssh gets the options that the host last had.
             self._ask(self.stock_ssh_command())
@@ -142,6 +145,14 @@ class Connection(connections.ExtensibleSSH):
             _fork.add_variables(reply["env"])
             self._replies[key] = reply["arguments"]
         return self._replies[key]
+
+
+def _check_key_file(name: Any) -> None:
+    """In a container, ssh would pass over a key that is on Terraform's machine, and say only that it was denied."""
+    path = os.path.abspath(os.path.expanduser(name or "/"))
+    with observer.quiet():
+        if MANIFEST["file_check_socket"] and not os.path.exists(path):
+            file_checks.ask("key", path)
 
 
 def how_to_wait(action: str, connected_before: bool) -> str:
@@ -217,12 +228,21 @@ def install() -> None:
         chosen = transport.accelerate(Connection, MANIFEST["broker_socket"])
     connections.replace_ssh_connection(chosen)
     connections.on_set_options(_before_options, _after_options)
+    if MANIFEST["file_check_socket"]:
+        connections.add_shell_variables(_local_directories)
+
+
+def _local_directories() -> dict[str, str]:
+    """A local module's files go to the account's home, which a container's user may lack or be unable to write."""
+    names = ("ansible_remote_tmp", "ansible_async_dir") if _fork.is_local else ()
+    return {name: os.path.join(MANIFEST["run_dir"], "tmp", name) for name in names}
 
 
 def _before_options(plugin: Any, keywords: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
     # A become plugin gets its options right after its connection.
     if isinstance(plugin, ConnectionBase):
         _fork.target = target_name(keywords, variables, _fork.host.name if _fork.host else "")
+        _fork.is_local = plugin.transport == "local"
         # To docker, for one, ansible_docker_host is a container, and no other spelling of the address.
         if not other_connections.opens_ssh(plugin) and not other_connections.is_windows_remoting(plugin):
             return variables

@@ -26,7 +26,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from . import callers
+from . import callers, file_checks
 
 # Holds, as JSON, the arguments of install() for a process that sitecustomize.py is to observe.
 VARIABLE = "TF_ANSIBLE_OBSERVER"
@@ -65,7 +65,7 @@ _noted: set[tuple[str, str, str, bool]] = set()
 _command_numbers = itertools.count()
 
 
-def install(notes_file: str, skipped: Iterable[str] = (), **context: Any) -> None:
+def install(notes_file: str, skipped: Iterable[str] = (), check_socket: str = "", **context: Any) -> None:
     """Start observing. Nothing in the skipped directories is noted, and each note carries the context."""
     global _notes_file, _skipped, _program_dirs
     libraries = [os.path.dirname(os.__file__), *(path for path in sys.path if path.endswith(("-packages", ".zip")))]
@@ -75,6 +75,7 @@ def install(notes_file: str, skipped: Iterable[str] = (), **context: Any) -> Non
     _skipped = (*_NO_FILES, *{resolve(root) + os.sep for root in roots for resolve in (str, _realpath)})
     _program_dirs = frozenset(os.get_exec_path()) - {os.getcwd()}
     _notes_file = notes_file
+    file_checks.install(check_socket)
     set_context(**context)
     for prefix in {sys.prefix, sys.base_prefix}:
         write("installation", path=_portable(prefix))
@@ -168,6 +169,7 @@ def note(use: str, path: Any, pattern: str = "", content: bool | None = None, **
     if pattern:
         fields["pattern"] = _portable(pattern)
     write(use, content=content, **fields)
+    file_checks.before(use, fields["path"], fields.get("pattern", ""), fields, by_module="module" in _context)
 
 
 def _absolute(path: str) -> str:
@@ -290,6 +292,9 @@ def _start_command(start: Callable[..., None], process: Any, args: Any, *more: A
             is_command = by_module and os.path.basename(words[0]) not in _HARMLESS_PROGRAMS
             if is_command or "task" not in _context:
                 _note_arguments(words, directory)
+        if is_command and (by_module or callers.is_plugin()):
+            script = words[0] if options.get("shell") else words[2] if words[1:2] == ["-c"] and words[2:] else ""
+            file_checks.before_command(_shell_words(script) if script else words[1:], directory)
         if is_command:
             process.terraform_command = _note_command(starts_module=VARIABLE in words[0])
     with quiet():
@@ -306,6 +311,7 @@ def _await_command(wait: Callable[..., Any], process: Any, *args: Any, **options
     status = wait(process, *args, **options)
     if status is not None and "terraform_command" in vars(process):
         write("command_ended", command=vars(process).pop("terraform_command"), time=time.time_ns())
+        file_checks.ask("command")
     return status
 
 

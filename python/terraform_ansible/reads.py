@@ -13,7 +13,7 @@ from typing import Any
 import ansible
 from ansible import constants, context
 
-from . import describe, observer, shared_fork
+from . import describe, file_checks, observer, shared_fork
 from .internals import files
 from .internals.callbacks import loop_items, uuid
 from .run import MANIFEST, SITE
@@ -44,7 +44,8 @@ def install() -> None:
     for package in (SITE, os.path.dirname(__file__)):
         os.makedirs(os.path.join(package, "__pycache__"), exist_ok=True)
     packages = os.path.dirname(os.path.dirname(ansible.__file__))
-    observer.install(MANIFEST["notes_file"], filter(None, [packages, MANIFEST["requirements_dir"], MANIFEST["cache_dir"]]))
+    skipped = filter(None, [packages, MANIFEST["requirements_dir"], MANIFEST["cache_dir"]])
+    observer.install(MANIFEST["notes_file"], skipped, MANIFEST["file_check_socket"])
     os.register_at_fork(after_in_child=_enter_fork, after_in_parent=_task.clear)
     shared_fork.keep_for_each_host(_save_task)
     files.while_loading_a_role(_loading_role)
@@ -173,10 +174,23 @@ def _note_module_arguments(task: Any) -> None:
                 observer.note("argument", os.path.expanduser(os.path.expandvars(path)))
 
 
+def _check_module_arguments(task: Any) -> None:
+    """In a container, a path in the home that a task names is the playbook's, though only the module looks at it."""
+    home = os.path.expanduser("~") + os.sep
+    values = [item for value in task.args.values() for item in (value if isinstance(value, list) else [value])]
+    for path in (os.path.expanduser(value) for value in values if isinstance(value, str)):
+        if path.startswith(home):
+            file_checks.ask("sought", os.path.normpath(path), content=True, plugin=True)
+
+
 def _module_variables(task: Any, environment: dict[str, Any], become: bool) -> dict[str, str]:
     _note_module_arguments(task)
+    _check_module_arguments(task)
     inherited = "" if become else os.environ.get("PYTHONPATH", "")
-    arguments = {"notes_file": MANIFEST["notes_file"], "task": _task.get("number", 0), "module": True}
+    arguments = {
+        "notes_file": MANIFEST["notes_file"], "check_socket": MANIFEST["file_check_socket"],
+        "task": _task.get("number", 0), "module": True,
+    }  # fmt: skip
     return {
         "PYTHONPATH": os.pathsep.join(filter(None, [SITE, str(environment.get("PYTHONPATH", inherited))])),
         observer.VARIABLE: json.dumps(arguments),

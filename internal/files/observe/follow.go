@@ -59,19 +59,18 @@ type Follower struct {
 	reader     *bufio.Reader
 	partial    []byte
 	collector  *collector
-	watchers   []func(Note)
 	err        error
 	stop, done chan struct{}
 }
 
-// Follow makes the file of notes, and starts to read it. The watchers get each note as it is read.
-func Follow(path string, watchers ...func(Note)) (*Follower, error) {
+// Follow makes the file of notes, and starts to read it.
+func Follow(path string) (*Follower, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the run's temporary files: %w", err)
 	}
 	f := &Follower{
-		file: file, reader: bufio.NewReader(file), collector: newCollector(), watchers: watchers,
+		file: file, reader: bufio.NewReader(file), collector: newCollector(),
 		stop: make(chan struct{}), done: make(chan struct{}),
 	}
 	go func() {
@@ -101,9 +100,6 @@ func (f *Follower) read() {
 		var note Note
 		if json.Unmarshal(f.partial, &note) == nil {
 			f.collector.take(note)
-			for _, watch := range f.watchers {
-				watch(note)
-			}
 		} else {
 			f.err = ErrIncomplete
 		}

@@ -76,3 +76,20 @@ func matchesAny(name string, patterns ...string) bool {
 		return matches
 	})
 }
+
+// IsScratch tells whether nothing is lost with a file: it is temporary, a device, a cache, or one of Ansible's own.
+func (p Places) IsScratch(path string) bool {
+	name := filepath.Base(path)
+	if matchesAny(name, ".ansible_tmp*", "*.ansible_lockfile") || strings.Contains(path+"/", "/__pycache__/") {
+		return true
+	}
+	if inside, isInHome := strings.CutPrefix(path+"/", p.Home+"/"); isInHome && p.Home != "" && !p.InProject(path) {
+		isCache := strings.HasPrefix(inside, ".") && strings.Contains(inside, "cache/")
+		isAnsibles := WithinAny("/"+inside, []string{"/.ansible/tmp", "/.ansible/cp", "/.ansible/debug", "/.ansible_async"})
+		return isCache || isAnsibles || inside == ".ansible/"
+	}
+	// A job's directory may itself be in a temporary one. What lies beside the project there is meant to last.
+	holdsIt := func(dir string) bool { return Within(path, dir) && (!Within(p.Terraform, dir) || !p.IsNeighbour(path)) }
+	isTemporary := slices.ContainsFunc(p.temporary, holdsIt)
+	return !p.InProject(path) && (isTemporary || WithinAny(path, []string{"/dev", "/proc", "/run", "/sys"}))
+}

@@ -3,6 +3,7 @@ package paths
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
@@ -25,8 +26,8 @@ const (
 var (
 	configurationName = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
 	stateName         = regexp.MustCompile(`\.tfstate($|[./])`)
-	stateStart        = regexp.MustCompile(`^\{\s*"version":\s*\d+,\s*("serial":\s*\d+,\s*)?"terraform_version":`)
-	shownStart        = regexp.MustCompile(`^\{\s*"format_version":\s*"[\d.]+",\s*"terraform_version":`)
+	// otherSettings are files beside a configuration that hold credentials as often as it does.
+	otherSettings = regexp.MustCompile(`(\.(tfbackend|tftest\.hcl|tfrc)|/(terragrunt\.hcl|\.terraformrc|crash\.log))$`)
 )
 
 // TerraformFileByName returns what a path's name says that it is. A plan may have any name.
@@ -41,14 +42,49 @@ func TerraformFileByName(path string) TerraformFile {
 	return NotTerraforms
 }
 
+// IsTerraformSource tells whether a file is a configuration or a setting of Terraform's, wherever it is. One among a
+// playbook's files or templates is there for the hosts.
+func (p Places) IsTerraformSource(path string) bool {
+	lower := strings.ToLower(path)
+	if !configurationName.MatchString(lower) && !otherSettings.MatchString(lower) {
+		return false
+	}
+	below := filepath.Dir(path)[len(commonDir(p.Terraform, path)):] + "/"
+	return !strings.Contains(below, "/files/") && !strings.Contains(below, "/templates/")
+}
+
 // TerraformFileByContent tells whether a file is a state or a plan, whatever it is called.
 func TerraformFileByContent(path string) TerraformFile {
-	start := bytes.TrimPrefix(readStart(path), []byte("\ufeff"))
-	switch {
-	case stateStart.Match(start):
-		return State
-	case shownStart.Match(start), bytes.HasPrefix(start, []byte("PK\x03\x04")) && IsSavedPlan(path):
+	switch start := bytes.TrimLeft(readStart(path), "\ufeff \t\r\n"); {
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")) && IsSavedPlan(path):
 		return Plan
+	case bytes.HasPrefix(start, []byte("{")):
+		return terraformJSON(path)
+	}
+	return NotTerraforms
+}
+
+// terraformJSON goes by the keys at the top, in any order, since a filter such as jq may have sorted them.
+// A file that is cut short is known by those that it has.
+func terraformJSON(path string) TerraformFile {
+	content, _ := os.ReadFile(Native(path)) // What cannot be read is none of Terraform's.
+	if !bytes.Contains(content, []byte(`"terraform_version"`)) {
+		return NotTerraforms
+	}
+	keys := map[json.Token]bool{}
+	decoder := json.NewDecoder(bytes.NewReader(content[bytes.IndexByte(content, '{'):]))
+	for _, err := decoder.Token(); err == nil && decoder.More(); {
+		var key json.Token
+		if key, err = decoder.Token(); err == nil {
+			keys[key] = true
+			err = decoder.Decode(new(json.RawMessage))
+		}
+	}
+	switch {
+	case keys["terraform_version"] && keys["format_version"]:
+		return Plan
+	case keys["terraform_version"] && keys["version"]:
+		return State
 	}
 	return NotTerraforms
 }

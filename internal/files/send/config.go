@@ -2,10 +2,12 @@ package send
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"gopkg.in/ini.v1"
+	"github.com/bigkevmcd/go-configparser"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
@@ -28,25 +30,51 @@ var pathSettings = func() map[string]string {
 // configuration is a job's ansible.cfg and environment. It is read here because this machine may have no Ansible.
 type configuration struct {
 	file, workingDir, home string
-	defaults               *ini.Section
-	env                    job.Env
+	// homeConfig is file, if that is the user's ~/.ansible.cfg.
+	homeConfig string
+	parsed     *configparser.ConfigParser
+	env        job.Env
 }
 
 func readConfiguration(j job.Job, home string) configuration {
-	c := configuration{
-		file: cmp.Or(j.Env["ANSIBLE_CONFIG"], j.DefaultConfig), workingDir: j.WorkingDir, home: home, env: j.Env,
+	c := configuration{workingDir: j.WorkingDir, home: home, env: j.Env}
+	if named := cmp.Or(j.Env["ANSIBLE_CONFIG"], j.DefaultConfig); named != "" {
+		c.file = paths.Abs(j.WorkingDir, named)
+	} else if own := filepath.Join(home, ".ansible.cfg"); home != "" && paths.Exists(own) {
+		c.file, c.homeConfig = own, own
 	}
 	if inside := filepath.Join(c.file, "ansible.cfg"); c.file != "" && paths.Exists(inside) {
 		c.file = inside
 	}
-	parsed, err := ini.LoadSources(ini.LoadOptions{
-		InsensitiveKeys: true, SpaceBeforeInlineComment: true, AllowPythonMultilineValues: true, IgnoreContinuation: true,
-	}, c.file)
-	if err != nil {
-		parsed = ini.Empty() // Ansible reports what is wrong with the file.
-	}
-	c.defaults = parsed.Section("defaults")
+	content, _ := os.ReadFile(c.file) // Ansible reports what is wrong with the file.
+	c.parsed = parseConfig(string(content))
 	return c
+}
+
+// parseConfig sets the parser up as Ansible sets up Python's. There, a line goes on with the value before it only
+// if it is indented more than that value's key.
+func parseConfig(text string) *configparser.ConfigParser {
+	indent := keyIndent(text)
+	parser := configparser.NewWithOptions(
+		configparser.InlineCommentPrefixes(configparser.Prefixes{" ;", "\t;"}),
+		configparser.MultilinePrefixes(configparser.Prefixes{indent + " ", indent + "\t"}),
+		configparser.AllowEmptyLines,
+	)
+	_ = parser.ParseReader(strings.NewReader(text))
+	return parser
+}
+
+// keyIndent returns what stands before the first key of [defaults].
+func keyIndent(text string) string {
+	isInDefaults := false
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		if isInDefaults && trimmed != "" && !strings.ContainsAny(trimmed[:1], "#;") {
+			return line[:strings.Index(line, trimmed)]
+		}
+		isInDefaults = isInDefaults || strings.HasPrefix(trimmed, "[defaults]")
+	}
+	return ""
 }
 
 // value returns a setting, and the directory at which its relative paths start.
@@ -54,20 +82,33 @@ func (c configuration) value(key, variable string) (value, dir string) {
 	if value := c.env[variable]; value != "" {
 		return value, c.workingDir
 	}
-	return c.defaults.Key(key).String(), filepath.Dir(c.file)
+	value, _ = c.parsed.Get("defaults", key) // It may not be set.
+	return strings.TrimSpace(value), filepath.Dir(c.file)
+}
+
+// expand returns the path that Ansible makes of a setting's text. A variable of Terraform's that the text names is
+// passed on to the container, which has none of them otherwise.
+func (c configuration) expand(dir, text string) string {
+	text = os.Expand(strings.ReplaceAll(text, "{{CWD}}", c.workingDir), func(name string) string {
+		if own := map[string]string{"HOME": c.home, "PWD": c.workingDir}[name]; own != "" {
+			return own
+		}
+		if value, isSet := os.LookupEnv(name); isSet && c.env[name] == "" {
+			c.env[name] = value
+		}
+		return cmp.Or(c.env[name], "$"+name)
+	})
+	return paths.Abs(dir, text)
 }
 
 // path returns a setting that is one path, or "".
 func (c configuration) path(key, variable string) string {
 	value, dir := c.value(key, variable)
-	if value == "" || strings.HasPrefix(value, "~") {
-		return ""
-	}
-	return paths.From(dir, value)
+	return c.expand(dir, value)
 }
 
-// paths returns what a setting of pathSettings names on this machine. "~" is another directory in a container, so
-// if the setting uses it, paths also sets the setting's variable to a value that spells it out.
+// paths returns what a setting of pathSettings names on this machine. If a search path leads into ~/.ansible, it also
+// sets the setting's variable, so that the image's own content is searched as well.
 func (c configuration) paths(key string) (found []string) {
 	variable, separator := "ANSIBLE_"+strings.ToUpper(key), pathSettings[key]
 	value, dir := c.value(key, variable)
@@ -75,30 +116,26 @@ func (c configuration) paths(key string) (found []string) {
 	if separator != "" {
 		entries = strings.Split(value, separator)
 	}
-	var spelt []string
-	usesHome := false
+	var images []string
 	for _, entry := range entries {
-		label, path := "", strings.TrimSpace(entry)
-		if key == "vault_identity_list" {
-			at := strings.Index(path, "@") + 1
-			label, path, dir = path[:at], path[at:], c.workingDir
+		if separator == "," {
+			entry = strings.TrimSpace(entry)
 		}
-		path = strings.Replace(path, "$HOME/", "~/", 1)
-		switch inHome := filepath.Join(c.home, strings.TrimPrefix(path, "~/")); {
-		case path == "":
-		case !strings.HasPrefix(path, "~/"):
-			found, spelt = append(found, paths.From(dir, path)), append(spelt, label+paths.From(dir, path))
-		case !paths.Exists(inHome):
-			spelt = append(spelt, label+path)
-		default:
-			found, spelt, usesHome = append(found, inHome), append(spelt, label+inHome), true
-			if separator == ":" { // The image's own are still searched.
-				spelt = append(spelt, path)
-			}
+		if key == "vault_identity_list" {
+			entry, dir = strings.Trim(entry, `"'`), c.workingDir
+			entry = entry[strings.Index(entry, "@")+1:]
+		}
+		if entry == "" {
+			continue
+		}
+		path := c.expand(dir, entry)
+		found = append(found, path)
+		if inside, isAnsibles := strings.CutPrefix(path, c.home+"/.ansible/"); isAnsibles && separator == ":" {
+			images = append(images, "$ANSIBLE_HOME/"+inside)
 		}
 	}
-	if usesHome {
-		c.env[variable] = strings.Join(spelt, separator)
+	if images != nil {
+		c.env[variable] = strings.Join(slices.Concat(found, images), separator)
 	}
 	return found
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -119,20 +120,39 @@ func (c *chunks) Read(into []byte) (int, error) {
 	return size, nil
 }
 
-// create makes the entry at a path where nothing is, or where a directory is if the entry is one.
-func (e entry) create(path string, content io.Reader) error {
+// place is a path in a root.
+type place struct {
+	root *os.Root
+	path string
+}
+
+func (p place) name() string {
+	name, _ := filepath.Rel(p.root.Name(), p.path) // Both are absolute.
+	return name
+}
+
+func openRoot(dir string) (*os.Root, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(dir)
+}
+
+// create makes the entry at a place where nothing is, or where a directory is if the entry is one.
+func (e entry) create(at place, content io.Reader) error {
+	root, name := at.root, at.name()
 	switch {
 	case e.Mode.IsDir():
-		return os.MkdirAll(path, e.Mode.Perm()|0o700)
+		return root.MkdirAll(name, e.Mode.Perm()|0o700)
 	case !e.Mode.IsRegular():
-		return os.Symlink(e.Target, path)
+		return root.Symlink(e.Target, name)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Chmod(e.Mode.Perm()), file.Close(), os.Chtimes(path, time.Time{}, e.Modified))
+	return errors.Join(err, file.Chmod(e.Mode.Perm()), file.Close(), root.Chtimes(name, time.Time{}, e.Modified))
 }
 
 // unchanged tells whether two looks at a path saw the same thing. A directory's entries do not count.

@@ -10,10 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 )
@@ -22,8 +19,7 @@ const (
 	// incomingPrefix starts the name of a file that is not complete yet.
 	incomingPrefix = ".ansible-incoming-"
 	// maxListed is the most files that a message names.
-	maxListed      = 10
-	outsideProject = "it is outside Terraform's directory, the playbook's and the working directory"
+	maxListed = 10
 )
 
 // replacing makes the comparison of a file and its replacement one step, among the runs and slices of this provider.
@@ -35,15 +31,13 @@ type keeper struct {
 	// staging becomes galaxyEntry once it is complete. installed says that the controller made that directory anew.
 	staging   string
 	installed bool
-	// dropped holds the paths that were not kept, and warnings says why.
-	dropped, warnings []string
-	errs              []error
+	errs      []error
 }
 
-// Keep reads what SendChanges wrote, and makes those changes that are inside the project. The warning names the others.
-func (s *Selection) Keep(r io.Reader) (warning string, err error) {
+// Keep reads what SendChanges wrote, and makes those changes here. It fails for each one that it cannot make.
+func (s *Selection) Keep(r io.Reader) error {
 	k := keeper{Selection: s, staging: s.galaxyEntry + ".incoming-" + rand.Text()}
-	err = readEntries(r, func(e entry, content io.Reader) error {
+	err := readEntries(r, func(e entry, content io.Reader) error {
 		if err := k.keep(e, content); err != nil {
 			k.errs = append(k.errs, fmt.Errorf("the run changed %s, and that could not be kept: %w", s.places.Shown(e.Path), err))
 		}
@@ -55,14 +49,7 @@ func (s *Selection) Keep(r io.Reader) (warning string, err error) {
 		}
 		err = errors.Join(err, os.RemoveAll(k.staging))
 	}
-	return firstLines(k.warnings), errors.Join(append(k.errs[:min(len(k.errs), maxListed)], err)...)
-}
-
-func firstLines(lines []string) string {
-	if len(lines) > maxListed {
-		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", len(lines)-maxListed))
-	}
-	return strings.Join(lines, "\n")
+	return errors.Join(append(k.errs[:min(len(k.errs), maxListed)], err)...)
 }
 
 func (k *keeper) keep(e entry, content io.Reader) error {
@@ -72,42 +59,38 @@ func (k *keeper) keep(e entry, content io.Reader) error {
 	if k.inGalaxyCache(e.Path) {
 		return k.keepRequirement(e, content)
 	}
-	// The checks are of where the change would really be made.
+	// The rules are for where the change would really be made.
 	path := paths.ResolveDir(e.Path)
-	switch why := k.forbidden(path); {
-	case why == isBytecode, paths.WithinAny(path, k.dropped):
-	case why != "":
-		k.drop(path, "it is "+string(why))
-	case !k.inProject(path) && k.inFactCache(path):
-	case !k.inProject(path):
-		k.drop(path, outsideProject)
-	case e.Mode&fs.ModeSymlink != 0 && !k.inProject(paths.Resolve(paths.From(filepath.Dir(path), e.Target))):
-		k.drop(path, "it is a link that leads out of the project")
-	case e.Removed:
-		return k.remove(path)
-	case e.Mode.IsDir():
-		return errors.Join(e.create(path, nil), k.setMode(path, e.Mode))
-	default:
-		return k.replace(path, e, content)
+	isOnlyOnTheWay := e.Mode.IsDir() && k.keptIn(path) == "" && path == e.Path
+	if k.isScratch(e.Path) || isOnlyOnTheWay {
+		return nil
 	}
-	return nil
-}
-
-func (k *keeper) inProject(path string) bool {
-	return slices.ContainsFunc(k.project, func(dir string) bool {
-		return paths.Within(path, dir) && (!paths.IsHiddenIn(k.places.Home, path) || paths.IsHiddenIn(k.places.Home, dir))
-	})
-}
-
-func (k *keeper) drop(path, why string) {
-	k.dropped, k.warnings = append(k.dropped, path), append(k.warnings, k.places.Shown(path)+": "+why)
-}
-
-func (k *keeper) setMode(dir string, mode fs.FileMode) error {
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || k.sent[dir] == nil {
+	if err := k.whyNotKept(path); err != nil {
 		return err
 	}
-	return os.Chmod(dir, mode.Perm()|0o700)
+	if e.Mode&fs.ModeSymlink != 0 && k.keptIn(paths.Resolve(paths.From(filepath.Dir(path), e.Target))) == "" {
+		return errors.New("it is a link that leads out of the directories that were sent")
+	}
+	// Whatever changes meanwhile, no operation on this root leaves it.
+	top := k.keptIn(path)
+	if top == path || isFile(top) || !paths.Exists(top) {
+		top = filepath.Dir(top)
+	}
+	root, err := openRoot(top)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	target := place{root, path}
+	switch {
+	case e.Removed:
+		return k.remove(target)
+	case !e.Mode.IsDir():
+		return k.replace(target, e, content)
+	case k.sent[path] == nil:
+		return e.create(target, nil)
+	}
+	return errors.Join(e.create(target, nil), root.Chmod(target.name(), e.Mode.Perm()|0o700))
 }
 
 // keepRequirement takes a file that ansible-galaxy installed. What it leaves beside the job's directory is of no use.
@@ -116,12 +99,12 @@ func (k *keeper) keepRequirement(e entry, content io.Reader) error {
 	if !k.installed || !paths.Within(e.Path, k.galaxyEntry) || e.Removed {
 		return nil
 	}
-	staging := paths.Resolve(k.staging)
-	path := staging + e.Path[len(k.galaxyEntry):]
-	if !paths.Within(paths.Resolve(path), staging) || path == staging && !e.Mode.IsDir() {
-		return errors.New("it leads out of the directory for requirements")
+	root, err := openRoot(k.staging)
+	if err != nil {
+		return err
 	}
-	return e.create(path, content)
+	defer root.Close()
+	return e.create(place{root, k.staging + e.Path[len(k.galaxyEntry):]}, content)
 }
 
 // replaceRequirements puts a new installation in the cache, unless another run has meanwhile.
@@ -138,45 +121,43 @@ func (k *keeper) replaceRequirements() error {
 }
 
 // remove leaves what has changed here since it was sent, and a directory that holds something which was not sent.
-func (k *keeper) remove(path string) error {
+func (k *keeper) remove(target place) error {
 	replacing.Lock()
 	defer replacing.Unlock()
-	now, err := os.Lstat(path)
-	if err != nil || !unchanged(k.sent[path], now) {
+	now, err := target.root.Lstat(target.name())
+	if err != nil || !unchanged(k.sent[target.path], now) {
 		return nil
 	}
-	if err := os.Remove(path); !now.IsDir() {
+	if err := target.root.Remove(target.name()); !now.IsDir() {
 		return err
 	}
 	return nil
 }
 
 // replace puts a file or a link in place in one step, unless that would lose something that the run never saw.
-func (k *keeper) replace(path string, e entry, content io.Reader) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+func (k *keeper) replace(target place, e entry, content io.Reader) error {
+	root, path := target.root, target.path
+	if err := root.MkdirAll(filepath.Dir(target.name()), 0o755); err != nil {
 		return err
 	}
 	if path == k.logPath && e.Mode.IsRegular() { // It was not sent, so this is only the new part.
-		log, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NOFOLLOW, e.Mode.Perm())
+		log, err := root.OpenFile(target.name(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, e.Mode.Perm())
 		if err != nil {
 			return err
 		}
 		_, err = io.Copy(log, content)
 		return errors.Join(err, log.Close())
 	}
-	incoming := filepath.Join(filepath.Dir(path), incomingPrefix+rand.Text())
-	defer os.Remove(incoming)
+	incoming := place{root, filepath.Join(filepath.Dir(path), incomingPrefix+rand.Text())}
+	defer func() { _ = root.Remove(incoming.name()) }() // It is gone if it was put in place.
 	if err := e.create(incoming, content); err != nil {
 		return err
 	}
 	replacing.Lock()
 	defer replacing.Unlock()
-	now, err := os.Lstat(path)
-	switch {
-	case err != nil, unchanged(k.sent[path], now), k.inFactCache(path), same(path, incoming):
-		return os.Rename(incoming, path)
-	case k.wasLeftOut(path):
-		return k.notSent(path)
+	now, err := root.Lstat(target.name())
+	if err != nil || unchanged(k.sent[path], now) || k.inFactCache(path) || same(path, incoming.path) {
+		return root.Rename(incoming.name(), target.name())
 	}
 	return errors.New("something else changed it meanwhile, such as another run or slice; " +
 		"give each its own file, or order the runs with depends_on")

@@ -13,13 +13,6 @@ import (
 	"pgregory.net/rapid"
 )
 
-func (m *machine) keep(s *Selection, changes *bytes.Buffer) string {
-	m.Helper()
-	warning, err := s.Keep(changes)
-	m.must(err)
-	return warning
-}
-
 func TestTheProjectEndsAsTheRunLeftIt(t *testing.T) {
 	name := rapid.SampledFrom([]string{"a", "b", "a/a", "a/b", "a/a/é x", "b/a"})
 	content := rapid.SampledFrom([]string{"", "one", "two", strings.Repeat("long", chunkBytes/2), "-> c", "remove", "chmod"})
@@ -27,7 +20,8 @@ func TestTheProjectEndsAsTheRunLeftIt(t *testing.T) {
 		return [2]string{"infra/" + name.Draw(r, "name"), content.Draw(r, "content")}
 	}), 0, 6)
 	rapid.Check(t, func(r *rapid.T) {
-		m := newMachine(t, map[string]string{"infra/site.yml": ""})
+		m := newMachine(t, map[string]string{"infra/site.yml": "", "home/site.yml": ""})
+		m.rules.Patterns = []string{m.path("home")}
 		edit := func(edits [][2]string) {
 			for _, edit := range edits {
 				path := m.path(edit[0])
@@ -57,30 +51,30 @@ func TestTheProjectEndsAsTheRunLeftIt(t *testing.T) {
 		edit(edits.Draw(r, "before"))
 		before, s := state(), m.selection()
 		var arrived, left map[string]string
-		warning, err := s.Keep(m.inContainer(s, func() {
+		err := s.Keep(m.inContainer(s, func() {
 			arrived = state()
 			edit(edits.Draw(r, "run"))
 			left = state()
 		}))
-		if !maps.Equal(arrived, before) || !maps.Equal(state(), left) || warning != "" || err != nil {
-			r.Fatalf("%q %v\nbefore  %.30q\narrived %.30q\nleft    %.30q\nkept    %.30q", warning, err, before, arrived, left, state())
+		if !maps.Equal(arrived, before) || !maps.Equal(state(), left) || err != nil {
+			r.Fatalf("%v\nbefore  %.30q\narrived %.30q\nleft    %.30q\nkept    %.30q", err, before, arrived, left, state())
 		}
 	})
 }
 
-func TestChangesLandOnlyInsideTheProject(t *testing.T) {
+func TestChangesLandOnlyInWhatWasSent(t *testing.T) {
 	files := map[string]string{
 		"infra/site.yml": "", "infra/.git/config": "ours", "infra/terraform.tfstate": "ours", "infra/git": "-> .git",
 		"infra/out": "-> ../outside", "outside/file": "ours", "shared/role": "ours",
 	}
 	m := newMachine(t, files)
-	m.rules.Patterns = []string{m.path("shared")}
+	m.rules.Patterns = []string{m.path("shared"), m.path("later/deep")}
 	s := m.selection()
 	m.write(map[string]string{"forged": "theirs"})
 	info, err := os.Stat(m.path("forged"))
 	m.must(err)
 	for _, name := range []string{
-		"outside/file", "shared/role", "infra/out/file", "infra/out/new/file", "infra/../outside/file", "infra/.git/config",
+		"outside/file", "infra/out/file", "infra/out/new/file", "infra/../outside/file", "infra/.git/config",
 		"infra/.GIT/config", "infra/git/config", "infra/terraform.tfstate", "infra/.terraform/providers/p", "infra.old/file",
 	} {
 		for _, e := range []entry{{Mode: info.Mode()}, {Removed: true}, {Mode: fs.ModeDir}, {Mode: fs.ModeSymlink, Target: "x"}} {
@@ -93,16 +87,18 @@ func TestChangesLandOnlyInsideTheProject(t *testing.T) {
 				}
 				return nil
 			}))
-			if warning, err := s.Keep(&changes); warning == "" && err == nil {
+			if err := s.Keep(&changes); err == nil && !e.Mode.IsDir() {
 				t.Errorf("nothing was said about %+v", e)
 			}
 		}
 	}
-	warning := m.keep(s, m.inContainer(s, func() { m.write(map[string]string{"infra/link": "-> ../outside"}) }))
-	if warning != "link: it is a link that leads out of the project" {
-		t.Errorf("the warning is %q", warning)
+	err = s.Keep(m.inContainer(s, func() {
+		m.write(map[string]string{"infra/link": "-> ../outside", "shared/new": "theirs", "later/deep/new": "theirs"})
+	}))
+	if err == nil || !strings.Contains(err.Error(), "link, and that could not be kept: it is a link that leads out") {
+		t.Errorf("the error is %v", err)
 	}
-	files["forged"] = "theirs"
+	maps.Copy(files, map[string]string{"forged": "theirs", "shared/new": "theirs", "later/deep/new": "theirs"})
 	m.wantFiles(files)
 }
 
@@ -120,7 +116,7 @@ func TestNothingThatTheRunNeverSawIsLost(t *testing.T) {
 		m.must(os.Remove(m.path("infra/play/removed")))
 	})
 	m.write(map[string]string{"infra/play/edited": "meanwhile", "infra/play/removed": "meanwhile", "infra/play/same": "same"})
-	_, err := s.Keep(changes)
+	err := s.Keep(changes)
 	for _, want := range []string{"play/edited, and that could not be kept: something else changed it", `add "password" to controller.files`} {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "play/same") {
 			t.Errorf("the error is %v, want %q", err, want)
@@ -143,23 +139,23 @@ func TestRequirementsAreCachedWholeOrNotAtAll(t *testing.T) {
 	installed := s.galaxyEntry[len(m.top)+1:] + "/roles/r/main.yml"
 	changes := m.inContainer(s, func() { m.write(map[string]string{installed: "role", s.galaxyEntry[len(m.top):] + ".lock": ""}) })
 
-	if _, err := s.Keep(bytes.NewReader(changes.Bytes()[:changes.Len()-2])); err == nil {
+	if err := s.Keep(bytes.NewReader(changes.Bytes()[:changes.Len()-2])); err == nil {
 		t.Error("a stream that was cut short gave no error")
 	}
 	m.wantFiles(before)
 	for range 2 { // As from two slices.
-		m.keep(s, bytes.NewBuffer(changes.Bytes()))
+		m.must(s.Keep(bytes.NewBuffer(changes.Bytes())))
 	}
 	before[installed] = "role"
 	m.wantFiles(before)
 	m.wantSent("infra/requirements.yml", "role.tgz", installed)
 
 	s = m.selection()
-	m.keep(s, m.inContainer(s, func() { m.write(map[string]string{installed + "c": "left by a task"}) }))
+	m.must(s.Keep(m.inContainer(s, func() { m.write(map[string]string{installed + "c": "left by a task"}) })))
 	m.wantFiles(before)
-	m.keep(s, m.inContainer(s, func() {
+	m.must(s.Keep(m.inContainer(s, func() {
 		m.write(map[string]string{"partial/roles/r/other.yml": "installed again"})
 		m.must(errors.Join(os.RemoveAll(s.galaxyEntry), os.Rename(m.path("partial"), s.galaxyEntry)))
-	}))
+	})))
 	m.wantSent("infra/requirements.yml", "role.tgz", strings.Replace(installed, "main", "other", 1))
 }

@@ -1,17 +1,13 @@
 package send
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
@@ -34,6 +30,7 @@ func runDirs(j job.Job) []string {
 func (s *Selection) named(j job.Job, config configuration) []string {
 	configured := func(key string) []string { return slices.DeleteFunc(config.paths(key), s.isSystemPath) }
 	named := []string{config.file, j.VaultPasswordFile}
+	named = append(named, inArguments(j)...)
 	for _, pattern := range s.Patterns {
 		named = slices.AppendSeq(named, paths.Glob(pattern))
 	}
@@ -46,7 +43,12 @@ func (s *Selection) named(j job.Job, config configuration) []string {
 		named = append(named, configured(key)...)
 	}
 	for _, pattern := range s.Watch {
-		named = append(named, slices.DeleteFunc(slices.Collect(paths.Glob(pattern)), s.isSystemPath)...)
+		for path := range paths.Glob(pattern) {
+			onlyMatches := path != pattern && s.places.IsTerraformSource(paths.Resolve(path))
+			if !s.isSystemPath(path) && !onlyMatches {
+				named = append(named, path)
+			}
+		}
 	}
 	for _, vars := range j.Vars {
 		named = append(named, vars.File)
@@ -55,13 +57,25 @@ func (s *Selection) named(j job.Job, config configuration) []string {
 		dir := filepath.Dir(source)
 		named = append(named, source, filepath.Join(dir, "group_vars"), filepath.Join(dir, "host_vars"))
 	}
-	if paths.WithinAny(s.factCache, s.project) {
+	if s.factCache != "" && !s.isSystemPath(s.factCache) && !s.places.IsScratch(s.factCache) {
+		s.promised = append(s.promised, s.factCache)
+		s.mounts = append(s.mounts, s.factCache)
 		named = append(named, s.factCache)
 	}
 	return named
 }
 
-var pathInJSON = regexp.MustCompile(`"(?:/|(?:\./)?\.terraform/modules/)(?:[^"\\]|\\.)+"`)
+// inArguments returns the files of variables that extra_args names, as in --extra-vars=@file.
+func inArguments(j job.Job) (named []string) {
+	for _, arg := range j.Options.ExtraArgs {
+		for _, prefix := range []string{"@", "-e@", "--extra-vars=@"} {
+			if path, isFile := strings.CutPrefix(arg, prefix); isFile {
+				named = append(named, paths.Abs(j.WorkingDir, path))
+			}
+		}
+	}
+	return named
+}
 
 // maxPathBytes keeps a long text that starts with a slash from being looked up as a path.
 const maxPathBytes = 1000
@@ -74,47 +88,17 @@ func (s *Selection) inVariables(j job.Job) (named []string) {
 		documents = append(documents, vars.Values)
 	}
 	for _, document := range documents {
-		for _, quoted := range pathInJSON.FindAll(document, -1) {
-			var path string
-			isPath := len(quoted) <= maxPathBytes && json.Unmarshal(quoted, &path) == nil
-			if isPath && strings.HasPrefix(paths.Resolve(paths.From(s.places.Terraform, path)), s.places.Terraform+"/") {
-				named = append(named, paths.From(s.places.Terraform, path))
+		decoder := json.NewDecoder(bytes.NewReader(document))
+		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+			text, _ := token.(string)
+			inModule := strings.HasPrefix(filepath.Clean(text), ".terraform/modules/")
+			if len(text) > maxPathBytes || !filepath.IsAbs(text) && !inModule {
+				continue
+			}
+			if path := paths.From(s.places.Terraform, text); strings.HasPrefix(paths.Resolve(path), s.places.Terraform+"/") {
+				named = append(named, path)
 			}
 		}
 	}
 	return named
-}
-
-// localSource finds the paths and file URLs among the values of a requirements file.
-var localSource = regexp.MustCompile(
-	`(?m)^[^#\n]*?(?:(?:src|source|name):|-)\s+["']?(?:(?:git\+)?file://)?(\.{0,2}/[^"',#}\r\n]+)`)
-
-// addRequirements adds what an earlier run installed for the job's requirements_file, and the sources on this
-// machine that the file names: the controller installs again if they have changed.
-func (s *Selection) addRequirements(j job.Job) (err error) {
-	if j.RequirementsFile == "" {
-		return nil
-	}
-	s.Mounts = append(s.Mounts, j.GalaxyDir)
-	if s.galaxyEntry, err = ansible.RequirementsDir(j.RequirementsFile, j.GalaxyDir, j.WorkingDir); err != nil {
-		return err
-	}
-	if paths.Exists(s.galaxyEntry) {
-		forbidden := func(path string) reason { return s.forbidden(path[len(s.galaxyEntry):]) }
-		if err := s.addTree(s.galaxyEntry, forbidden); err != nil {
-			return err
-		}
-	}
-	content, err := os.ReadFile(j.RequirementsFile)
-	for _, source := range localSource.FindAllStringSubmatch(string(content), -1) {
-		path := paths.From(j.WorkingDir, strings.TrimSpace(source[1]))
-		if strings.Contains(source[0], "git+") && paths.Exists(filepath.Join(path, ".git")) {
-			return fmt.Errorf("requirements_file names the git repository %s, and .git is never sent to a controller; "+
-				"name a copy made with `git clone --bare`, or a repository on a server", path)
-		}
-		if !s.isSystemPath(path) {
-			err = errors.Join(err, s.addNamed(path))
-		}
-	}
-	return err
 }

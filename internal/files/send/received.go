@@ -19,10 +19,12 @@ type Received struct {
 // Receive puts the files that Send wrote in their places, and makes the directories that must be there even if empty.
 func Receive(r io.Reader, mounts []string, dirs ...string) (*Received, error) {
 	err := readEntries(r, func(e entry, content io.Reader) error {
-		if err := os.MkdirAll(filepath.Dir(e.Path), 0o755); err != nil {
+		root, err := openRoot(filepath.Dir(e.Path))
+		if err != nil {
 			return err
 		}
-		return e.create(e.Path, content)
+		defer root.Close()
+		return e.create(place{root, e.Path}, content)
 	})
 	for _, dir := range dirs {
 		err = errors.Join(err, os.MkdirAll(dir, 0o755))

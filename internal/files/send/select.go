@@ -35,12 +35,16 @@ type Rules struct {
 // Selection is the files that one controller gets.
 type Selection struct {
 	Rules
-	// Mounts are the directories that hold them. In the container, each starts empty.
-	Mounts []string
+	// mounts are the directories that hold them. In the container, each starts empty.
+	mounts []string
 
 	places paths.Places
-	// project holds the directories in which the run's changes are kept.
+	// project holds Terraform's directory, the working directory and the playbooks'.
 	project []string
+	// trees holds the files and directories that are sent whole, and promised those that controller.files names and
+	// that do not exist yet. The run's changes are kept in these, and in the project.
+	trees, promised []string
+	homeConfig      string
 	// keyFiles is KeyFiles in lower case.
 	keyFiles []string
 	// galaxyEntry is the job's directory in the cache of requirements.
@@ -54,8 +58,8 @@ type Selection struct {
 	bytes    int64
 }
 
-// Select finds the files of a job. It may add to the job's environment.
-func Select(j *job.Job, rules Rules) (*Selection, error) {
+// Select finds the files of a job. It returns the job as a container needs it.
+func Select(j job.Job, rules Rules) (*Selection, job.Job, error) {
 	s := &Selection{
 		Rules:  rules,
 		places: paths.Find(j.Root, cmp.Or(j.PlaybookDir, j.WorkingDir), j.WorkingDir, rules.Reached...),
@@ -68,23 +72,62 @@ func Select(j *job.Job, rules Rules) (*Selection, error) {
 			s.Keys = append(slices.Clip(s.Keys), string(key))
 		}
 	}
-	dirs := runDirs(*j)
+	dirs := runDirs(j)
 	s.project = append([]string{j.Root}, dirs...)
-	s.Mounts = slices.Clone(s.project)
+	s.mounts = slices.Clone(s.project)
+
+	// In the container, ~ is this machine's home too. Root's is often the image's, which a mount would hide.
+	if home := s.places.Home; home != "" && home != "/root" && !slices.Contains(paths.SharedDirs, home) {
+		s.mounts = append(s.mounts, home)
+	}
 
 	j.Env = j.Env.With() // The slices of a run share the map.
-	config := readConfiguration(*j, s.places.Home)
+	config := readConfiguration(j, s.places.Home)
+	s.homeConfig = config.homeConfig
 	s.logPath = config.path("log_path", "ANSIBLE_LOG_PATH")
 	s.factCache = config.path("fact_caching_connection", "ANSIBLE_CACHE_PLUGIN_CONNECTION")
-	for _, path := range s.named(*j, config) {
+	for _, path := range s.named(j, config) {
 		if err := s.addNamed(path); err != nil {
-			return nil, err
+			return nil, j, err
 		}
 	}
-	if err := s.addRequirements(*j); err != nil {
-		return nil, err
+	s.addPromised()
+	if err := s.addRequirements(j); err != nil {
+		return nil, j, err
 	}
-	return s, s.settleMounts()
+	err := s.settleMounts()
+	j.Transfer = s.transfer()
+	return s, j, err
+}
+
+func (s *Selection) transfer() job.Transfer {
+	t := job.Transfer{Mounts: s.mounts, Home: s.places.Home, HomeConfig: s.homeConfig, Whole: paths.Outermost(s.trees)}
+	if s.galaxyEntry != "" {
+		t.Whole = append(t.Whole, filepath.Dir(s.galaxyEntry))
+	}
+	for path := range s.withheld {
+		t.LeftOut = append(t.LeftOut, path)
+	}
+	for path, info := range s.sent {
+		if info.Mode()&fs.ModeSymlink != 0 { // What it leads to may not have been sent.
+			t.LeftOut = append(t.LeftOut, path)
+		}
+	}
+	return t
+}
+
+// addPromised makes room for the paths that the run is to make: those in controller.files, and Ansible's log.
+func (s *Selection) addPromised() {
+	for _, pattern := range s.Patterns {
+		if path, rest := paths.SplitPattern(pattern); rest == "" && !paths.Exists(path) {
+			s.promised = append(s.promised, paths.Resolve(path))
+			s.mounts = append(s.mounts, filepath.Dir(paths.Resolve(path)))
+		}
+	}
+	if dir := filepath.Dir(s.logPath); s.logPath != "" && !slices.Contains(paths.SharedDirs, dir) && !s.isSystemPath(dir) {
+		s.promised = append(s.promised, s.logPath)
+		s.mounts = append(s.mounts, dir)
+	}
 }
 
 func (s *Selection) isSystemPath(path string) bool {
@@ -114,7 +157,7 @@ func (s *Selection) addNamed(path string) error {
 		info, err := os.Lstat(place)
 		if err == nil && info.Mode()&fs.ModeSymlink != 0 && !slices.Contains(paths.SharedDirs, filepath.Dir(place)) {
 			s.sent[place], s.links[place] = info, paths.Resolve(place)
-			s.Mounts = append(s.Mounts, filepath.Dir(place))
+			s.mounts = append(s.mounts, filepath.Dir(place))
 		}
 	}
 	return s.addTree(target, s.forbidden)
@@ -125,6 +168,7 @@ func (s *Selection) addTree(top string, forbidden func(path string) reason) erro
 	if s.sent[top] != nil {
 		return nil
 	}
+	delete(s.withheld, top) // It may have been left out of a directory for not being named.
 	var linked []string
 	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		var info fs.FileInfo
@@ -141,6 +185,8 @@ func (s *Selection) addTree(top string, forbidden func(path string) reason) erro
 			s.withheld[path] = why
 		case path == s.logPath:
 			s.withheld[path] = isConfigLog
+		case path != top && !info.IsDir() && s.places.IsTerraformSource(path):
+			s.withheld[path] = isSource
 		case path != top && filepath.Dir(path) == s.places.Home && paths.IsHiddenIn(s.places.Home, path):
 			s.withheld[path] = isMachines
 		case info.IsDir():
@@ -148,7 +194,7 @@ func (s *Selection) addTree(top string, forbidden func(path string) reason) erro
 			return nil
 		case info.Mode()&fs.ModeSymlink != 0:
 			s.sent[path] = info
-			if s.places.InProject(paths.Resolve(path)) {
+			if target := paths.Resolve(path); s.places.InProject(target) && !s.places.IsTerraformSource(target) {
 				linked = append(linked, path)
 			}
 		default:
@@ -159,10 +205,9 @@ func (s *Selection) addTree(top string, forbidden func(path string) reason) erro
 		}
 		return nil
 	})
-	if info := s.sent[top]; info != nil && info.IsDir() {
-		s.Mounts = append(s.Mounts, top)
-	} else if info != nil {
-		s.Mounts = append(s.Mounts, filepath.Dir(top))
+	if s.sent[top] != nil {
+		s.trees = append(s.trees, top)
+		s.mounts = append(s.mounts, paths.DirOf(top))
 	}
 	for _, link := range linked {
 		if target, readErr := os.Readlink(link); err == nil && readErr == nil {
@@ -191,19 +236,19 @@ func (s *Selection) addFile(path string, info fs.FileInfo, top string) error {
 }
 
 func (s *Selection) settleMounts() error {
-	for i, dir := range s.Mounts {
+	for i, dir := range s.mounts {
 		// An engine takes these as the end of a mount's path.
 		for strings.ContainsAny(dir, ":,") {
 			dir = filepath.Dir(dir)
 		}
 		if slices.Contains(paths.SharedDirs, dir) {
-			elsewhere := func(path string) bool { return !paths.Within(path, s.Mounts[i]) }
+			elsewhere := func(path string) bool { return !paths.Within(path, s.mounts[i]) }
 			files := slices.DeleteFunc(slices.Sorted(maps.Keys(s.sent)), elsewhere)
 			return fmt.Errorf("%s cannot be sent to the controller, since it would hide the image's %s; "+
-				"move it to a directory of its own", append(files, s.Mounts[i])[0], dir)
+				"move it to a directory of its own", append(files, s.mounts[i])[0], dir)
 		}
-		s.Mounts[i] = dir
+		s.mounts[i] = dir
 	}
-	s.Mounts = paths.Outermost(s.Mounts)
+	s.mounts = paths.Outermost(s.mounts)
 	return nil
 }

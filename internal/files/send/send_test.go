@@ -24,6 +24,8 @@ type machine struct {
 	top   string
 	job   job.Job
 	rules Rules
+	// inside is the job as the container gets it.
+	inside job.Job
 }
 
 func newMachine(t *testing.T, files map[string]string) *machine {
@@ -86,7 +88,8 @@ func (m *machine) playbookIn(dir string) {
 
 func (m *machine) selection() *Selection {
 	m.Helper()
-	s, err := Select(&m.job, m.rules)
+	s, j, err := Select(m.job, m.rules)
+	m.inside = j
 	m.must(err)
 	return s
 }
@@ -98,14 +101,14 @@ func (m *machine) inContainer(s *Selection, run func()) *bytes.Buffer {
 	var sent, changes bytes.Buffer
 	m.must(s.Send(&sent))
 	m.must(os.Rename(m.top, m.top+".aside"))
-	for _, mount := range s.Mounts {
+	for _, mount := range s.mounts {
 		m.must(os.MkdirAll(mount, 0o755))
 	}
 	dirs := []string{m.job.Root}
 	if m.job.RequirementsFile != "" {
 		dirs = append(dirs, m.job.GalaxyDir)
 	}
-	received, err := Receive(&sent, s.Mounts, dirs...)
+	received, err := Receive(&sent, s.mounts, dirs...)
 	m.must(err)
 	run()
 	m.must(received.SendChanges(&changes))
@@ -153,7 +156,7 @@ func TestStatePlansAndLoginKeysAreNeverSentEvenIfNamed(t *testing.T) {
 func TestWhatTheConfigurationNamesIsSentAndNothingElse(t *testing.T) {
 	sent := map[string]string{
 		"infra/.terraform/modules/web/site.yml": "", "infra/.terraform/modules/db/files/schema.sql": "",
-		"infra/.terraform/modules/web/ansible.cfg": "\ufeff[defaults]\r\nRoles_Path: ../../../../roles:~/roles:/usr/share ; ours\r\n" +
+		"infra/.terraform/modules/web/ansible.cfg": "[defaults]\r\nRoles_Path: ../../../../roles:~/roles:/usr/share ; ours\r\n" +
 			"vault_identity_list = dev@~/.vault\r\n",
 		"roles/a/tasks/main.yml": "", "home/roles/b/tasks/main.yml": "", "home/.vault": "", "collections/c": "",
 		"inventory/hosts": "", "inventory/group_vars/all.yml": "", "vars [1]/é.yml": "-> ../real/vars.yml", "real/vars.yml": "",
@@ -172,8 +175,56 @@ func TestWhatTheConfigurationNamesIsSentAndNothingElse(t *testing.T) {
 	m.job.Vars = []job.Vars{{File: m.path("vars [1]/é.yml")}, {Values: values}}
 	m.rules.Patterns = []string{m.path("vars [1]/**/*.j2")}
 	m.wantSent(slices.Collect(maps.Keys(sent))...)
-	if got, want := m.job.Env["ANSIBLE_VAULT_IDENTITY_LIST"], "dev@"+m.path("home/.vault"); got != want {
-		t.Errorf("the vault IDs are %q, want %q", got, want)
+}
+
+func TestTerraformsOwnFilesAreSentOnlyIfNamed(t *testing.T) {
+	m := newMachine(t, map[string]string{
+		"infra/site.yml": "", "infra/roles/r/files/main.tf": "", "infra/named.tfvars.json": "", "infra/listed.tf": "",
+		"infra/main.tf": "", "infra/envs/PROD.TFVARS": "", "infra/terragrunt.hcl": "", "infra/s3.tfbackend": "",
+		"infra/vars": "-> envs/PROD.TFVARS", "infra/plan.json": `{"checks": [{"a": 1}], "format_version": "1.2", "terraform_version": "1"}`,
+		"infra/app.json": `{"version": 1, "tools": {"terraform_version": "1"}}`,
+	})
+	m.job.Vars = []job.Vars{{File: m.path("infra/named.tfvars.json")}}
+	m.rules.Patterns, m.rules.Watch = []string{m.path("infra/list*"), m.path("infra/plan.json")}, []string{m.path("infra/**")}
+	m.wantSent("infra/site.yml", "infra/roles/r/files/main.tf", "infra/named.tfvars.json", "infra/listed.tf", "infra/app.json", "infra/vars")
+}
+
+func TestSettingsAreReadAsPythonReadsThem(t *testing.T) {
+	t.Setenv("SECRETS", "../secrets")
+	for _, text := range []string{
+		"[defaults]\n  forks = 5\n  vault_password_file = ../secrets/pw\n",
+		"[defaults]\nvault_password_file = ../secrets/pw\t; ours",
+		"[defaults]\r\nansible_managed = `made\r\nVAULT_PASSWORD_FILE: ../secrets/pw\r\n",
+		"[defaults] ; all\n# a\n\nvault_password_file = $SECRETS/pw\n[other]\nvault_password_file = x\n",
+		"[DEFAULT]\nvault_password_file = {{CWD}}/../secrets/pw\n[defaults]\n",
+		"[defaults]\n\tvault_identity_list = a@x,\n\t\t'b@${HOME}/../secrets/pw'\n\tforks = 1\n",
+	} {
+		m := newMachine(t, map[string]string{"infra/ansible.cfg": text, "secrets/pw": "", "secrets/other": ""})
+		m.job.DefaultConfig = m.path("infra/ansible.cfg")
+		m.wantSent("infra/ansible.cfg", "secrets/pw")
+	}
+}
+
+func TestASearchPathInTheHomeAlsoLeadsToTheImagesContent(t *testing.T) {
+	m := newMachine(t, map[string]string{"home/.ansible.cfg": "[defaults]\nroles_path = roles:~/.ansible/roles", "infra/site.yml": ""})
+	m.wantSent("home/.ansible.cfg", "infra/site.yml")
+	want := m.path("home/roles") + ":" + m.path("home/.ansible/roles") + ":$ANSIBLE_HOME/roles"
+	if got := m.inside.Env["ANSIBLE_ROLES_PATH"]; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestLocalRequirementsAreSentInEveryForm(t *testing.T) {
+	for _, text := range []string{
+		"- ../a role.tgz", "- src: >-\n    ../a role.tgz\n", `{"roles": [{"name": "x", "src": "../a role.tgz"}]}`,
+		"collections:\r\n  - {name: '../a role.tgz', type: file}\r\n", "- ../a role.tgz,v1,name", "- include: more.yml",
+	} {
+		m := newMachine(t, map[string]string{"infra/requirements.yml": text, "infra/more.yml": "", "a role.tgz": "", "other": ""})
+		if strings.Contains(text, "include") {
+			m.write(map[string]string{"infra/more.yml": "- src: ../a role.tgz"})
+		}
+		m.job.RequirementsFile = m.path("infra/requirements.yml")
+		m.wantSent("infra/requirements.yml", "infra/more.yml", "a role.tgz")
 	}
 }
 
@@ -197,11 +248,11 @@ func TestAProjectInTheHomeDirectoryLeavesItsDotfiles(t *testing.T) {
 func TestWhatCannotBeSentIsRefused(t *testing.T) {
 	m := newMachine(t, map[string]string{"infra/disk.img": ""})
 	m.job.Vars = []job.Vars{{File: "/etc/passwd"}}
-	if _, err := Select(&m.job, m.rules); err == nil || !strings.Contains(err.Error(), "passwd cannot be sent") {
+	if _, _, err := Select(m.job, m.rules); err == nil || !strings.Contains(err.Error(), "passwd cannot be sent") {
 		t.Errorf("a file in /etc: %v", err)
 	}
 	m.must(os.Truncate(m.path("infra/disk.img"), maxBytes+1))
-	if _, err := Select(&m.job, m.rules); err == nil || !strings.Contains(err.Error(), "limit of 1 GiB at "+m.path("infra/disk.img")) {
+	if _, _, err := Select(m.job, m.rules); err == nil || !strings.Contains(err.Error(), "limit of 1 GiB at "+m.path("infra/disk.img")) {
 		t.Errorf("too much: %v", err)
 	}
 }

@@ -19,6 +19,7 @@ const (
 	isDataDir   reason = "in Terraform's data directory"
 	isState     reason = "Terraform's state"
 	isPlan      reason = "a saved plan"
+	isSource    reason = "one of Terraform's own files"
 	isLoginKey  reason = "a key that the provider logs in with, or holds one"
 	isLog       reason = "a log of the provider's"
 	isMachines  reason = "a setting of this machine's user"

@@ -21,10 +21,11 @@ type pod struct {
 			RunAsGroup   int
 		}
 		Containers []struct {
-			Name, Image   string
-			Command, Args []string
-			Env           []struct{ Name, Value string }
-			VolumeMounts  []struct{ MountPath string }
+			Name, Image     string
+			Command, Args   []string
+			Env             []struct{ Name, Value string }
+			VolumeMounts    []struct{ MountPath string }
+			SecurityContext struct{ ReadOnlyRootFilesystem bool }
 		}
 	}
 }
@@ -86,6 +87,9 @@ func (p pod) start(name string) (reason, message string) {
 	args := []string{
 		"run", "--detach", "--name=" + name, "--user=" + user, "--network=host", "--log-driver=k8s-file", "--pull=never",
 		"--passwd=false", "--http-proxy=false", "--cap-drop=all", "--security-opt=no-new-privileges",
+	}
+	if c.SecurityContext.ReadOnlyRootFilesystem {
+		args = append(args, "--read-only", "--read-only-tmpfs=false")
 	}
 	for _, mount := range c.VolumeMounts {
 		// Every user can write in an emptyDir. Without U, runc would keep the mode of a directory that the image has.

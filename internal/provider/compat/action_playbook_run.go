@@ -139,11 +139,11 @@ func decodePlaybookRun(n tfvalue.Node) run {
 	spec := &r.spec
 	spec.TerraformRun.Event = runner.EventInvoke
 	if playbooks := n.Get("playbooks").Strings(oneLine); len(playbooks) > 0 {
-		spec.Playbook.Path, r.laterPlaybooks = playbooks[0], playbooks[1:]
+		spec.Playbook.Path, r.spec.Compat.LaterPlaybooks = playbooks[0], playbooks[1:]
 	} else if tfvalue.Known(n.Get("playbooks").Value) {
 		n.Get("playbooks").Fail("Invalid value", errors.New("the list is empty; name at least one playbook"))
 	}
-	r.defaultVars, spec.ExtraVars, spec.VarFiles = spec.ExtraVars, nil, n.Get("extra_vars_files").Strings()
+	r.spec.Compat.DefaultVars, spec.ExtraVars, spec.VarFiles = spec.ExtraVars, nil, n.Get("extra_vars_files").Strings()
 	r.addOption("--skip-tags", strings.Join(n.Get("skip_tags").Strings(), ","))
 	spec.Options.Forks = n.Get("forks").Int(0, 10000)
 	spec.Options.Become = trueOrUnset(n.Get("become"))

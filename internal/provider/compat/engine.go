@@ -5,8 +5,6 @@ package compat
 import (
 	"cmp"
 	"context"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -32,72 +30,22 @@ type Engine struct {
 	Diagnostics  func(result runner.Result, excused bool, next string) diag.Diagnostics
 }
 
-// run is a run of one of the types, which can ask for a few things that ansible_run cannot.
-type run struct {
-	spec runner.Spec
-	// program replaces ansible-playbook.
-	program string
-	// laterPlaybooks run after the spec's, in the same process.
-	laterPlaybooks []string
-	// defaultVars are extra variables over which the spec's VarFiles take precedence.
-	defaultVars inventory.Vars
-	// nativeOutput keeps Ansible's own output, for Result.Stdout.
-	nativeOutput bool
-}
+// run is the spec of one of the types, while it is decoded.
+type run struct{ spec runner.Spec }
 
 // start does a run, unless Ansible is not usable. If excused is set, a failure is a warning.
 // next says what happens after a failure.
 func (e Engine) start(ctx context.Context, r run, excused bool, next string) (runner.Result, diag.Diagnostics) {
-	own := *e.Runner.For(r.spec)
-	own.Launcher = completing{own.Launcher, func(j *job.Job) error { return r.complete(e.Runner, j) }}
+	own := e.Runner
 	// As at a shell in Terraform's directory, the variable takes precedence over the ansible.cfg that is there.
 	if config := cmp.Or(own.Environment["ANSIBLE_CONFIG"], launch.Inherited()["ANSIBLE_CONFIG"]); config != "" {
 		r.spec.Environment = job.Env{"ANSIBLE_CONFIG": config}
 	}
-	// These are masked like any secret that is known from elsewhere.
-	r.spec.Earlier.Secrets = own.Secrets(runner.Spec{ExtraVars: r.defaultVars})
-	if diags := e.CheckAnsible(ctx, &own, r.spec); diags.HasError() {
+	if diags := e.CheckAnsible(ctx, own, r.spec); diags.HasError() {
 		return runner.Result{}, diags
 	}
 	result := own.Run(ctx, r.spec)
 	return result, e.Diagnostics(result, excused, next)
-}
-
-// complete adds to a job what a runner.Spec has no place for.
-func (r run) complete(paths *runner.Runner, j *job.Job) error {
-	for _, playbook := range r.laterPlaybooks {
-		j.Playbooks = append(j.Playbooks, paths.JobPlaybook(playbook))
-	}
-	j.NativeOutput = r.nativeOutput
-	if strings.Contains(r.program, "/") {
-		j.Program = paths.Abs(r.program)
-	} else if r.program != defaultProgram {
-		j.Program = r.program
-	}
-	values, err := r.defaultVars.Render()
-	above := slices.IndexFunc(j.Vars, func(vars job.Vars) bool { return vars.Name != "provider" })
-	j.Vars = slices.Insert(j.Vars, max(above, 0), job.Vars{Name: "low", Values: values})
-	return err
-}
-
-// completing is a launcher that completes each job before it passes it on.
-type completing struct {
-	next     launch.Launcher
-	complete func(*job.Job) error
-}
-
-func (c completing) Check(ctx context.Context, j job.Job) error {
-	if err := c.complete(&j); err != nil {
-		return err
-	}
-	return c.next.Check(ctx, j)
-}
-
-func (c completing) Start(ctx context.Context, j *job.Job, report func(string)) (io.ReadWriteCloser, error) {
-	if err := c.complete(j); err != nil {
-		return nil, err
-	}
-	return c.next.Start(ctx, j, report)
 }
 
 // decodeShared reads what the resource and the action have in common. In both, a value that is empty, zero or
@@ -116,7 +64,10 @@ func decodeShared(n tfvalue.Node) run {
 	for name, value := range n.Get("extra_vars").StringMap() {
 		spec.ExtraVars[name] = inventory.Jinja(value)
 	}
-	r := run{spec: spec, program: n.Get("ansible_playbook_binary").String()}
+	if program := n.Get("ansible_playbook_binary").String(); program != defaultProgram {
+		spec.Compat.Program = program
+	}
+	r := run{spec}
 	// As an option, the tags add to those in ansible.cfg, as they do in the other provider.
 	r.addOption("--tags", strings.Join(n.Get("tags").Strings(), ","))
 	return r

@@ -156,11 +156,11 @@ func (r *playbookResource) apply(
 func decodePlaybook(n tfvalue.Node) run {
 	r, host := decodeShared(n), n.Get("name").String(oneLine)
 	spec := &r.spec
-	spec.Playbook.Path, r.nativeOutput = n.Get("playbook").String(oneLine), true
+	spec.Playbook.Path, r.spec.Compat.NativeOutput = n.Get("playbook").String(oneLine), true
 	// Resources often share a playbook, so the host tells their logs apart. What follows a space may be a password.
 	address, _, _ := strings.Cut(strings.TrimSpace(host), " ")
 	spec.Name = spec.Label() + "-" + address
-	r.defaultVars = inventory.Vars{"hostname": inventory.Jinja(address)}
+	r.spec.Compat.DefaultVars = inventory.Vars{"hostname": inventory.Jinja(address)}
 
 	// As text, the host is checked against the user's known_hosts. A declared one would have a pin that nothing resets.
 	groups := n.Get("groups").Strings(oneLine)

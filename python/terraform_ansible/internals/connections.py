@@ -10,6 +10,7 @@ from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.become import BecomeBase
 from ansible.plugins.connection import ConnectionBase, ssh
 from ansible.plugins.loader import connection_loader
+from ansible.plugins.shell import ShellBase
 
 from . import around, require
 
@@ -104,3 +105,11 @@ def on_set_options(
 
     for base in (ConnectionBase, BecomeBase):
         around(base, "set_options")(set_options)
+
+
+def add_shell_variables(defaults: Callable[[], Variables]) -> None:
+    """Give a task's shell plugin these variables, unless the task has them. It gets its options after the connection."""
+
+    @around(ShellBase, "set_options")
+    def _(set_options: Callable[..., None], shell: Any, task_keys: Any = None, var_options: Any = None, direct: Any = None) -> None:
+        set_options(shell, task_keys=task_keys, var_options={**defaults(), **(var_options or {})}, direct=direct)

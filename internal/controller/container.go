@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/observe"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
@@ -34,6 +34,9 @@ func (a *attempt) inContainer(ctx context.Context, work func(context.Context) er
 	if err != nil {
 		return fmt.Errorf("the run's files could not be sent to the controller: %w", err)
 	}
+	if err := a.moveHome(); err != nil {
+		return err
+	}
 	if a.job.Transfer.Agent {
 		stopAgent, err := a.forwardAgent(ctx)
 		if err != nil {
@@ -45,6 +48,29 @@ func (a *attempt) inContainer(ctx context.Context, work func(context.Context) er
 	// It takes precedence over failed hosts, since the others would count as finished.
 	if sendErr := a.sendChanges(files); sendErr != nil {
 		return errors.New(errors.Join(sendErr, err).Error())
+	}
+	return err
+}
+
+// moveHome makes ~ mean what it means on Terraform's machine. Ansible still finds the image's own content and
+// configuration, and gets a home of its own that it can write even if the root is read-only.
+func (a *attempt) moveHome() error {
+	env, workspace := a.programs.Env, a.programs.Workspace
+	imageHome := os.Getenv("HOME")
+	if config := filepath.Join(imageHome, ".ansible.cfg"); env["ANSIBLE_CONFIG"] == "" && paths.Exists(config) {
+		env["ANSIBLE_CONFIG"] = cmp.Or(a.job.Transfer.HomeConfig, config)
+	}
+	env["HOME"] = cmp.Or(a.job.Env["HOME"], a.job.Transfer.Home, imageHome)
+	env["XDG_CACHE_HOME"] = cmp.Or(env["XDG_CACHE_HOME"], workspace.Path("user-cache"))
+	if env["ANSIBLE_HOME"] != "" {
+		return nil
+	}
+	env["ANSIBLE_HOME"] = workspace.Path("ansible-home")
+	err := os.Mkdir(env["ANSIBLE_HOME"], 0o700)
+	for _, name := range []string{"roles", "collections", "plugins"} {
+		if content := filepath.Join(imageHome, ".ansible", name); paths.Exists(content) {
+			err = errors.Join(err, os.Symlink(content, filepath.Join(env["ANSIBLE_HOME"], name)))
+		}
 	}
 	return err
 }
@@ -76,25 +102,6 @@ func (a *attempt) sendChanges(files *send.Received) error {
 		return err
 	}
 	return errors.New(failure)
-}
-
-// lookupReporter returns a function that sends the event LookedFor for the observer's notes, in a container.
-func (a *attempt) lookupReporter() func(observe.Note) {
-	sent := map[[3]string]bool{}
-	return func(note observe.Note) {
-		use := job.FileUse{
-			Use: job.UseLookedAt, Path: note.Path, Digest: note.Kind, Pattern: note.Pattern, ByModule: note.Module,
-		}
-		if note.Use == "listed" && !use.Missing() {
-			use.Use = job.UseListed
-		} else if !use.Missing() || !slices.Contains([]string{"looked_at", "read", "listed"}, note.Use) {
-			return
-		}
-		if key := [3]string{string(use.Use), use.Path, use.Pattern}; a.job.Transfer.Mounts != nil && !sent[key] {
-			sent[key] = true
-			a.send(job.Event{Kind: job.LookedFor, Files: []job.FileUse{use}})
-		}
-	}
 }
 
 // forwardAgent points SSH_AUTH_SOCK at a socket that leads to the agent on Terraform's machine.
