@@ -240,3 +240,9 @@ var boilerplate = regexp.MustCompile(`(?s)Warning: Provider development.*?releas
 
 // brief drops from the CLI's output what never explains a failure.
 func brief(out string) string { return boilerplate.ReplaceAllString(out, "") }
+
+func encodeJSON(t testing.TB, value any) string {
+	encoded, err := json.Marshal(value)
+	must(t, err)
+	return string(encoded)
+}

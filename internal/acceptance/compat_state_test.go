@@ -170,6 +170,11 @@ func TestAccCompat_schemasAreTheOtherProviders(t *testing.T) {
 	must(t, json.Unmarshal([]byte(p.exec(cli, "providers", "schema", "-json")), &ours))
 	must(t, json.Unmarshal([]byte(compatFile(t, "schema.json")), &theirs))
 	got, want := ours.Schemas[source], theirs.Schemas[otherSource]
+	// It has since given a host the vars that a group has.
+	for group := want.DataSourceSchemas["ansible_inventory"].Block.NestedBlocks["group"]; group != nil; {
+		group.Block.NestedBlocks["host"].Block.Attributes["vars"] = group.Block.Attributes["vars"]
+		group = group.Block.NestedBlocks["group"]
+	}
 	sameBlock(t, "ansible_playbook", got.ResourceSchemas["ansible_playbook"].Block, want.ResourceSchemas["ansible_playbook"].Block)
 	sameBlock(t, "ansible_vault", got.ResourceSchemas["ansible_vault"].Block, want.ResourceSchemas["ansible_vault"].Block)
 	sameBlock(t, "ansible_inventory", got.DataSourceSchemas["ansible_inventory"].Block, want.DataSourceSchemas["ansible_inventory"].Block)
@@ -202,4 +207,41 @@ func sameBlock(t *testing.T, place string, got, want *tfjson.SchemaBlock) {
 		}
 		sameBlock(t, place+"."+name, got.NestedBlocks[name].Block, wanted.Block)
 	}
+}
+
+func TestAccCompat_stateWithTypedVariablesMigratesWithNoRun(t *testing.T) {
+	p := newProject(t)
+	p.copyIn("testdata/compat/typed")
+	p.replaceProvider()
+	p.planEmpty()
+	p.apply()
+	p.checkState(p.has("ansible_host.web1", "kind", `"host"`), p.has("ansible_host.web1", "variables/ports", "[80,443]"))
+	p.lacks(p.exec("ls"), "ran")
+
+	p.replaceInConfig("[80, 443]", "[80]")
+	p.replaceInConfig("8080", `"8080"`)
+	p.contains(p.planChanges(), "- 443", `8080 -> "8080"`)
+}
+
+func TestAccCompat_hostsOfTheInventoryTakeVars(t *testing.T) {
+	p := newProject(t)
+	configure := func(vars string) {
+		p.config(`
+data "ansible_inventory" "i" {
+  group {
+    name = "web"
+    host {
+      name         = "a"
+      ansible_user = "u"
+      vars         = ` + vars + `
+    }
+  }
+}
+output "json" { value = nonsensitive(data.ansible_inventory.i.json) }`)
+	}
+	configure(`{ tier = "front", Port = 80 }`)
+	p.apply()
+	p.checkState(p.hasOutput("json", strconv.Quote(`{"web":{"children":{},"hosts":{"a":{"Port":"80","ansible_user":"u","tier":"front"}}}}`)))
+	configure(`{ ansible_user = "other" }`)
+	p.planFails("ansible_user is set too")
 }

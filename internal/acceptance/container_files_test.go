@@ -28,7 +28,7 @@ var fileSteps = []string{
 	toHost("'PLACE/old' | expanduser is exists"),
 	toHost("lookup('pipe', 'cat PLACE/old || true')"),
 	`{find: {paths: PLACE}, register: found, delegate_to: localhost}` + "\n    - " + toHost("found.matched"),
-	`{copy: {content: copied, dest: PLACE/old}, delegate_to: localhost}`,
+	`{copy: {content: copied, dest: "{{ 'PLACE/old' | expanduser }}"}, delegate_to: localhost}`,
 	`{file: {path: PLACE/a.pub, state: absent}, delegate_to: localhost}`,
 	`{shell: 'mkdir -p PLACE; echo made > PLACE/made', delegate_to: localhost}`,
 	`{fetch: {src: /etc/passwd, dest: PLACE/fetched, flat: true}}`,
@@ -132,6 +132,10 @@ func TestAccContainer_aWriteThatCannotComeBackStopsTheRunFirst(t *testing.T) {
 	}
 	password := p.read(p.home + "/.secrets/db")
 	p.wantFile("a", "got", password+password)
+
+	p.write("site.yml", play(`{copy: {content: copied, dest: ~/.secrets/copy}, delegate_to: localhost}`))
+	p.apply()
+	p.contains(p.read(p.home+"/.secrets/copy"), "copied")
 
 	readOnly := p.path("ansible")
 	must(t, os.Mkdir(readOnly, 0o755))

@@ -182,3 +182,9 @@ func TestAccExample_moduleIsUsedTwiceAndRemovesItsSite(t *testing.T) {
 	e.applyPlan()
 	e.wantEntries("web-1", "docs")
 }
+
+func TestAccExample_productionModulePassesItsTestWithoutHosts(t *testing.T) {
+	e := newExample(t, "production/modules/shop")
+	e.remove("lab.tf.json")
+	e.contains(e.expect(0, "test"), "2 passed, 0 failed")
+}

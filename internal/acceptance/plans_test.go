@@ -96,3 +96,23 @@ func TestAccCore_secretsThatNobodyDeclaredStayOutOfErrorsAndOutputs(t *testing.T
 	p.lacks(out+p.logs(), "Hunter2", "SHVudGVyMk", "1bnRlcjJA", "dW50ZXIyQG")
 	p.checkState(p.has(site, "outputs", `{"tier":"prod"}`))
 }
+
+func TestAccPlan_driftOnRequestWorksThroughASavedPlan(t *testing.T) {
+	p := newProject(t, "web-1")
+	p.write("site.yml", play(`{copy: {content: right, dest: "`+p.hosts["web-1"].Dir+`/file"}}`))
+	p.site("")
+	p.write("first.tf", expand("resource \"ansible_run\" \"first\" {\nname = \"first\"\nplaybook = \"site.yml\"\nrerun_hosts = \"new\"\n LAB\n}"))
+	p.apply("-parallelism=1")
+	p.write(p.hosts["web-1"].Dir+"/file", "edited")
+	p.planEmpty()
+
+	p.env = []string{"TF_ANSIBLE_DRIFT=typo"}
+	p.contains(p.planEmpty(), `TF_ANSIBLE_DRIFT does not name "site"`)
+	p.env = []string{"TF_ANSIBLE_DRIFT=db, All"}
+	p.contains(p.planEmpty("-refresh=false"), "TF_ANSIBLE_DRIFT has no effect")
+	p.contains(p.planChanges(), "drifted host web-1", "0 to add, 1 to change")
+	p.env = nil
+	p.applyPlan()
+	p.wantFile("web-1", "file", "right")
+	p.planEmpty()
+}

@@ -92,3 +92,24 @@ resource "ansible_run" "site" {
 	p.write("provider.tf", `provider "ansible" { progress = "stdout" }`)
 	p.planFails(`progress: "stdout" is not one of "auto", "stderr", "off"`)
 }
+
+func TestAccProgress_summaryOnGitHubIsMaskedAndEscaped(t *testing.T) {
+	p := newProject(t, "web-1")
+	p.write("../summary.md", "earlier\n")
+	p.env = []string{"GITHUB_STEP_SUMMARY=" + p.path("../summary.md")}
+	p.write("site.yml", play(`{name: "Say <b>hello | [a](b) {{ token }}", raw: sleep 1}`,
+		`{name: Break, raw: "echo '</pre><img>' {{ token }}; exit 1"}`))
+	p.site(`secret_vars = { token = "hunter2-marker" }`)
+	p.applyFails("Playbook failed")
+	summary := p.read("../summary.md")
+	p.contains(summary, "earlier\n\n### Ansible run site: failed", "1 host: 1 failed", "Reason: first run", "&lt;/pre&gt;&lt;img&gt;",
+		"| Changed tasks | |---| | Say &lt;b&gt;hello \\| \\[a\\]\\(b\\)", "| Slowest tasks | Time | |---|--:| | Say")
+	p.lacks(summary, "hunter2", "<b>", "<img>")
+	p.contains(p.logs(), "Slowest tasks:", "s  Break")
+
+	p.write("provider.tf", `provider "ansible" { progress = "off" }`)
+	p.applyFails("Playbook failed")
+	if p.read("../summary.md") != summary {
+		t.Error(`progress = "off" added to the summary`)
+	}
+}

@@ -38,7 +38,7 @@ var machinePath = regexp.MustCompile(`"~?/[^"]+"`)
 
 func TestFixtures_holdNoPathOfTheMachineThatMadeThem(t *testing.T) {
 	states, _ := filepath.Glob("testdata/release-*/terraform.tfstate")
-	for _, file := range append(states, "testdata/compat/state.json") {
+	for _, file := range append(states, "testdata/compat/state.json", "testdata/compat/typed/terraform.tfstate") {
 		content, err := os.ReadFile(file)
 		must(t, err)
 		text := string(content) + strings.Join(privateStates(t, string(content)), "")

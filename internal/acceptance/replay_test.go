@@ -105,3 +105,43 @@ resource "ansible_run" "site" {
 	}
 	p.planEmpty()
 }
+
+// withReplay runs a command line in another directory, after sourcing a replay's env.sh twice.
+func (p *project) withReplay(dir, command string) string {
+	p.t.Helper()
+	out, status := p.replay("/bin/sh", "-c", `. "$0" && . "$0" && `+command, p.path(dir+"/env.sh"))
+	if status != 0 {
+		p.t.Fatalf("%s: exit status %d\n%s", command, status, out)
+	}
+	return out
+}
+
+func TestAccReplay_aPlanGivesPlainAnsibleTheHostsOfAFailedRun(t *testing.T) {
+	const dir = `my "own" replay's`
+	p := newProject(t, "web-1", "web-2")
+	p.write("requirements.yml", p.requirements())
+	p.write("group_vars/web.yml", "colour: blue")
+	p.write("site.yml", play(recordRun, `{raw: 'test ! -e "$LAB_DIR/broken"'}`))
+	p.write("other.yml", plays("hosts: web-2, roles: [fetched]"))
+	p.siteWithSSH("user = local.user\nprivate_key_file = local.key_file", "",
+		"limit = [\"web-1\"]\nrequirements_file = \"requirements.yml\"\nsecret_vars = { token = \"hunter2-marker\" }\n")
+	repair := p.breakHost("web-1")
+	p.applyFails("plan with TF_ANSIBLE_REPLAY")
+	repair()
+
+	p.env = []string{"TF_ANSIBLE_REPLAY=" + dir}
+	p.planChanges()
+	p.wantRuns("web-1", "ran")
+	p.contains(p.read(dir+"/site/ssh/known_hosts"), p.hosts["web-1"].HostKey)
+	out := p.withReplay(dir+"/site", "ansible web -m ping && ansible-inventory --host web-1 && ansible-playbook "+p.path("other.yml"))
+	p.contains(out, "web-1 | SUCCESS", "web-2 | SUCCESS", `"colour": "blue"`, "token of secret_vars")
+	if out, status := p.replay(dir + "/site/run.sh"); status != 0 {
+		t.Fatal(out)
+	}
+	p.wantRuns("web-1", "ran", "ran")
+	p.wantRuns("web-2", "role")
+	p.lacks(filesUnder(p.path(dir)), "hunter2", "PRIVATE KEY")
+
+	p.env = []string{"TF_ANSIBLE_REPLAY=a,b"}
+	p.planFails("Invalid TF_ANSIBLE_REPLAY", "comma")
+}

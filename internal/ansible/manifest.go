@@ -44,6 +44,8 @@ type Manifest struct {
 	SecretsSocket string `json:"secrets_socket"`
 	// Secrets are those that the provider knows, for an Ansible that masks what callbacks see.
 	Secrets []string `json:"secrets"`
+	// OutputFiles are read by the action terraform_output_file, which sends them to SecretsSocket.
+	OutputFiles []OutputFile `json:"output_files"`
 	// BrokerSocket turns the fast transport on, and all else that is there for speed.
 	BrokerSocket string `json:"broker_socket"`
 	SSHManifest
@@ -56,6 +58,13 @@ type Manifest struct {
 	MaxOutputBytes       int                `json:"max_output_bytes"`
 	NewTemplatingVersion string             `json:"new_templating_version"`
 	NewestVersion        string             `json:"newest_version"`
+}
+
+// OutputFile is an entry of output_files.
+type OutputFile struct {
+	job.HostFile
+	Name     string `json:"name"`
+	MaxBytes int    `json:"max_bytes"`
 }
 
 // SSHManifest is the part of the Manifest that tells the connection how to reach sshaccess.

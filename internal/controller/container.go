@@ -34,6 +34,7 @@ func (a *attempt) inContainer(ctx context.Context, work func(context.Context) er
 	if err != nil {
 		return fmt.Errorf("the run's files could not be sent to the controller: %w", err)
 	}
+	a.programs.Places = a.programs.Places.With(a.job.Transfer.Home, a.job.Transfer.Project)
 	if err := a.moveHome(); err != nil {
 		return err
 	}

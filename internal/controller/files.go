@@ -22,6 +22,7 @@ func (a *attempt) observeFiles(manifest *ansible.FilesManifest) (finish func() e
 	return func() error {
 		uses, err := notes.Finish(append(a.programs.Places.OwnDirs(), a.job.WatchedDirs...)...)
 		a.sendFiles(uses)
+		a.sendTies(notes.Ties())
 		return err
 	}, nil
 }

@@ -38,6 +38,9 @@ func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifes
 		DefaultForks: defaultForks(j.Options), Secrets: j.Secrets,
 	}
 	command.Playbooks, manifest.CollectionPlaybooks = a.playbookArguments()
+	if j.Purpose == job.ReadOutputFiles {
+		j.PlaybookContent, manifest.OutputFiles = outputFilesPlaybook(j.OutputFiles)
+	}
 	if len(j.Playbooks) == 0 {
 		manifest.InlinePlaybook = a.write("playbook/content.yml", "playbook_content", []byte(j.PlaybookContent))
 		command.Playbooks = []string{manifest.InlinePlaybook}

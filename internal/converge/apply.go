@@ -26,13 +26,21 @@ type Outcome struct {
 
 // Create does a resource's first run, with what the one that it replaces has left.
 func (c Converger) Create(ctx context.Context, spec Spec) (Record, Outcome) {
-	return c.apply(ctx, c.Handover.inherit(c.scopeOf(spec)), Spec{}, spec, Findings{})
+	own := c.scopeOf(spec)
+	inherited := c.Handover.inherit(own)
+	if old, isRetry := c.Handover.failedFirstRun(own); isRetry && spec.RerunHosts == NewHosts {
+		// Terraform replaces a resource whose creation failed. The hosts that it finished must not run again.
+		old.record.Memory.Runs = 0
+		spec.OnHostRemoved = nil
+		return c.apply(ctx, old.record, old.scope.spec, spec, Findings{})
+	}
+	return c.apply(ctx, inherited, Spec{}, spec, Findings{})
 }
 
 // apply runs the playbook if anything calls for it. previous is the configuration that state holds.
 func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, found Findings) (Record, Outcome) {
 	now := spec.Digests()
-	if len(Reasons(c.FollowHosts(last, previous, spec), now, found)) == 0 {
+	if len(spec.Reasons(c.FollowHosts(last, previous, spec), now, found)) == 0 {
 		return c.keep(ctx, last, previous, spec)
 	}
 	outcome := Outcome{Ran: true}
@@ -42,7 +50,7 @@ func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, 
 	if dropped := last.DroppedHandlers; dropped != nil {
 		outcome.Warnings = append(outcome.Warnings, runner.DroppedHandlers("Their hosts have left, or are other machines now:", dropped))
 	}
-	reasons := Reasons(last, now, found)
+	reasons := spec.Reasons(last, now, found)
 	selected := selectHosts(last, reasons, spec.RerunHosts)
 
 	last.PlannedRun = describeRun(last, spec, reasons)
@@ -50,6 +58,11 @@ func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, 
 	last.Memory.Removals = c.runOnHostRemoved(ctx, last, spec, &outcome)
 	if outcome.Failure != nil {
 		return failedBeforeRun(last, outcome.Failure), outcome
+	}
+	if selected.needsNoPlaybook() {
+		last = last.withFollowedResults(now)
+		last.Memory = last.Memory.passedOver(now)
+		return last, outcome
 	}
 
 	run := selected.runSpec(last, spec, now)
@@ -64,6 +77,9 @@ func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, 
 		return failedBeforeRun(last, outcome.Failure), outcome
 	}
 	result := c.Runner.Run(ctx, run)
+	if wider, isWider := selected.widerAfter(last, result); isWider {
+		selected, result = wider, c.runWider(ctx, run, wider, result)
+	}
 	c.explainMissingFiles(result, reasons)
 	files, err := started.After(c.fileUses(spec, selected, result), last.Memory.Files)
 	if err != nil && result.Failure == nil {
@@ -101,6 +117,9 @@ func failedBeforeRun(last Record, failure *report.Failure) Record {
 // keep takes up a configuration that calls for no run. It leaves the results as they are, as the plan said.
 func (c Converger) keep(ctx context.Context, last Record, previous, spec Spec) (Record, Outcome) {
 	last.ChangedFiles, last.Drift = nil, nil
+	if followed := c.FollowHosts(last, previous, spec); spec.RerunHosts == NewHosts && followed.Phase() == Tracked {
+		last.Memory = followed.Memory.passedOver(spec.Digests())
+	}
 	layout := c.layout(last, previous, spec)
 	if last.Phase() == Tracked {
 		var err error
@@ -124,7 +143,9 @@ func (c Converger) keep(ctx context.Context, last Record, previous, spec Spec) (
 	if err != nil {
 		result.Warnings = append(result.Warnings, report.Warning{Summary: filesNotTracked, Detail: err.Error()})
 	}
+	result.Hosts = nil // All count as configured, though none has had a task.
 	last.Memory = selection{}.remember(Memory{}, spec.Digests(), result)
+	last.Memory.Ties, last.Memory.KnowsTies = nil, false
 	last.Memory.Files, last.Memory.InventoryDir = files, c.inventoryDirKey(last, spec)
 	return last, Outcome{Warnings: result.Warnings}
 }

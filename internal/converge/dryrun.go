@@ -39,6 +39,17 @@ func (c Converger) dryRunSpec(last Record, previous, spec Spec, reasons []Reason
 	return run
 }
 
+// WriteReplay writes the folder that TF_ANSIBLE_REPLAY asks for, if it does, for a run on all hosts.
+// spec is the configuration that state holds.
+func (c Converger) WriteReplay(ctx context.Context, last Record, spec Spec) error {
+	if !c.Runner.WantsReplay() || last.Phase() == Adopted {
+		return nil
+	}
+	run := selection{}.runSpec(last, spec, spec.Digests())
+	run.Earlier = c.earlier(last, spec, spec)
+	return c.Runner.WriteReplay(ctx, run)
+}
+
 // CheckSyntax loads the playbook, and contacts no host.
 func (c Converger) CheckSyntax(ctx context.Context, spec Spec) runner.Result {
 	run := spec.Run

@@ -21,7 +21,7 @@ func (c Converger) ChangedFiles(last Record, previous, spec Spec) []track.Change
 	if last.Phase() != Tracked {
 		return nil
 	}
-	return last.Memory.Files.Changed(c.layout(last, previous, spec))
+	return c.markTies(last.Memory.Files.Changed(c.layout(last, previous, spec)))
 }
 
 // NotIgnored leaves out the changes that ignore_files or ignore_vars matches.
@@ -88,10 +88,14 @@ func (c Converger) explainMissingFiles(result runner.Result, reasons []Reason) {
 func (c Converger) fileUses(spec Spec, selected selection, result runner.Result) track.Run {
 	run := spec.Run
 	isTagged := len(run.Options.Tags)+len(run.Options.SkipTags)+len(c.environment(spec).Tags) > 0
-	return track.Run{
-		Uses: result.Files, Failed: result.Failure != nil, SkippedHosts: slices.Collect(maps.Keys(selected.skip)),
-		Partial: isTagged || len(run.Limit) > 0 || len(result.Due) > 0,
+	uses := track.Run{
+		Uses: result.Files, Failed: result.Failure != nil,
+		Partial: isTagged || len(run.Limit) > 0 || len(result.Due) > 0 || selected.partial(),
 	}
+	if selected.mode != NewHosts { // There, no change waits for the hosts that were left out.
+		uses.SkippedHosts = slices.Collect(maps.Keys(selected.skip))
+	}
+	return uses
 }
 
 func (c Converger) environment(spec Spec) track.Environment {

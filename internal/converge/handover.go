@@ -105,6 +105,19 @@ func (h *Handover) inherit(own scope) Record {
 	return inherited
 }
 
+// failedFirstRun returns the deleted resource that a new one retries, if there is one.
+func (h *Handover) failedFirstRun(own scope) (deletion, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, old := range h.deleted {
+		isOnSameHosts := len(old.scope.sharedWith(own)) > 0 || sameUndeclaredHosts(old.scope, own)
+		if old.record.failedFirstRun() && old.scope.spec.Run.Label() == own.spec.Run.Label() && isOnSameHosts {
+			return old, true
+		}
+	}
+	return deletion{}, false
+}
+
 func sameUndeclaredHosts(a, b scope) bool {
 	x, y := a.spec.Run, b.spec.Run
 	return a.hasUndeclared && b.hasUndeclared && slices.Equal(x.InventoryFiles, y.InventoryFiles) &&

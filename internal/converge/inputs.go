@@ -56,6 +56,7 @@ var Inputs = map[string]Input{
 	"secret_vars_wo_version":   reruns(func(s Spec) any { return s.WriteOnlyVersion }),
 	"triggers":                 reruns(triggers),
 	"controller":               reruns(image),
+	"output_files":             reruns(func(s Spec) any { return s.Run.OutputFiles }),
 	"extra_vars": {Effect: Reruns, add: func(set fingerprint.Set, name string, s Spec) {
 		set.AddVars(name, s.Run.ExtraVars)
 	}},
@@ -83,7 +84,9 @@ var Inputs = map[string]Input{
 	"secret_vars_wo": {}, "vault_passwords": {}, "vault_passwords_wo": {}, "vault_password_file": {},
 	"forks": {}, "slices": {}, "verbosity": {}, "diff_mode": {}, "force_handlers": {},
 	"on_failure": {}, "on_unreachable": {}, "retries": {}, "retry_delay": {}, "allow_no_hosts": {},
-	"rerun_hosts": {}, "preview": {}, "stable_outputs": {}, "record_results": {},
+	"preview": {}, "stable_outputs": {}, "record_results": {},
+	// Under "new", hosts miss changes, so leaving that value reruns.
+	"rerun_hosts": {add: func(set fingerprint.Set, name string, s Spec) { set.Add(name, s.RerunHosts == NewHosts) }},
 }
 
 // image returns the one attribute of a controller block that reruns.

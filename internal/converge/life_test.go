@@ -173,7 +173,7 @@ func TestUpdate_namesTheFilesThatChangedSinceThePlan(t *testing.T) {
 func TestUpdate_adoptsWithoutRunningAndChecksWithoutChanging(t *testing.T) {
 	l, spec := newLife(t), siteOf("a")
 	l.record = Adopt(time.Now())
-	if outcome := l.update(spec, Approved{}); outcome.Ran || l.record.Phase() != Tracked || len(Reasons(l.record, spec.Digests(), Findings{})) > 0 {
+	if outcome := l.update(spec, Approved{}); outcome.Ran || l.record.Phase() != Tracked || len(spec.Reasons(l.record, spec.Digests(), Findings{})) > 0 {
 		t.Errorf("got %+v and %+v", outcome, l.record)
 	}
 	l.CheckSyntax(t.Context(), spec)

@@ -72,6 +72,9 @@ func (c Converger) FollowHosts(last Record, previous, spec Spec) Record {
 }
 
 func (c Converger) followHosts(last Record, previous, spec Spec, otherKey map[string]bool) Record {
+	if spec.RerunHosts == NewHosts && last.Phase() == Tainted && last.failedFirstRun() {
+		last = last.withFinishedHosts(previous)
+	}
 	if last.Phase() != Tracked {
 		return last
 	}
@@ -114,6 +117,8 @@ func (h hostChanges) followMemory(hosts []HostMemory) []HostMemory {
 			host.Name, host.RenamedFrom = newName, host.Name
 		} else if isNewName[host.Name] {
 			continue
+		} else if _, wasDeclared := h.before.ByName[host.Name]; wasDeclared && h.nameNow(host.Name) == "" {
+			host.IsNewMachine = true
 		}
 		followed = append(followed, host)
 	}

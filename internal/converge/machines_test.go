@@ -54,7 +54,7 @@ func TestFollowHosts(t *testing.T) {
 			follow = append(follow, n.Host+":"+n.Name)
 		}
 		_, leaves, _ := strings.Cut(describeRemovals(next, spec), ", on ")
-		got := []string{Describe(Reasons(next, spec.Digests(), Findings{})), strings.TrimSuffix(leaves, "."), strings.Join(follow, " ")}
+		got := []string{Describe(spec.Reasons(next, spec.Digests(), Findings{})), strings.TrimSuffix(leaves, "."), strings.Join(follow, " ")}
 		if !slices.Equal(got, []string{c.reasons, c.leaves, c.follow}) {
 			t.Errorf("from %s to %s: %q", c.before, c.after, got)
 		}

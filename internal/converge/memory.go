@@ -37,6 +37,9 @@ type Memory struct {
 	Given []byte `json:"given,omitempty"`
 	// HadWriteOnly says that some run had write-only values.
 	HadWriteOnly bool `json:"had_write_only,omitempty"`
+	// Ties are what binds hosts together in the playbook. KnowsTies says that a run on all hosts has shown them.
+	Ties      []job.Tie `json:"ties,omitempty"`
+	KnowsTies bool      `json:"knows_ties,omitempty"`
 	// InventoryDir is the key, from package paths, of the inventory_dir that the hosts have had.
 	InventoryDir string `json:"inventory_dir,omitempty"`
 }
@@ -49,6 +52,10 @@ type HostMemory struct {
 	Known  bool                `json:"known,omitempty"`
 	// Current is cleared when a run targets the host, and set when the host finishes.
 	Current bool `json:"current,omitempty"`
+	// IsNewMachine says that the name stands for another machine than the one that last finished.
+	IsNewMachine bool `json:"new_machine,omitempty"`
+	// NeverSelected says that no run has had a task for it, because of the limit or the plays' hosts.
+	NeverSelected bool `json:"never_selected,omitempty"`
 	// RenamedFrom is its earlier name, until it has finished a run under this one.
 	RenamedFrom string `json:"renamed_from,omitempty"`
 }

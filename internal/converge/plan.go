@@ -65,7 +65,7 @@ type Plan struct {
 func Decide(s Situation) Plan {
 	now := s.Spec.Digests()
 	if phase := s.Last.Phase(); phase == New || phase == Tainted {
-		plan := Plan{Runs: true, Reasons: Reasons(s.Last, now, Findings{})}
+		plan := Plan{Runs: true, Reasons: s.Spec.Reasons(s.Last, now, Findings{})}
 		if !s.Unknown.HostSet {
 			plan.PlannedRun = describeRun(s.Last, s.Spec, plan.Reasons)
 		}
@@ -73,7 +73,7 @@ func Decide(s Situation) Plan {
 	}
 
 	found, fromState := s.findings(now)
-	plan := Plan{Reasons: Reasons(s.Last, now, found)}
+	plan := Plan{Reasons: s.Spec.Reasons(s.Last, now, found)}
 	undecided := s.Last.Phase() == Tracked && s.hasUnknownInput()
 	plan.Runs = len(plan.Reasons) > 0 || undecided
 	if !plan.Runs {
@@ -81,7 +81,7 @@ func Decide(s Situation) Plan {
 	}
 	hostsComeOrGo := hasCause(plan.Reasons, HostAdded, HostRemoved, HostRenamed)
 	// A machine that is not known yet may turn out to be one that another host has left.
-	mayBeRename := len(s.Unknown.Machines) > 0 && hasCause(plan.Reasons, HostRemoved, HostRenamed, HostChanged)
+	mayBeRename := len(s.Unknown.Machines) > 0 && hasCause(plan.Reasons, HostRemoved, HostRenamed, HostChanged, NewMachine)
 	repeatable := fromState && !undecided && !s.Unknown.HostSet && !mayBeRename
 	if repeatable && !s.Unknown.Selection {
 		plan.PlannedRun = describeRun(s.Last, s.Spec, plan.Reasons)
@@ -95,7 +95,9 @@ func Decide(s Situation) Plan {
 	replaced := s.replacedMachines(now)
 	hadOtherMachine := func(host HostMemory) bool { return host.Known && replaced[host.Name] && host.RenamedFrom == "" }
 	hasSucceeded := s.Last.Phase() == Tracked && !s.Last.SucceededAt.IsZero()
-	plan.KeepsOutputs = s.Spec.StableOutputs && hasSucceeded && !slices.ContainsFunc(s.Last.Memory.Hosts, hadOtherMachine)
+	hasSameOutputs := !slices.Contains(subjects(plan.Reasons, InputChanged), "output_files") &&
+		!slices.ContainsFunc(s.Last.Memory.Hosts, hadOtherMachine)
+	plan.KeepsOutputs = s.Spec.StableOutputs && hasSucceeded && hasSameOutputs
 	plan.KeepsHostOutputs = plan.KeepsOutputs && !hostsComeOrGo && len(replaced) == 0
 
 	// If the second plan finds no reason to run, it gives the stored map, whose keys must then be those planned here.
@@ -112,7 +114,7 @@ func Decide(s Situation) Plan {
 // withUnknown adds a reason for each unknown value that may turn out to have changed.
 func (s Situation) withUnknown(reasons []Reason) []Reason {
 	reasons = slices.Clone(reasons)
-	if s.Unknown.Shared || s.Unknown.Selection {
+	if s.Unknown.Shared && s.Spec.RerunHosts != NewHosts || s.Unknown.Selection {
 		reasons = append(reasons, Reason{Cause: InputChanged})
 	}
 	for name := range s.Unknown.Hosts {
@@ -135,7 +137,7 @@ func (s Situation) findings(now fingerprint.Set) (found Findings, fromState bool
 	if s.Spec.Run.Playbook.Content != s.Previous.Run.Playbook.Content {
 		found.Files = append(slices.Clone(found.Files), track.Change{Path: "playbook_content"})
 	}
-	if s.Call.Refreshed || len(Reasons(s.Last, now, found)) > 0 {
+	if s.Call.Refreshed || len(s.Spec.Reasons(s.Last, now, found)) > 0 {
 		return found, true
 	}
 	found.Files = slices.DeleteFunc(slices.Clone(s.ChangedNow()), s.cameAfterThePlan)
@@ -150,8 +152,9 @@ func (s Situation) cameAfterThePlan(change track.Change) bool {
 
 // hasUnknownInput tells whether the reasons depend on an unknown value. A host that is added runs whatever its values are.
 func (s Situation) hasUnknownInput() bool {
-	return s.Unknown.Shared || s.Unknown.HostSet ||
-		slices.ContainsFunc(s.Last.Memory.Hosts, func(host HostMemory) bool { return host.Known && s.Unknown.Hosts[host.Name] })
+	return s.Unknown.Shared || s.Unknown.HostSet || slices.ContainsFunc(s.Last.Memory.Hosts, func(host HostMemory) bool {
+		return host.Known && s.Unknown.Hosts[host.Name]
+	})
 }
 
 // machineInputs are the digests of a host that say which machine it is.

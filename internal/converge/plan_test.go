@@ -112,9 +112,9 @@ func TestRefresh_isStoredWithEachSetOfHostsOnce(t *testing.T) {
 	}
 }
 
-func TestIsRequested(t *testing.T) {
+func TestLists(t *testing.T) {
 	for value, want := range map[string]bool{"site": true, "db, Site\r": true, "ALL": true, "sites": false, ",": false} {
-		if got := IsRequested(value, "site"); got != want {
+		if got := Lists(value, AllRuns, "site"); got != want {
 			t.Errorf("%q gave %v", value, got)
 		}
 	}

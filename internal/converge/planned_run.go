@@ -7,6 +7,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
 // mostNamedHosts keeps planned_run short, however many hosts there are.
@@ -35,11 +36,18 @@ func describeRemovals(last Record, spec Spec) string {
 	return "on_host_removed runs first, on " + report.List(leaving, mostNamedHosts) + "."
 }
 
-// describeHosts says in a sentence which hosts a run is on.
+// describeHosts says which hosts a run is on, and why if those are more than its reasons name.
 func describeHosts(last Record, spec Spec, reasons []Reason) string {
-	run, selected := spec.Run, selectHosts(last, reasons, spec.RerunHosts)
+	selected := selectHosts(last, reasons, spec.RerunHosts)
+	if selected.needsNoPlaybook() {
+		return "The playbook runs on no host."
+	}
+	return strings.TrimSpace(describeSelection(last, spec.Run, selected) + " " + selected.whyWider)
+}
+
+func describeSelection(last Record, run runner.Spec, selected selection) string {
 	known := run.Inventory.HostNames()
-	hasOtherSources := len(run.InventoryFiles)+len(run.InventoryTexts) > 0 || run.UseConfiguredInventory
+	hasOtherSources := run.HasUndeclaredSources()
 	if selected.partial() {
 		known = slices.Concat(known, last.Memory.Others, last.Memory.Due)
 	}

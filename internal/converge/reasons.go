@@ -25,6 +25,7 @@ const (
 	Reordered       Cause = "the order of the hosts changed"
 	HostAdded       Cause = "added host"
 	HostChanged     Cause = "changed host"
+	NewMachine      Cause = "new machine of"
 	Drifted         Cause = "drifted host"
 	NotChecked      Cause = "no check for drift on"
 	Unfinished      Cause = "unfinished host"
@@ -40,6 +41,8 @@ type Reason struct {
 	Hosts []string
 	// Why says why a file counts as changed, if that is not plain.
 	Why string
+	// Tie names what in a changed file ties hosts together.
+	Tie string
 }
 
 // Findings is what is known beyond state and configuration.
@@ -49,8 +52,17 @@ type Findings struct {
 	Requested bool
 }
 
-// Reasons lists why the playbook must run again; none means it must not.
-func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
+// Reasons lists why the playbook must run again; none means it must not. now holds the spec's digests.
+func (s Spec) Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
+	reasons := changesSince(last, now, found)
+	if s.RerunHosts == NewHosts {
+		return forNewHosts(reasons, last, s)
+	}
+	return reasons
+}
+
+// changesSince lists all that differs from the last run, and what that run left undone.
+func changesSince(last Record, now fingerprint.Set, found Findings) []Reason {
 	var reasons []Reason
 	if found.Requested {
 		reasons = append(reasons, Reason{Cause: Requested})
@@ -74,7 +86,7 @@ func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
 		if change.Variable != "" {
 			forAll(VariableChanged, change.Variable)
 		} else {
-			reasons = append(reasons, Reason{FileChanged, change.Path, change.Hosts, change.Why})
+			reasons = append(reasons, Reason{FileChanged, change.Path, change.Hosts, change.Why, change.Tie})
 		}
 	}
 	known, kept := memory.hosts(), []string{}
@@ -125,6 +137,9 @@ func Reasons(last Record, now fingerprint.Set, found Findings) []Reason {
 	}
 	return reasons
 }
+
+// ChangedFilesIn returns the attribute changed_files.
+func ChangedFilesIn(reasons []Reason) []string { return subjects(reasons, FileChanged) }
 
 func hasCause(reasons []Reason, causes ...Cause) bool {
 	return slices.ContainsFunc(reasons, func(r Reason) bool { return slices.Contains(causes, r.Cause) })

@@ -63,7 +63,7 @@ func TestReasons(t *testing.T) {
 			spec := specOf("a", "b")
 			last := Record{Results: Results{Status: "ok"}, Memory: selection{}.remember(Memory{}, spec.Digests(), runner.Result{})}
 			c.change(&spec, &last)
-			reasons := Reasons(last, spec.Digests(), Findings{Files: c.files})
+			reasons := spec.Reasons(last, spec.Digests(), Findings{Files: c.files})
 			if got := Describe(reasons); got != c.want {
 				t.Fatalf("reasons = %q, want %q", got, c.want)
 			}
@@ -88,7 +88,7 @@ func TestReasons_emptyPlanMeansEveryHostFinishedWithTheCurrentInputs(t *testing.
 			if file != recordedFile {
 				found.Files = []track.Change{{Path: "site.yml"}}
 			}
-			return Reasons(last, spec.Digests(), found)
+			return spec.Reasons(last, spec.Digests(), found)
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"edit a variable": func(t *rapid.T) { spec.Run.ExtraVars = inventory.Vars{"port": value.Draw(t, "port")} },

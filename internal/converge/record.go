@@ -43,7 +43,7 @@ type Results struct {
 // Status is the attribute status, of a run or of a host: one of the runner's, or StatusAdopted.
 type Status string
 
-// StatusAdopted is that of a resource which was moved from another type, and has not run yet.
+// StatusAdopted is that of a resource which was imported or moved from another type, and has not run yet.
 const StatusAdopted Status = "adopted"
 
 // Failed tells whether a run or a host ended in some way other than success.
@@ -65,7 +65,7 @@ func ResultsOf(r runner.Result) Results {
 	results := Results{
 		Status: Status(r.Status), Summary: r.Summary(), StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 		AnsibleVersion: r.AnsibleVersion, LogFile: r.LogFile, ChangedTasks: r.ChangedTasks, Outputs: r.Outputs,
-		Hosts: map[string]HostResult{}, HostKeys: map[string]string{},
+		Hosts: map[string]HostResult{}, HostKeys: hostKeys(r.Pins),
 	}
 	for name, host := range r.Hosts {
 		results.Hosts[name] = HostResult{Status(host.Status), host.Counts}
@@ -73,12 +73,17 @@ func ResultsOf(r runner.Result) Results {
 	for _, failure := range r.Failures {
 		results.Failures = append(results.Failures, Failure{failure.Host, failure.Task, failure.Message})
 	}
-	for name := range r.Pins {
-		if first, _, _ := strings.Cut(r.Pins.Keys(name), "\n"); first != "" {
-			results.HostKeys[name] = first
+	return results
+}
+
+func hostKeys(pins job.Pins) map[string]string {
+	keys := map[string]string{}
+	for name := range pins {
+		if first, _, _ := strings.Cut(pins.Keys(name), "\n"); first != "" {
+			keys[name] = first
 		}
 	}
-	return results
+	return keys
 }
 
 // Phase is how far a resource has come.
@@ -88,7 +93,8 @@ type Phase int
 const (
 	// New has not run.
 	New Phase = iota
-	// Adopted was moved from another type. The next apply takes its hosts as configured with the inputs that it has then.
+	// Adopted was imported, or moved from another type. The next apply takes its hosts as configured with the inputs
+	// that it has then.
 	Adopted
 	// Tainted has run, but has no Memory: Terraform is about to replace it.
 	Tainted

@@ -17,13 +17,16 @@ type Refresh struct {
 	Findings
 	// ForSavedPlan says that the refresh was for `plan -out`.
 	ForSavedPlan bool
+	// DriftRequested says that TF_ANSIBLE_DRIFT named the run.
+	DriftRequested bool
 }
 
 // storedRefresh is the JSON of a Refresh. It names each set of hosts once, however many files they share.
 type storedRefresh struct {
-	Files        []filesOfHosts `json:"files,omitempty"`
-	Requested    bool           `json:"requested,omitempty"`
-	ForSavedPlan bool           `json:"for_saved_plan,omitempty"`
+	Files          []filesOfHosts `json:"files,omitempty"`
+	Requested      bool           `json:"requested,omitempty"`
+	ForSavedPlan   bool           `json:"for_saved_plan,omitempty"`
+	DriftRequested bool           `json:"drift_requested,omitempty"`
 }
 
 type filesOfHosts struct {
@@ -33,10 +36,10 @@ type filesOfHosts struct {
 
 // Encode returns the refresh as JSON, or nil if there is nothing to keep.
 func (r Refresh) Encode() ([]byte, error) {
-	if len(r.Files) == 0 && !r.Requested && !r.ForSavedPlan {
+	if len(r.Files) == 0 && !r.Requested && !r.ForSavedPlan && !r.DriftRequested {
 		return nil, nil
 	}
-	stored := storedRefresh{Requested: r.Requested, ForSavedPlan: r.ForSavedPlan}
+	stored := storedRefresh{Requested: r.Requested, ForSavedPlan: r.ForSavedPlan, DriftRequested: r.DriftRequested}
 	for _, change := range r.Files {
 		i := slices.IndexFunc(stored.Files, func(group filesOfHosts) bool {
 			return (group.Hosts == nil) == (change.Hosts == nil) && slices.Equal(group.Hosts, change.Hosts)
@@ -57,7 +60,8 @@ func DecodeRefresh(encoded []byte) (Refresh, error) {
 		return Refresh{}, nil
 	}
 	err := json.Unmarshal(encoded, &stored)
-	r := Refresh{Findings: Findings{Requested: stored.Requested}, ForSavedPlan: stored.ForSavedPlan}
+	r := Refresh{ForSavedPlan: stored.ForSavedPlan, DriftRequested: stored.DriftRequested}
+	r.Requested = stored.Requested
 	for _, group := range stored.Files {
 		for _, change := range group.Files {
 			change.Hosts = group.Hosts
@@ -117,15 +121,4 @@ func Paths(changes []track.Change) []string {
 		all = append(all, change.Path)
 	}
 	return all
-}
-
-// RerunVariable names the runs that are to run once more.
-const RerunVariable = "TF_ANSIBLE_RERUN"
-
-// IsRequested tells whether the value of RerunVariable names a run.
-func IsRequested(value, name string) bool {
-	return slices.ContainsFunc(strings.Split(value, ","), func(listed string) bool {
-		listed = strings.TrimSpace(listed)
-		return strings.EqualFold(listed, "all") || strings.EqualFold(listed, strings.TrimSpace(name))
-	})
 }

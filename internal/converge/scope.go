@@ -20,10 +20,10 @@ type scope struct {
 
 func (c Converger) scopeOf(spec Spec) scope {
 	run := spec.Run
-	hosts, otherSources := run.Inventory.HostNames(), len(run.InventoryFiles)+len(run.InventoryTexts)
+	hosts := run.Inventory.HostNames()
 	return scope{
 		spec: spec, machines: run.Inventory.Machines(c.Runner.Port(run)), hosts: hosts,
-		hasUndeclared: len(hosts) == 0 || otherSources > 0 || run.UseConfiguredInventory,
+		hasUndeclared: len(hosts) == 0 || run.HasUndeclaredSources(),
 	}
 }
 

@@ -12,14 +12,17 @@ import (
 // selection is why a run takes place, and which hosts it leaves out.
 type selection struct {
 	reasons []Reason
+	mode    RerunHosts
 	skip    map[string]bool
+	// whyWider says in a sentence why it has more hosts than the reasons name.
+	whyWider string
 }
 
 // selectHosts applies rerun_hosts. It starts from all hosts, and leaves out only those that are known to be configured.
 func selectHosts(last Record, reasons []Reason, mode RerunHosts) selection {
-	s := selection{reasons: reasons, skip: map[string]bool{}}
-	needsAll := func(r Reason) bool { return r.Hosts == nil || r.Cause == FileChanged && mode != AffectedHosts }
-	mayNarrow := (mode == ChangedHosts || mode == AffectedHosts) && !last.lacksGiven()
+	s := selection{reasons: reasons, mode: mode, skip: map[string]bool{}}
+	needsAll := func(r Reason) bool { return r.Hosts == nil || r.Cause == FileChanged && mode == ChangedHosts }
+	mayNarrow := mode == NewHosts || (mode == ChangedHosts || mode == AffectedHosts) && !last.lacksGiven()
 	if !mayNarrow || len(reasons) == 0 || slices.ContainsFunc(reasons, needsAll) {
 		return s
 	}
@@ -34,11 +37,16 @@ func selectHosts(last Record, reasons []Reason, mode RerunHosts) selection {
 			delete(s.skip, name)
 		}
 	}
+	if mode == AffectedHosts {
+		s.widen(last.Memory)
+	}
 	return s
 }
 
 // partial tells whether the run leaves out some hosts.
 func (s selection) partial() bool { return len(s.skip) > 0 }
+
+func (s selection) skipped() []string { return slices.Sorted(maps.Keys(s.skip)) }
 
 // runSpec returns the run of the main playbook.
 func (s selection) runSpec(last Record, spec Spec, now fingerprint.Set) runner.Spec {
@@ -55,14 +63,18 @@ func (s selection) runSpec(last Record, spec Spec, now fingerprint.Set) runner.S
 		run.TerraformRun.AddedHosts = now.Order
 	}
 	if s.partial() {
-		run.SkipHosts = slices.Sorted(maps.Keys(s.skip))
+		run.SkipHosts = s.skipped()
+	}
+	if s.partial() && s.mode != AffectedHosts {
+		hosts := slices.Concat(now.Order, last.Memory.Others, last.Memory.Due, []string{"localhost"})
+		run.LimitedTo = slices.DeleteFunc(hosts, func(name string) bool { return s.skip[name] })
 	}
 	return run
 }
 
 // changedHosts returns terraform_run.changed_hosts, in which a new name is a change.
 func changedHosts(memory Memory, reasons []Reason) []string {
-	changed := subjects(reasons, HostChanged)
+	changed := append(subjects(reasons, HostChanged), subjects(reasons, NewMachine)...)
 	for _, host := range memory.Hosts {
 		if host.RenamedFrom != "" && !slices.Contains(changed, host.Name) {
 			changed = append(changed, host.Name)
@@ -77,7 +89,8 @@ func (s selection) remember(last Memory, now fingerprint.Set, result runner.Resu
 		Version: formatVersion, Runs: last.Runs, Shared: now.Shared, Removals: last.Removals, Pins: job.Pins{},
 		Given: packGiven(result.Given), HadWriteOnly: last.HadWriteOnly,
 	}
-	if s.partial() {
+	next.Ties, next.KnowsTies = s.tiesAfter(last, result)
+	if s.partial() && s.mode != NewHosts {
 		// The skipped hosts have not seen the newest values of ignored variables.
 		next.Shared = last.Shared
 	}
@@ -90,7 +103,11 @@ func (s selection) remember(last Memory, now fingerprint.Set, result runner.Resu
 			host.Current = result.Finished[name] || succeeded && !result.Due[name]
 		}
 		if host.Current && !s.skip[name] {
-			host = HostMemory{Name: name, Inputs: now.Hosts[name], Known: true, Current: true}
+			hadATask := host.Known && !host.NeverSelected && !host.IsNewMachine || result.Hosts[name].Status != runner.NotRun
+			host = HostMemory{Name: name, Inputs: now.Hosts[name], Known: true, Current: true, NeverSelected: !hadATask}
+		}
+		if s.skip[name] && s.mode == NewHosts {
+			host.Inputs, host.RenamedFrom = now.Hosts[name], ""
 		}
 		next.Hosts = append(next.Hosts, host)
 		if pins, ok := result.Pins[name]; ok {

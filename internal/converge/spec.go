@@ -27,6 +27,7 @@ const (
 	AllHosts      RerunHosts = "all"
 	ChangedHosts  RerunHosts = "changed"
 	AffectedHosts RerunHosts = "affected"
+	NewHosts      RerunHosts = "new"
 )
 
 // Teardown is a playbook for hosts that are going.

@@ -69,6 +69,10 @@ const (
 	NotGone Kind = "not_gone"
 	// Files holds uses of the controller's files.
 	Files Kind = "files"
+	// Tied holds the Ties in the files that the run read.
+	Tied Kind = "tied"
+	// OutputFile holds the content of the output file Name in Detail, or in Message why it could not be read.
+	OutputFile Kind = "output_file"
 	// End is the last event. It sets Ending. Without it, the attempt has failed.
 	End Kind = "end"
 )
@@ -115,6 +119,7 @@ type Event struct {
 	Handlers []Notification `json:",omitempty"`
 	Pins     []Pin          `json:",omitempty"`
 	Files    []FileUse      `json:",omitempty"`
+	Ties     []Tie          `json:",omitempty"`
 	Ending   Ending         `json:",omitzero"`
 }
 

@@ -64,6 +64,8 @@ type Job struct {
 
 	Transfer Transfer
 
+	// OutputFiles are what the purpose ReadOutputFiles reads, by name. The controller makes its playbook.
+	OutputFiles map[string]HostFile
 	// Vault is what the purpose Decrypt decrypts.
 	Vault Vault
 }
@@ -84,6 +86,16 @@ type Inventory struct {
 	Machines    map[string]Machine
 	NewMachines []string
 }
+
+// HostFile is an entry of output_files. Without Become, the run's applies.
+type HostFile struct {
+	Host   string `json:"host"`
+	Path   string `json:"path"`
+	Become *bool  `json:"become,omitempty"`
+}
+
+// MaxOutputFileBytes is the most that one of them may hold.
+const MaxOutputFileBytes = 1 << 20
 
 // Vars is one source of extra variables: a file of the user's, or values from Terraform under a name.
 type Vars struct {

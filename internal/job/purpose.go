@@ -13,6 +13,8 @@ const (
 	Teardown Purpose = "teardown"
 	// CheckKeys logs in to renamed hosts, to see whether they are the same machines.
 	CheckKeys Purpose = "check keys"
+	// ReadOutputFiles reads output_files, after the playbook.
+	ReadOutputFiles Purpose = "read output files"
 	// DiscoverFiles finds the files that a playbook would read, for hosts that are adopted.
 	DiscoverFiles Purpose = "discover files"
 	// CheckSyntax loads a playbook, for the provider's strict.
@@ -40,16 +42,23 @@ type Policy struct {
 	IgnoresTags bool
 	// Retries applies retries.
 	Retries bool
+	// IsSummarized gives the run a section in the summary of a GitHub job.
+	IsSummarized bool
 }
 
 var policies = map[Purpose]Policy{
-	Apply:         {RunsTasks: true, WaitsForHosts: true, StopsOnRefusedKey: true, NeedsATask: true, Retries: true},
-	Check:         {RunsTasks: true, CheckMode: true, SkipsUnreachable: true},
-	Teardown:      {RunsTasks: true, SkipsUnreachable: true, OnlyIfGone: true, IgnoresTags: true, Retries: true},
-	CheckKeys:     {RunsTasks: true, WaitsForHosts: true, SkipsUnreachable: true, IgnoresTags: true},
-	DiscoverFiles: {},
-	CheckSyntax:   {},
-	Decrypt:       {},
+	Apply: {
+		RunsTasks: true, WaitsForHosts: true, StopsOnRefusedKey: true, NeedsATask: true, Retries: true, IsSummarized: true,
+	},
+	Check: {RunsTasks: true, CheckMode: true, SkipsUnreachable: true, IsSummarized: true},
+	Teardown: {
+		RunsTasks: true, SkipsUnreachable: true, OnlyIfGone: true, IgnoresTags: true, Retries: true, IsSummarized: true,
+	},
+	ReadOutputFiles: {RunsTasks: true, WaitsForHosts: true, IgnoresTags: true},
+	CheckKeys:       {RunsTasks: true, WaitsForHosts: true, SkipsUnreachable: true, IgnoresTags: true},
+	DiscoverFiles:   {},
+	CheckSyntax:     {},
+	Decrypt:         {},
 }
 
 // Policy returns the purpose's row of the table.

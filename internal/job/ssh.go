@@ -27,6 +27,8 @@ type SSH struct {
 	WaitTimeout      time.Duration
 	WaitForCloudInit bool
 	Bastion          Bastion
+	// ProxyCommand holds words with the tokens %h, %p, %r and %%.
+	ProxyCommand []string
 	// Hosts holds the declared hosts, and Pins what is known of those that were reached before.
 	Hosts map[string]Host
 	Pins  Pins

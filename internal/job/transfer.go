@@ -54,6 +54,8 @@ type Transfer struct {
 	Whole, LeftOut []string
 	// Home is the home directory on Terraform's machine, if there is one. HomeConfig is its .ansible.cfg, if that applies.
 	Home, HomeConfig string
+	// Project is as in package paths.
+	Project string
 	// Program starts the controller's own program again.
 	Program string
 	// Agent says that the provider answers AgentChannel.

@@ -16,6 +16,12 @@ type Launcher interface {
 	Start(ctx context.Context, j job.Job, report func(line string)) (Started, error)
 }
 
+// OnThisMachine is a Launcher whose Ansible the user can run too.
+type OnThisMachine interface {
+	// Prepare returns the job with the place of Ansible's programs, which it installs if that is its work.
+	Prepare(ctx context.Context, j job.Job, report func(line string)) (job.Job, error)
+}
+
 // Started is a controller that waits for its job.
 type Started struct {
 	// Closing the Stream ends the controller and waits for it. If the controller failed, Close says why.

@@ -25,9 +25,22 @@ func (l Local) Check(ctx context.Context, j job.Job) error {
 	return ansible.InstallationOf(j).Check(ctx, j.WorkingDir, Inherited().With(j.Env), l.CacheDir)
 }
 
-// Start starts the controller.
-func (l Local) Start(_ context.Context, j job.Job, _ func(string)) (Started, error) {
+// Prepare has nothing to install.
+func (l Local) Prepare(_ context.Context, j job.Job, _ func(string)) (job.Job, error) {
 	j.BinDir, j.CacheDir = cmp.Or(j.BinDir, l.BinDir), l.CacheDir
+	return j, nil
+}
+
+// Start starts the controller.
+func (l Local) Start(ctx context.Context, j job.Job, report func(string)) (Started, error) {
+	return startHere(l.Prepare(ctx, j, report))
+}
+
+// startHere takes the results of Prepare.
+func startHere(j job.Job, err error) (Started, error) {
+	if err != nil {
+		return Started{}, err
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return Started{}, err

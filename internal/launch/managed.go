@@ -20,14 +20,17 @@ func (Managed) Check(_ context.Context, j job.Job) error {
 	return err
 }
 
-// Start installs Ansible unless it is there, and starts the controller.
-func (m Managed) Start(ctx context.Context, j job.Job, report func(string)) (Started, error) {
+// Prepare installs Ansible unless it is there.
+func (m Managed) Prepare(ctx context.Context, j job.Job, report func(string)) (job.Job, error) {
 	env := Inherited().With(j.Env)
 	binDir, err := uv.Installer{Dir: j.Root, Env: env, Report: report}.Install(ctx, m.Requirements)
-	if err != nil {
-		return Started{}, err
-	}
 	// Inventory scripts, password scripts and local commands then find this Python, which may be the only one.
 	j.Env = j.Env.With(job.Env{"PATH": binDir + ":" + env["PATH"]})
-	return Local{BinDir: binDir, CacheDir: m.CacheDir}.Start(ctx, j, report)
+	j.BinDir, j.CacheDir = binDir, m.CacheDir
+	return j, err
+}
+
+// Start starts the controller.
+func (m Managed) Start(ctx context.Context, j job.Job, report func(string)) (Started, error) {
+	return startHere(m.Prepare(ctx, j, report))
 }

@@ -8,8 +8,9 @@ import "slices"
 var (
 	addedToRun = []string{
 		"hosts", "stable_outputs", "record_results", "on_unreachable", "controller", "slices",
-		"planned_run", "summary", "pending_handlers", "handler_notifications",
+		"planned_run", "summary", "pending_handlers", "handler_notifications", "output_files",
 	}
+	addedToSSH       = []string{"proxy_command"}
 	addedToInventory = []string{"hosts"}
 )
 
@@ -26,6 +27,8 @@ func additionsOf[V any](object map[string]V) []string {
 		return addedToRun
 	case has("kind", "json", "host", "group", "host_vars", "group_vars"):
 		return addedToInventory
+	case has("host_key_checking", "wait_for_cloud_init", "bastion"):
+		return addedToSSH
 	}
 	return nil
 }

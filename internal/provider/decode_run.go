@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 )
 
@@ -49,8 +51,10 @@ func readRun(reader *tfvalue.Reader, value any) (*runConfig, diag.Diagnostics) {
 	c.decodeVariables()
 	c.decodeOptions()
 	c.decodeFailure()
+	c.decodeOutputFiles()
 	c.unknown.Shared = c.reader.Unknown
 	c.decodeHosts()
+	c.checkHostsOfOutputFiles()
 	c.unknown.Anything = len(c.unknownInputs(func(string, converge.Input) bool { return true })) > 0
 	c.unknown.Selection = c.input("rerun_hosts").IsUnknown() || c.input("on_host_removed").IsUnknown()
 	ssh := c.input("ssh")
@@ -72,8 +76,12 @@ func (c *runConfig) decodeRerun() {
 	s.Watch = c.input("watch").Strings(notBlank, checkGlob)
 	s.IgnoreFiles = c.input("ignore_files").Strings(notBlank, checkGlob)
 	s.IgnoreVars = c.input("ignore_vars").Strings(notBlank)
-	s.RerunHosts = converge.RerunHosts(c.input("rerun_hosts").OneOf("all", "changed", "affected"))
+	s.RerunHosts = converge.RerunHosts(c.input("rerun_hosts").OneOf("all", "affected", "changed", "new"))
 	s.DetectDrift, c.preview = c.input("detect_drift").True(), c.input("preview").True()
+	if s.DetectDrift && s.RerunHosts == converge.NewHosts {
+		c.input("detect_drift").Fail("Conflicting attributes",
+			errors.New(`with rerun_hosts = "new", nothing could repair the drift; remove one of them`))
+	}
 	s.StableOutputs = c.input("stable_outputs").True()
 	s.RecordFailedOnly = c.input("record_results").OneOf("all", "failed") == "failed"
 	s.OnDestroy, s.OnHostRemoved = decodeTeardown(c.input("on_destroy")), decodeTeardown(c.input("on_host_removed"))
@@ -137,6 +145,33 @@ func (c *runConfig) decodeFailure() {
 	run.RetryDelay = *cmp.Or(c.input("retry_delay").Duration(), new(defaultRetryDelay))
 	for _, operation := range []string{"create", "read", "update", "delete", "invoke", "open"} {
 		c.timeout(operation)
+	}
+}
+
+func (c *runConfig) decodeOutputFiles() {
+	files := map[string]job.HostFile{}
+	for name, entry := range c.input("output_files").Entries() {
+		if strings.TrimSpace(name) == "" || entry.Value == nil {
+			entry.Fail("Invalid value", errors.New("each entry needs a name, a host and a path; remove one that has none"))
+		}
+		files[name] = job.HostFile{
+			Host: entry.Get("host").String(notBlank), Path: entry.Get("path").String(notBlank), Become: entry.Get("become").Bool(),
+		}
+	}
+	c.spec.Run.OutputFiles = files
+}
+
+// checkHostsOfOutputFiles refuses a host that cannot be in the inventory.
+func (c *runConfig) checkHostsOfOutputFiles() {
+	if c.unknown.Shared || c.unknown.HostSet || c.spec.Run.HasUndeclaredSources() {
+		return
+	}
+	for _, entry := range c.input("output_files").Entries() {
+		declared, host := c.spec.Run.Inventory.HostNames(), entry.Get("host")
+		if name := host.String(); name != "" && !slices.Contains(declared, name) && !job.IsLocalhost(name) {
+			host.Fail("Unknown host", fmt.Errorf("no host is named %q; give the name of one of the run's hosts (%s), "+
+				"and not an address or a group", name, cmp.Or(report.List(declared, 6), "it has none")))
+		}
 	}
 }
 

@@ -3,6 +3,8 @@ package provider
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"unicode"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
@@ -21,12 +23,39 @@ func decodeSSH(n tfvalue.Node) runner.SSH {
 		KnownHosts:       n.Get("known_hosts").String(checkKnownHosts),
 		WaitTimeout:      n.Get("wait_timeout").Duration(),
 		WaitForCloudInit: n.Get("wait_for_cloud_init").Bool(),
+		ProxyCommand:     decodeProxyCommand(n),
 		Bastion: runner.Bastion{
 			Login:   decodeLogin(bastion),
 			Address: bastion.Get("address").String(notBlank, inventory.CheckAddress),
 			HostKey: bastion.Get("host_key").String(checkHostKey),
 		},
 	}
+}
+
+func decodeProxyCommand(ssh tfvalue.Node) []string {
+	command := ssh.Get("proxy_command")
+	oneOf(ssh, "bastion", "proxy_command")
+	words, isList := command.Value.([]any)
+	switch {
+	case !isList:
+	case len(words) == 0 || words[0] == "":
+		command.Fail("Invalid value", errors.New("it names no program; start the list with one, or set it to null"))
+	case len(words) == 1 && strings.Contains(fmt.Sprint(words[0]), " %"):
+		command.Fail("Invalid value", errors.New(`no shell splits it; give each word an element of its own, as in ["nc", "%h", "%p"]`))
+	}
+	return command.Strings(checkProxyWord)
+}
+
+var proxyTokens = strings.NewReplacer("%%", "", "%h", "", "%p", "", "%r", "")
+
+func checkProxyWord(word string) error {
+	switch {
+	case strings.ContainsFunc(word, unicode.IsControl):
+		return errors.New("it holds a line break or another control character; remove that, as with trimspace()")
+	case strings.Contains(proxyTokens.Replace(word), "%"):
+		return errors.New("only %h, %p and %r are filled in; write a percent sign as %%")
+	}
+	return nil
 }
 
 func checkKnownHosts(text string) error {

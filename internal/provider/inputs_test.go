@@ -90,6 +90,7 @@ var otherValues = map[string]string{
 	"limit": `["all"]`, "tags": `["all"]`, "skip_tags": `["x"]`, "become": `false`, "become_user": `"x"`, "become_method": `"su"`,
 	"environment": `{"A": "b"}`, "extra_args": `["-v"]`, "extra_vars": `{"a": 1}`, "secret_vars": `{"a": "b"}`,
 	"secret_vars_wo_version": `2`, "triggers": `false`, "controller": `{"image": "other"}`,
+	"output_files": `{"a": {"host": "web-1", "path": "/a"}}`,
 
 	"playbook": `"other.yml"`, "playbook_content": `"[]"`, "working_dir": `"other"`, "var_files": `["a.yml"]`,
 	"inventory_files": `["hosts"]`, "requirements_file": `"requirements.yml"`,

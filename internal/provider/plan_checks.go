@@ -77,8 +77,10 @@ func (r *runResource) checkArguments(config *runConfig) diag.Diagnostics {
 
 // checkRefresh says what a plan without a refresh cannot do.
 func checkRefresh(s converge.Situation) (diags diag.Diagnostics) {
-	if !s.Call.Refreshed && os.Getenv(converge.RerunVariable) != "" {
-		diags.AddWarning("TF_ANSIBLE_RERUN has no effect", "It needs a refresh. Plan without -refresh=false.")
+	for _, variable := range []string{converge.RerunVariable, converge.DriftVariable} {
+		if !s.Call.Refreshed && os.Getenv(variable) != "" {
+			diags.AddWarning(variable+" has no effect", "It needs a refresh. Plan without -refresh=false.")
+		}
 	}
 	if !s.SameFiles || !s.Call.SavesStaleRefresh(s.Refresh) {
 		return diags

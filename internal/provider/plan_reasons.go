@@ -81,7 +81,7 @@ func mayRestOnUnknown(reason converge.Reason, unknown converge.Unknown) bool {
 	switch reason.Cause {
 	case converge.InputChanged:
 		return unknown.Shared || unknown.HostSet
-	case converge.HostChanged:
+	case converge.HostChanged, converge.NewMachine:
 		return unknown.Hosts[reason.Subject]
 	case converge.HostRemoved:
 		return unknown.HostSet

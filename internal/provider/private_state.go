@@ -73,7 +73,7 @@ func (e *engine) decodePrior(ctx context.Context, state tfsdk.State, private pri
 
 // recordFor returns the record as it counts under a new configuration, which may have turned detect_drift off.
 func (p priorRun) recordFor(config *runConfig) converge.Record {
-	if !config.spec.DetectDrift {
+	if !config.spec.DetectDrift && !p.refresh.DriftRequested {
 		p.record.Drift = nil
 	}
 	return p.record

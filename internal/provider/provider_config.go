@@ -101,5 +101,8 @@ func (c providerConfig) newRunner(stop context.Context) (runner.Runner, error) {
 		r.Launcher = launch.Managed{Requirements: c.ansibleVersion, CacheDir: r.CacheDir}
 	}
 	r.Progress, r.Stop = report.ProgressOutput(c.progress, tfcli.Current().JSON), stop
+	if c.progress != report.ProgressOff {
+		r.SummaryFile = os.Getenv(report.SummaryVariable)
+	}
 	return r, nil
 }

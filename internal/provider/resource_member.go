@@ -19,8 +19,8 @@ var _ interface {
 	resource.ResourceWithModifyPlan
 } = (*memberResource)(nil)
 
-// typedKey is in private state once we have written the variables. Until then they are the ansible/ansible
-// provider's, which made a string of each. An upgrader has no private state, so it is ours that is marked.
+// typedKey is in private state if the stored variables have their true types. Up to its release 1.3, the
+// ansible/ansible provider stored each as a string. We cannot mark those, since an upgrader has no private state.
 const typedKey = "typed_variables"
 
 // memberResource is an ansible_host or an ansible_group, whose state the ansible/ansible provider may have written.
@@ -57,11 +57,23 @@ func (r *memberResource) UpgradeState(context.Context) map[int64]resource.StateU
 	}}}
 }
 
+// Read completes what the ansible/ansible provider has written from its release 1.4. That has our schema version and
+// typed variables, so no upgrader is called, but it has no kind.
+func (r *memberResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	if lacksKind(req.State.Raw) {
+		resp.State.Raw = tfvalue.With(r.valueType(ctx), req.State.Raw, map[string]any{"kind": r.kind})
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, typedKey, []byte("true"))...)
+	}
+}
+
+func lacksKind(state tftypes.Value) bool { return tfvalue.Attributes(state)["kind"].IsNull() }
+
 // ModifyPlan keeps the other provider's strings for as long as it would have stored the same.
 func (r *memberResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	r.declarationResource.ModifyPlan(ctx, req, resp)
 	typed, diags := req.Private.GetKey(ctx, typedKey)
-	if resp.Diagnostics.Append(diags...); typed != nil || req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
+	resp.Diagnostics.Append(diags...)
+	if typed != nil || req.Plan.Raw.IsNull() || req.State.Raw.IsNull() || lacksKind(req.State.Raw) {
 		return
 	}
 	planned, stored := variablesOf(req.Plan.Raw), variablesOf(req.State.Raw)
@@ -84,7 +96,7 @@ func (r *memberResource) Create(ctx context.Context, req resource.CreateRequest,
 
 func (r *memberResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	r.declarationResource.Update(ctx, req, resp)
-	if !variablesOf(req.Plan.Raw).Equal(variablesOf(req.State.Raw)) {
+	if lacksKind(req.State.Raw) || !variablesOf(req.Plan.Raw).Equal(variablesOf(req.State.Raw)) {
 		resp.Diagnostics.Append(resp.Private.SetKey(ctx, typedKey, []byte("true"))...)
 	}
 }

@@ -1,8 +1,10 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"time"
 
@@ -21,6 +23,7 @@ var _ interface {
 	resource.ResourceWithValidateConfig
 	resource.ResourceWithModifyPlan
 	resource.ResourceWithMoveState
+	resource.ResourceWithImportState
 } = (*runResource)(nil)
 
 type runResource struct{ *engine }
@@ -62,6 +65,7 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	}
 	record, outcome := r.converger().Create(ctx, config.during("create"))
 	record.Memory.Anchors = r.anchor(config.spec, req.Plan.Raw, req.Plan.Raw)
+	record.PlannedRun = cmp.Or(config.root.Get("planned_run").String(), record.PlannedRun)
 	setState(ctx, &resp.State, req.Plan.Raw, joined(recordAttributes(record), map[string]any{"id": newID()}))
 	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, record.Memory.Encode)...)
 	resp.Diagnostics.Append(outcomeDiagnostics(outcome, config.continueOnFailure, stuckOnRemoval)...)
@@ -135,8 +139,26 @@ func (r *runResource) MoveState(context.Context) []resource.StateMover {
 		// By the type's name alone: OpenTofu shortens the provider's address.
 		switch req.SourceTypeName {
 		case "null_resource", "terraform_data", "ansible_playbook":
-			setState(ctx, &resp.TargetState, tftypes.Value{}, joined(recordAttributes(converge.Adopt(time.Now())),
-				map[string]any{"id": newID(), "host": []any{}, "group": []any{}}))
+			adopt(ctx, &resp.TargetState)
 		}
 	}}}
+}
+
+// importID is the one ID that import takes: there is nothing to look up.
+const importID = "adopt"
+
+// ImportState adopts hosts that were configured by other means.
+func (r *runResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	if !strings.EqualFold(strings.TrimSpace(req.ID), importID) {
+		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("The id is %q. Give %q, which takes the hosts in the "+
+			"resource's configuration as configured, and runs nothing on them.", req.ID, importID))
+		return
+	}
+	adopt(ctx, &resp.State)
+}
+
+// adopt sets a state without inputs. The update that follows takes them from the configuration.
+func adopt(ctx context.Context, state *tfsdk.State) {
+	attributes := map[string]any{"id": newID(), "host": []any{}, "group": []any{}}
+	setState(ctx, state, tftypes.Value{}, joined(recordAttributes(converge.Adopt(time.Now())), attributes))
 }

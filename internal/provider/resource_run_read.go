@@ -4,15 +4,15 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
@@ -26,19 +26,25 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	c, record := r.converger(), prior.record
 	refresh := converge.Refresh{ForSavedPlan: tfcli.Current().SavesPlan}
 	refresh.Files = c.ChangedFiles(record, prior.spec, prior.spec)
-	refresh.Requested, diags = isRequested(prior.spec.Run.Label())
-	resp.Diagnostics.Append(diags...)
+	refresh.Requested = isRequested(converge.RerunVariable, prior, &resp.Diagnostics)
+	refresh.DriftRequested = isRequested(converge.DriftVariable, prior, &resp.Diagnostics)
 	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, refreshKey, refresh.Encode)...)
 
 	found := converge.Findings{Files: c.NotIgnored(refresh.Files, prior.spec), Requested: refresh.Requested}
-	record.ChangedFiles, record.Drift = changedFiles(found.Files), nil
+	record.Drift = nil
+	reasons := prior.spec.Reasons(c.FollowHosts(record, prior.spec, prior.spec), prior.spec.Digests(), found)
+	record.ChangedFiles = converge.ChangedFilesIn(reasons)
 	// When a run is due anyway, check mode would only report its changes as drift.
 	var driftFailure *report.Failure
-	if prior.spec.DetectDrift && !tfcli.Current().Destroys && len(converge.Reasons(record, prior.spec.Digests(), found)) == 0 {
+	wantsCheck := (prior.spec.DetectDrift || refresh.DriftRequested) && record.Phase() == converge.Tracked
+	if wantsCheck && !tfcli.Current().Destroys && len(reasons) == 0 {
 		record.Drift, driftFailure, diags = r.detectDrift(ctx, record, prior.during("read"))
 		resp.Diagnostics.Append(diags...)
 	}
 	r.refreshed.Store(record.ID, driftFailure)
+	if err := c.WriteReplay(ctx, record, prior.spec); err != nil {
+		resp.Diagnostics.AddWarning(runner.ReplayNotWritten, tfvalue.Sentence(err))
+	}
 	setState(ctx, &resp.State, prior.here, joined(prior.held, refreshAttributes(record.ChangedFiles, record.Drift)))
 	resp.Diagnostics.Append(saveHeld(ctx, resp.Private, nil)...)
 	if record.Phase() == converge.Tracked {
@@ -47,20 +53,23 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	}
 }
 
-// changedFiles returns the attribute of that name. planned_run names the environment variables.
-func changedFiles(changes []track.Change) []string {
-	return converge.Paths(slices.DeleteFunc(slices.Clone(changes), func(change track.Change) bool { return change.Variable != "" }))
-}
-
-// isRequested tells whether TF_ANSIBLE_RERUN names a run. The provider cannot know that the variable names none at all,
-// so each run that it does not name says so. The name is in the summary, or Terraform would show only one of the warnings.
-func isRequested(name string) (bool, diag.Diagnostics) {
-	value := strings.TrimSpace(os.Getenv(converge.RerunVariable))
-	if value == "" || converge.IsRequested(value, name) {
-		return value != "", nil
+// isRequested tells whether an environment variable names a run. The provider cannot know that the variable names none
+// at all, so each run that it does not name says so. The name is in the summary, or Terraform would show only one of
+// the warnings.
+func isRequested(variable string, prior priorRun, diags *diag.Diagnostics) bool {
+	value, name := strings.TrimSpace(os.Getenv(variable)), prior.spec.Run.Label()
+	switch {
+	case converge.Lists(value, name, prior.record.ID):
+		return true
+	case converge.Lists(value, converge.AllRuns):
+		// Such a playbook has often locked out the user that a check would log in as.
+		return variable != converge.DriftVariable || prior.spec.RerunHosts != converge.NewHosts
+	case value != "":
+		diags.AddWarning(fmt.Sprintf("%s does not name %q", variable, name), fmt.Sprintf(
+			"The variable is %q. It takes the name or the id of each run, which for this one are %q and %q, "+
+				"and not its Terraform address.", value, name, prior.record.ID))
 	}
-	return false, diag.Diagnostics{diag.NewWarningDiagnostic(fmt.Sprintf("TF_ANSIBLE_RERUN does not name %q", name), fmt.Sprintf(
-		"The variable is %q. It takes the name of each run, which for this one is %q, and not its Terraform address.", value, name))}
+	return false
 }
 
 // detectDrift only warns of a check that failed, since a refresh cannot see whether the plan repairs or removes the run.
@@ -91,5 +100,5 @@ func (r *runResource) checkDrift(s converge.Situation, isEdited bool) diag.Diagn
 	}
 	return diag.Diagnostics{diag.NewErrorDiagnostic("Check for drift could not finish", failure.Detail(
 		"Make the playbook work in check mode: give a task that only reads `check_mode: false`,\n"+
-			"and skip one that cannot work with `when: not ansible_check_mode`. Or turn detect_drift off."))}
+			"and skip one that cannot work with `when: not ansible_check_mode`. Or do not check this run."))}
 }

@@ -10,6 +10,9 @@ import (
 func runSchema(o owner) (attributes, blocks) {
 	all := joined(inventoryAttributes(), playbookAttributes(), runInputs(), secretInputs(o))
 	nested := joined(inventoryBlocks(), blocks{"ssh": sshBlock(o), "controller": controllerBlock(o), "timeouts": timeoutsBlock(o)})
+	if o != forAction {
+		all["output_files"] = outputFilesAttribute()
+	}
 	switch o {
 	case forResource:
 		return joined(all, rerunInputs(), runResults(), resourceResults()), joined(nested, teardownBlocks())
@@ -34,8 +37,8 @@ func playbookAttributes() attributes {
 
 func runInputs() attributes {
 	return attributes{
-		"name": text("The run's name in progress lines, in the log's file name, and for `TF_ANSIBLE_RERUN` and " +
-			"`TF_ANSIBLE_REPLAY`. Defaults to the playbook's base name."),
+		"name": text("The run's name in progress lines, in the log's file name, and for `TF_ANSIBLE_RERUN`, " +
+			"`TF_ANSIBLE_DRIFT` and `TF_ANSIBLE_REPLAY`. Defaults to the playbook's base name."),
 		"working_dir": text("The directory that Ansible runs in, which selects its `ansible.cfg`. " +
 			"The default is the first of these that has an `ansible.cfg`: the playbook's directory, its parent, " +
 			"and Terraform's working directory. If none has, it is the playbook's directory. " +
@@ -84,6 +87,20 @@ func runInputs() attributes {
 	}
 }
 
+func outputFilesAttribute() schema.Attribute {
+	return schema.MapNestedAttribute{
+		Optional: true,
+		MarkdownDescription: "Files to read from the hosts after the playbook, into `sensitive_outputs`: " +
+			"`{ kubeconfig = { host = \"server\", path = \"/etc/rancher/k3s/k3s.yaml\" } }`. " +
+			"Each must be UTF-8 text of at most 1 MB. A rerun that leaves a file's host out keeps its value.",
+		NestedObject: schema.NestedAttributeObject{Attributes: attributes{
+			"host":   requiredText("The host's name in the inventory."),
+			"path":   requiredText("The file's path on that host."),
+			"become": flag("Whether to read it as the user to become. Defaults to the run's `become`."),
+		}},
+	}
+}
+
 func secretInputs(o owner) attributes {
 	secretVars := func(description string, writeOnly bool) schema.Attribute {
 		return schema.DynamicAttribute{Optional: true, Sensitive: true, WriteOnly: writeOnly, MarkdownDescription: description}
@@ -121,8 +138,9 @@ func rerunInputs() attributes {
 		"ignore_vars": texts("Names of host, group, extra, secret and environment variables whose changes do not rerun " +
 			"the playbook. The next run gets their newest values."),
 		"rerun_hosts": text("`\"all\"` (the default) reruns on every host. " +
-			"With `\"changed\"`, a change that is confined to some hosts runs on those alone. " +
-			"With `\"affected\"`, a changed file also reruns only the hosts that depend on it."),
+			"`\"affected\"` reruns on the hosts that depend on what changed, and on those that the playbook ties to them. " +
+			"`\"changed\"` limits a rerun to the added and changed hosts, as `--limit` would. " +
+			"`\"new\"` runs once on each machine, and never again."),
 		"stable_outputs": flag("Whether the plan of a rerun keeps the outputs known, so that it does not plan to " +
 			"change what uses them. " +
 			"If the run gives other values, the apply keeps the planned ones and warns, and the next plan brings the " +
@@ -177,7 +195,7 @@ func runResults() attributes {
 	}
 	return attributes{
 		"status": computedText("How the last run ended: `ok`, `changed`, `failed` or `interrupted`. " +
-			"After a move from another type, it is `adopted` until the first run."),
+			"After an import, or a move from another type, it is `adopted` until the first run."),
 		"summary":         computedText("One line on the last run, such as `40 hosts: 3 changed, 37 ok, in 42s`."),
 		"started_at":      computedText("When the run started, in RFC 3339 form."),
 		"finished_at":     computedText("When the run ended, in RFC 3339 form."),
@@ -211,7 +229,7 @@ func runResults() attributes {
 		"host_outputs": outputs("The values set with `per_host: true`, as an object for each host: "+
 			"`{ web-1 = { version = \"1.2\" } }`.", false),
 		"sensitive_outputs": outputs("An object like `outputs`, of the values that were set under `no_log` or "+
-			"that hold a known secret.", true),
+			"that hold a known secret, and of `output_files`.", true),
 		"sensitive_host_outputs": outputs("An object like `host_outputs`, of the values that were set under `no_log` "+
 			"or that hold a known secret.", true),
 		"host_keys": computedMap(types.StringType, "The pinned public key of each declared host, by name."),
@@ -220,7 +238,8 @@ func runResults() attributes {
 
 func resourceResults() attributes {
 	return attributes{
-		"id": computedText("An identifier that stays the same for the resource's life."),
+		"id": computedText("An identifier that stays the same for the resource's life. `TF_ANSIBLE_RERUN` and " +
+			"`TF_ANSIBLE_DRIFT` take it in place of `name`."),
 		"planned_run": computedText("Why the playbook will run, on which hosts, and whether `on_host_removed` will. " +
 			"It starts with the run's number, so it shows in every plan that reruns."),
 		"pending_handlers": computedMap(types.ListType{ElemType: types.StringType},
@@ -238,7 +257,7 @@ func resourceResults() attributes {
 		"changed_files": computedTexts("The first 100 files that changed since the last run. " +
 			"Refresh fills it and a run empties it, so that a plan shows why it reruns."),
 		"drift": computedMap(types.ListType{ElemType: types.StringType},
-			"With `detect_drift`, the tasks that would change something, or why a host could not be checked. "+
+			"After a check for drift, the tasks that would change something, or why a host could not be checked. "+
 				"Refresh fills it and a run empties it."),
 	}
 }

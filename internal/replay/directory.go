@@ -27,6 +27,8 @@ var scripts embed.FS
 
 var scriptTemplates = map[string]string{
 	Script: "run.sh.tmpl", "ssh/ssh": "ssh.tmpl", "ssh/scp": "copy.tmpl", "ssh/sftp": "copy.tmpl",
+	"env.sh": "env.sh.tmpl", "settings.sh": "settings.sh.tmpl",
+	"bin/ansible": "program.tmpl", "bin/ansible-playbook": "program.tmpl", "bin/ansible-inventory": "program.tmpl",
 }
 
 func (r *replay) path(name string) string { return filepath.Join(r.dir, name) }
@@ -49,7 +51,7 @@ func (r *replay) save() error {
 	if err := r.removeEarlier(); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.path("ssh"), 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(r.path("ssh"), 0o700), os.MkdirAll(r.path("bin"), 0o700)); err != nil {
 		return err
 	}
 	names := slices.Sorted(maps.Keys(r.files))

@@ -1,4 +1,4 @@
-// Package replay writes what a person needs to repeat a run with plain ansible-playbook, without the run's secrets.
+// Package replay writes what a person needs to use plain Ansible on a run's hosts, without the run's secrets.
 package replay
 
 import (
@@ -35,7 +35,9 @@ type Run struct {
 // replay gathers the files of one replay. Its exported fields and methods are for the scripts' templates.
 type replay struct {
 	Run
-	Args []string
+	// Args and RunEnv are for run.sh. SharedArgs and the job's Env are for all of Ansible's programs.
+	Args, SharedArgs []string
+	RunEnv           job.Env
 
 	dir   string
 	files map[string][]byte
@@ -57,19 +59,25 @@ func Write(dir string, run Run) error {
 	}
 	r.addKnownHosts()
 	r.noteCredentials()
+	r.SSH.ProxyCommand = slices.Clone(r.SSH.ProxyCommand)
+	for i, word := range r.SSH.ProxyCommand {
+		r.SSH.ProxyCommand[i] = r.textWithoutSecrets("ssh.proxy_command", word)
+	}
 
 	command := ansible.Command{
 		Options: r.Options, Playbooks: r.Playbooks, Inventories: inventories, VarFiles: varFiles,
 		VaultPasswordFile: r.VaultPasswordFile, Limit: r.addLimit(), User: r.SSH.User, Port: r.SSH.Port,
 	}
 	command.ExtraArgs = nil
-	if r.KeyFile != "" {
-		command.ExtraArgs = []string{"--private-key=" + r.KeyFile}
-	}
 	for _, arg := range r.Options.ExtraArgs {
 		command.ExtraArgs = append(command.ExtraArgs, r.textWithoutSecrets("extra_args", arg))
 	}
-	r.Args, r.Env = command.Args(), r.defaultEnv().With(r.envWithoutSecrets(), command.Env())
+	r.Args, r.RunEnv = command.Args(), r.tagsEnv().With(command.Env())
+	shared := ansible.Command{
+		Options: job.Options{Become: r.Options.Become}, Inventories: inventories, VarFiles: varFiles,
+		VaultPasswordFile: r.VaultPasswordFile, Port: r.SSH.Port,
+	}
+	r.SharedArgs, r.Env = shared.Args(), r.defaultEnv().With(r.envWithoutSecrets(), shared.Env(), r.loginEnv())
 	return r.save()
 }
 
@@ -140,7 +148,8 @@ func (r *replay) addLimit() string {
 	for _, name := range skip {
 		terms = append(terms, "!"+name)
 	}
-	return "@" + r.add("limit", strings.Join(terms, "\n"))
+	// Without a comma, Ansible would split the path at its spaces.
+	return "@" + r.add("limit", strings.Join(terms, "\n")) + ","
 }
 
 // defaultEnv holds the settings that make plain Ansible behave as it does in the provider's own runs.
@@ -156,7 +165,22 @@ func (r *replay) defaultEnv() job.Env {
 		env["ANSIBLE_PRECEDENCE"] = "all_plugins_inventory,all_plugins_play,all_inventory," +
 			"groups_plugins_inventory,groups_plugins_play,groups_inventory"
 	}
-	// The options add to the configured tags, so these have to replace those.
+	return env
+}
+
+// loginEnv holds the options that not all of Ansible's programs take as arguments.
+func (r *replay) loginEnv() job.Env {
+	env := job.Env{
+		"ANSIBLE_REMOTE_USER": r.SSH.User, "ANSIBLE_PRIVATE_KEY_FILE": r.KeyFile,
+		"ANSIBLE_BECOME_USER": r.Options.BecomeUser, "ANSIBLE_BECOME_METHOD": r.Options.BecomeMethod,
+	}
+	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
+	return env
+}
+
+// tagsEnv replaces the configured tags, to which the options would only add.
+func (r *replay) tagsEnv() job.Env {
+	env := job.Env{}
 	for name, tags := range map[string][]string{"ANSIBLE_RUN_TAGS": r.Options.Tags, "ANSIBLE_SKIP_TAGS": r.Options.SkipTags} {
 		if len(tags) > 0 {
 			env[name] = strings.Join(tags, ",")

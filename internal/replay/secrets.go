@@ -21,7 +21,7 @@ const (
 
 // publicSources are the job's sources of extra variables that are not secret as a whole.
 // "defaults" holds the extra_vars of the action ansible_playbook_run.
-var publicSources = []string{"extra_vars", "defaults", "terraform_run"}
+var publicSources = []string{"extra_vars", "defaults", "ansible_limit", "terraform_run"}
 
 func (r *replay) leaveOut(what string, owners ...string) {
 	r.leftOut[what] = append(r.leftOut[what], owners...)

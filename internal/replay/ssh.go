@@ -73,3 +73,14 @@ func (r *replay) BastionArgs() (args []string) {
 func sshPath(path string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%").Replace(path) + `"`
 }
+
+// ProxyOption is proxy_command as an option of ssh, which fills in the tokens.
+func (r *replay) ProxyOption() string {
+	// ssh checks the quotes before the shell sees them, and takes a backslash for an escape even inside single ones.
+	escape := strings.NewReplacer("'", `'\''`, `\`, `'\\'`)
+	var words []string
+	for _, word := range r.SSH.ProxyCommand {
+		words = append(words, "'"+escape.Replace(word)+"'")
+	}
+	return "ProxyCommand=" + strings.Join(words, " ")
+}

@@ -26,14 +26,17 @@ type progress struct {
 	held func(*openTask) bool
 	// remindAt is when a reminder is next due.
 	remindAt time.Time
+	// times holds the tasks that are over, by ID.
+	times map[string]taskTime
 }
 
 type openTask struct {
 	id, name string
-	started  time.Time
-	running  map[string]bool
-	statuses map[string]int
-	shown    int
+	// started is when the first host came to the task, and answered when the last result came.
+	started, answered time.Time
+	running           map[string]bool
+	statuses          map[string]int
+	shown             int
 }
 
 func (p *progress) event(e job.Event) {
@@ -49,6 +52,7 @@ func (p *progress) event(e job.Event) {
 		task := p.task(e)
 		delete(task.running, e.Host)
 		task.statuses[e.Status]++
+		task.answered = time.Now()
 		if e.Status == job.TaskFailed || e.Status == job.TaskUnreachable {
 			p.detail(task, e.Host+" "+e.Status, strings.SplitN(e.Message, "\n", 2)[0])
 		} else if e.Action == "debug" && e.Detail != "" {
@@ -94,6 +98,7 @@ func (p *progress) flush() {
 			return false
 		}
 		p.print(fmt.Sprintf("  %s: %s (%s)", task.name, strings.TrimSuffix(task.outcomes(), ", "), elapsed(task.started)))
+		p.times[task.id] = taskTime{task.name, p.times[task.id].took + max(0, task.answered.Sub(task.started))}
 		return true
 	})
 }

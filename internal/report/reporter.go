@@ -41,7 +41,7 @@ func NewReporter(name, root string, log *Log, print func(line string)) *Reporter
 		r.root = root + "/"
 	}
 	r.hostNames.shown.Store("localhost", "localhost")
-	r.progress = progress{waiting: map[string]string{}, print: func(line string) {
+	r.progress = progress{waiting: map[string]string{}, times: map[string]taskTime{}, print: func(line string) {
 		if print != nil {
 			print("[" + oneLine(printable(name)) + "] " + line)
 		}
@@ -105,6 +105,16 @@ func (r *Reporter) clean(e job.Event) job.Event {
 	if e.Kind == job.Diff {
 		e.Detail = r.shownDiff(e)
 	}
+	if e.Kind == job.OutputFile {
+		e.Message = r.mask(e.Message)
+		return e
+	}
+	for i, tie := range e.Ties {
+		e.Ties[i].File = r.mask(tie.File)
+		for j, name := range tie.Hosts {
+			tie.Hosts[j] = r.hostName(name)
+		}
+	}
 	e.Name, e.Message, e.Detail = r.mask(e.Name), r.mask(e.Message), r.mask(e.Detail)
 	e.Pattern, e.File = r.mask(e.Pattern), r.mask(e.File)
 	e.Path, e.Ending.Error = r.mask(r.relative(e.Path)), r.Clean(e.Ending.Error)
@@ -164,6 +174,9 @@ func (r *Reporter) EndAttempt() {
 // Close writes the run's last line, and returns its warnings.
 func (r *Reporter) Close(outcome string) []Warning {
 	close(r.done)
+	r.mu.Lock()
+	r.logSlowest()
+	r.mu.Unlock()
 	r.Note(fmt.Sprintf("%s (%s)", outcome, elapsed(r.started)))
 	if err := r.log.close(); err != nil {
 		return append(r.warnings, Warning{"The run's log is missing or incomplete",

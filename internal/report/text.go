@@ -63,8 +63,9 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func elapsed(since time.Time) string {
-	d := time.Since(since)
+func elapsed(since time.Time) string { return duration(time.Since(since)) }
+
+func duration(d time.Duration) string {
 	if d < 10*time.Second {
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}

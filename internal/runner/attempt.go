@@ -35,6 +35,7 @@ func (r *run) attempt(ctx context.Context) Result {
 	}
 	maps.Copy(r.pins, t.pins)
 	r.pending, r.files = t.pendingHandlers(), append(r.files, t.files...)
+	r.ties = append(r.ties, t.ties...)
 	return result
 }
 

@@ -108,6 +108,9 @@ func (r *run) vars() (sources []job.Vars, err error) {
 	add("extra_vars", r.spec.ExtraVars)
 	add("secret_vars", r.spec.SecretVars)
 	add("secret_vars_wo", r.spec.WriteOnlyVars)
+	if r.spec.Limit == nil && r.spec.LimitedTo != nil {
+		add("ansible_limit", inventory.Vars{"ansible_limit": strings.Join(r.spec.LimitedTo, ",")})
+	}
 	about := r.spec.TerraformRun
 	add("terraform_run", inventory.Vars{"terraform_run": map[string]any{
 		"event": string(about.Event), "added_hosts": list(about.AddedHosts),

@@ -132,7 +132,7 @@ func (r *Result) combineOutputs(spec Spec) {
 		skipped[host] = true
 	}
 	isKept := func(host string) bool { return !r.Finished[host] && (skipped[host] || r.Due[host] || r.Failure != nil) }
-	r.Given = r.Given.over(earlier.Given, isKept)
+	r.Given = r.Given.over(earlier.Given, isKept).withOutputFiles(r.outputFiles)
 	r.Outputs = r.Given.combined(spec.Inventory.HostNames())
 	if isWhole := r.Failure == nil && len(r.Due)+len(skipped) == 0; earlier.Combined != nil && !isWhole {
 		r.Given = nil

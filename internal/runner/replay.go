@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/replay"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 )
@@ -15,11 +18,36 @@ import (
 // replayDir returns the directory that TF_ANSIBLE_REPLAY names, or "".
 func (r *Runner) replayDir() string { return r.Abs(strings.TrimSpace(os.Getenv(replay.Variable))) }
 
+// ReplayNotWritten is the summary of a warning.
+const ReplayNotWritten = "The replay could not be written"
+
+// WantsReplay tells whether TF_ANSIBLE_REPLAY is set.
+func (r *Runner) WantsReplay() bool { return r.replayDir() != "" }
+
+// WriteReplay writes the replay of a run that does not take place.
+func (r *Runner) WriteReplay(ctx context.Context, spec Spec) error {
+	current := r.newRun(spec, new(report.Log), nil)
+	defer current.reporter.Close("")
+	j, err := current.job()
+	if local, isLocal := r.Launcher.(launch.OnThisMachine); isLocal && err == nil {
+		j, err = local.Prepare(ctx, j, func(string) {})
+	}
+	if err != nil {
+		return errors.New(current.reporter.Clean(err.Error()))
+	}
+	current.startReplay(j)
+	return current.replay.err
+}
+
 // CheckReplayDir finds, before any run, a TF_ANSIBLE_REPLAY that cannot be used.
 func (r *Runner) CheckReplayDir() error {
 	if info, err := os.Stat(r.replayDir()); err == nil && !info.IsDir() {
 		return fmt.Errorf("the environment variable %s names %s, which is not a directory; "+
 			"name a directory, which need not exist yet, or unset it", replay.Variable, r.replayDir())
+	}
+	if strings.ContainsAny(r.replayDir(), ",:") {
+		return fmt.Errorf("the environment variable %s names %s, and Ansible would split that path at its comma or "+
+			"colon; name a directory without one", replay.Variable, r.replayDir())
 	}
 	return nil
 }
@@ -38,7 +66,7 @@ type replayState struct {
 var takenReplayDirs sync.Map
 
 func takeReplayDir(parent, name string) string {
-	name = strings.ReplaceAll(report.Shorten(name, 100, 2), "/", "_")
+	name = strings.NewReplacer("/", "_", ",", "_", ":", "_").Replace(report.Shorten(name, 100, 2))
 	if strings.Trim(name, ".") == "" {
 		name = "_" + name
 	}
@@ -83,7 +111,12 @@ func (r *run) finishReplay(result *Result) {
 	if r.replay.job == nil {
 		return
 	}
-	advice := "To debug this with plain ansible-playbook, apply again with " + replay.Variable + " set to a directory."
+	// Only a resource has a state that a plan can write the replay from.
+	verb := "plan"
+	if event := r.spec.TerraformRun.Event; event != EventCreate && event != EventUpdate {
+		verb = "run it again"
+	}
+	advice := "To debug this with plain ansible-playbook, " + verb + " with " + replay.Variable + " set to a directory."
 	if r.replay.dir != "" {
 		r.writeReplay()
 		command := []string{r.reporter.Clean(filepath.Join(r.replay.dir, replay.Script))}
@@ -93,7 +126,7 @@ func (r *run) finishReplay(result *Result) {
 		advice = replay.Variable + " has saved this run. To debug it with plain ansible-playbook:\n  " + replay.CommandLine(command)
 	}
 	if r.replay.err != nil {
-		r.reporter.Warn("The replay could not be written",
+		r.reporter.Warn(ReplayNotWritten,
 			fmt.Sprintf("%v. Set %s to another directory.", r.replay.err, replay.Variable))
 	} else if result.Failure != nil && !result.Stopped {
 		result.Failure.Cause += "\n\n" + advice

@@ -64,9 +64,13 @@ type Result struct {
 	PendingHandlers []job.Notification
 	// Files holds the uses of the controller's files, over all attempts.
 	Files []job.FileUse
+	// Ties holds what binds hosts together in those files.
+	Ties []job.Tie
 
 	mayRun    tasksAndHosts
 	retryable bool
+	// outputFiles holds what output_files adds to Given.
+	outputFiles Given
 }
 
 // countHosts counts the hosts by status, in the order in which they are listed. After a success, those that no play

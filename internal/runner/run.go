@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
 )
 
 // CheckAnsible makes sure that there is an Ansible to do a run with.
@@ -31,6 +32,7 @@ type run struct {
 	pins    job.Pins
 	pending []job.Notification
 	files   []job.FileUse
+	ties    []job.Tie
 }
 
 // Run runs a playbook. Whatever goes wrong is in the Result, with all that happened before it.
@@ -42,18 +44,13 @@ func (r *Runner) Run(ctx context.Context, spec Spec) Result {
 	if progress == nil {
 		progress = r.Progress
 	}
-	current := &run{
-		runner: r.For(spec), spec: spec, reporter: report.NewReporter(spec.Label(), r.Root, log, progress),
-		pins: job.Pins{}, pending: spec.Earlier.PendingHandlers,
-	}
-	maps.Copy(current.pins, spec.Earlier.Pins)
-	current.reporter.Secrets.Add(slices.Concat(r.Secrets(spec), spec.Earlier.Secrets)...)
-	current.reporter.HidesEarlierContent = spec.Earlier.HadWriteOnly || len(r.WriteOnlyValues(spec)) > 0
-	current.reporter.KeepHostNames(spec.Inventory.HostNames())
+	current := r.For(spec).newRun(spec, log, progress)
 	current.reporter.Logf("%s: %s", spec.TerraformRun.Event, cmp.Or(spec.Reason, spec.Playbook.Path, "playbook_content"))
 
 	result := current.retry(ctx)
+	current.addOutputFiles(ctx, &result)
 	result.combineOutputs(spec)
+	result.Ties = ties.Merged(current.ties)
 	result.StartedAt, result.FinishedAt, result.LogFile = started, time.Now(), log.Path
 	result.Pins, result.PendingHandlers, result.Files = current.pins, current.pending, current.files
 	for _, warning := range result.Warnings {
@@ -64,8 +61,30 @@ func (r *Runner) Run(ctx context.Context, spec Spec) Result {
 		result.Failure.LogFile = log.Path
 	}
 	current.finishReplay(&result)
+	current.summarize(result)
 	result.Warnings = current.reporter.Close(result.lastLine())
 	return result
+}
+
+func (r *Runner) newRun(spec Spec, log *report.Log, progress func(string)) *run {
+	reporter := report.NewReporter(spec.Label(), r.Root, log, progress)
+	reporter.Secrets.Add(slices.Concat(r.Secrets(spec), spec.Earlier.Secrets)...)
+	reporter.HidesEarlierContent = spec.Earlier.HadWriteOnly || len(r.WriteOnlyValues(spec)) > 0
+	reporter.KeepHostNames(spec.Inventory.HostNames())
+	current := &run{runner: r, spec: spec, reporter: reporter, pins: job.Pins{}, pending: spec.Earlier.PendingHandlers}
+	maps.Copy(current.pins, spec.Earlier.Pins)
+	return current
+}
+
+// summarize adds a run that did something on hosts to the summary of the pipeline's job.
+func (r *run) summarize(result Result) {
+	if r.runner.SummaryFile == "" || !r.spec.Purpose.Policy().IsSummarized {
+		return
+	}
+	r.reporter.AppendSummary(r.runner.SummaryFile, report.Summary{
+		Name: r.spec.Label(), Reason: cmp.Or(r.spec.Reason, string(r.spec.TerraformRun.Event)),
+		Status: string(result.Status), Hosts: result.Summary(), Failure: result.Failure, ChangedTasks: result.ChangedTasks,
+	})
 }
 
 // bound returns a context that also ends when the provider is stopped, and after a timeout unless that is zero.

@@ -27,6 +27,8 @@ type Runner struct {
 	StockTransport          bool
 	// Progress takes progress lines, unless a Spec has its own. It may be nil.
 	Progress func(line string)
+	// SummaryFile takes a section of Markdown for each run. It may be empty.
+	SummaryFile string
 	// Stop ends every run when it ends.
 	Stop context.Context
 
@@ -74,9 +76,13 @@ type Spec struct {
 	Controller *launch.Controller
 	Watch      []string
 
+	OutputFiles map[string]job.HostFile
+
 	TerraformRun TerraformRun
 	// SkipHosts are left out of the run. With OnlyHosts, all others are. A play on localhost always runs.
 	SkipHosts, OnlyHosts []string
+	// LimitedTo is what playbooks read as ansible_limit, unless there is a Limit.
+	LimitedTo []string
 	// ReplacedHosts are gone: other machines have their addresses.
 	ReplacedHosts []string
 	Earlier       Earlier
@@ -119,6 +125,11 @@ const (
 	EventCheck       Event = "check"
 	EventInvoke      Event = "invoke"
 )
+
+// HasUndeclaredSources tells whether hosts may also come from files, inventory text or Ansible's configuration.
+func (s Spec) HasUndeclaredSources() bool {
+	return len(s.InventoryFiles)+len(s.InventoryTexts) > 0 || s.UseConfiguredInventory
+}
 
 // Label returns the run's name in progress lines and log names.
 func (s Spec) Label() string {

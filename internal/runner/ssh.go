@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -43,6 +44,7 @@ type SSH struct {
 	WaitTimeout      *time.Duration
 	WaitForCloudInit *bool
 	Bastion          Bastion
+	ProxyCommand     []string
 }
 
 // Over fills what the settings leave unset from defaults.
@@ -56,6 +58,13 @@ func (s SSH) Over(defaults SSH) SSH {
 			HostKey: cmp.Or(bastion.HostKey, defaults.Bastion.HostKey),
 		}
 	}
+	// A run's own way to its hosts replaces the provider's, of either kind.
+	proxyCommand := s.ProxyCommand
+	if proxyCommand != nil {
+		bastion = Bastion{}
+	} else if s.Bastion.Address == "" {
+		proxyCommand = defaults.ProxyCommand
+	}
 	return SSH{
 		Login:            s.over(defaults.Login),
 		Password:         cmp.Or(s.Password, defaults.Password),
@@ -64,6 +73,7 @@ func (s SSH) Over(defaults SSH) SSH {
 		WaitTimeout:      cmp.Or(s.WaitTimeout, defaults.WaitTimeout),
 		WaitForCloudInit: cmp.Or(s.WaitForCloudInit, defaults.WaitForCloudInit),
 		Bastion:          bastion,
+		ProxyCommand:     proxyCommand,
 	}
 }
 
@@ -105,6 +115,11 @@ func (r *run) ssh() (job.SSH, error) {
 		Password: s.Password, Checking: s.Checking, KnownHosts: s.KnownHosts, Hosts: map[string]job.Host{}, Pins: r.pins,
 		WaitTimeout: *cmp.Or(s.WaitTimeout, new(defaultWaitTimeout)), WaitForCloudInit: *cmp.Or(s.WaitForCloudInit, new(true)),
 		Bastion: job.Bastion{Address: s.Bastion.Address, HostKey: s.Bastion.HostKey}, PrivateKeyFile: r.runner.Abs(s.PrivateKeyFile),
+	}
+	if settings.ProxyCommand = slices.Clone(s.ProxyCommand); len(s.ProxyCommand) > 0 && strings.Contains(s.ProxyCommand[0], "/") {
+		// Terraform's directory may have a percent sign in its name.
+		program := r.runner.Abs(strings.ReplaceAll(s.ProxyCommand[0], "%%", "%"))
+		settings.ProxyCommand[0] = strings.ReplaceAll(program, "%", "%%")
 	}
 	var err error
 	if settings.Login, err = login(s.Login); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
 )
 
 // The caps keep state small. The log has everything.
@@ -68,6 +69,9 @@ type tally struct {
 	secrets        *secret.Set
 	stdout, stderr string
 	files          []job.FileUse
+	ties           []job.Tie
+	// outputFiles holds the OutputFile events, by name.
+	outputFiles map[string]job.Event
 }
 
 // newTally starts with the handlers that are pending. An output that holds one of the secrets is sensitive.
@@ -77,11 +81,12 @@ func newTally(pending []job.Notification, secrets *secret.Set) *tally {
 		finished: map[string]bool{}, otherKey: map[string]bool{},
 		notGone: map[string]string{}, pins: job.Pins{}, changes: map[string][]string{},
 		unreached: map[string]string{}, given: Given{}, movedOutputs: map[string]string{}, inAPlay: map[string]bool{},
+		outputFiles: map[string]job.Event{},
 	}
 }
 
 func (t *tally) add(e job.Event) {
-	if e.Kind != job.Output {
+	if e.Kind != job.Output && e.Kind != job.OutputFile {
 		e.Name = report.Shorten(e.Name, maxNameBytes, 2)
 	}
 	t.evidence.add(e)
@@ -135,6 +140,16 @@ func (t *tally) add(e job.Event) {
 		t.notGone[e.Host] = e.Message
 	case job.Files:
 		t.files = append(t.files, fileUses(e)...)
+	case job.Tied:
+		t.ties = append(t.ties, e.Ties...)
+	case job.Decrypted:
+		for _, variable := range e.Variables {
+			for _, found := range ties.InVariables("a vault", variable.Value) {
+				t.ties = append(t.ties, found.Tie)
+			}
+		}
+	case job.OutputFile:
+		t.outputFiles[e.Name] = e
 	case job.End:
 		t.ending = e.Ending
 	}

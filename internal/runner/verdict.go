@@ -38,7 +38,7 @@ func (r *run) expectation(j job.Job) expectation {
 		declared: declared, limit: spec.Limit, skipHosts: spec.SkipHosts, onlyHosts: spec.OnlyHosts,
 		tagged:       len(spec.Options.Tags)+len(spec.Options.SkipTags) > 0,
 		allowNoHosts: spec.AllowNoHosts, continuePastUnreachable: spec.ContinuePastUnreachable,
-		mayDoNothing:   len(spec.SkipHosts) > 0 && spec.TerraformRun.Event == EventUpdate,
+		mayDoNothing:   len(spec.SkipHosts) > 0 && spec.Purpose == job.Apply,
 		mustReachAHost: spec.TerraformRun.Event == EventDestroy,
 	}
 }

@@ -43,6 +43,9 @@ type failure struct {
 	time     time.Time
 }
 
+// inProxyCommand is the proxy of a failure in proxy_command, or in a ProxyCommand of the user's.
+const inProxyCommand = "the ProxyCommand"
+
 // describe returns the cause, with the place where it arose.
 func (f *failure) describe() string {
 	if f.proxy == "" || f.kind == wrongHostKey {
@@ -71,6 +74,13 @@ var causes = []struct {
 var missingProgram = regexp.MustCompile(`command not found|: \d+: .*: not found$|exec: .*not found|` +
 	`^\S*env: .*(No such file or directory|Permission denied)$|^SessionManagerPlugin is not found`)
 
+// lacksCredentials matches how the CLIs of AWS, Google and Teleport say that the user has to log in again.
+var lacksCredentials = regexp.MustCompile(`ExpiredToken|(?i:(token|session|cert\w*|credentials?) .*(has|have|is) expired)|` +
+	`Unable to locate credentials|UnrecognizedClientException|Reauthentication|gcloud auth login|(?i:not logged in)`)
+
+// mostProxyLines is how much of such a message is shown.
+const mostProxyLines = 8
+
 // noise matches the lines that are never the cause of a failure.
 var noise = regexp.MustCompile(`^(debug\d:|OpenSSH_|Authenticated (to|using)|Transferred: |Bytes per second|Pseudo-terminal|` +
 	`(?i:warning:)|\*\* |Killed by signal|stdio forwarding failed|\s*$)|(Deprecated|Unsupported) option`)
@@ -94,6 +104,10 @@ func diagnose(stderr string, ownProxy bool) (failureKind, string) {
 }
 
 func matchCause(lines []string, inProxy bool) (failureKind, string) {
+	if inProxy && slices.ContainsFunc(lines, lacksCredentials.MatchString) {
+		own := slices.DeleteFunc(lines, proxyEnded.MatchString)
+		return misconfigured, strings.Join(own[:min(len(own), mostProxyLines)], "\n")
+	}
 	for _, cause := range causes {
 		if i := slices.IndexFunc(lines, cause.pattern.MatchString); i >= 0 {
 			if cause.pattern == missingProgram {

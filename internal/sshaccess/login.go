@@ -174,7 +174,7 @@ func (a *Access) loginFailure(l *login, stderr string) *failure {
 	name, trust := l.name, l.trust
 	switch {
 	case l.ownProxy && !reachedServer(stderr):
-		f.proxy, name, trust = "the ProxyCommand", "the jump host of "+l.name, nil
+		f.proxy, name, trust = inProxyCommand, "the jump host of "+l.name, nil
 	case l.hop != nil:
 		f.proxy = l.hop.kind
 	}

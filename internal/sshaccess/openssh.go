@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -83,6 +84,8 @@ type effectiveConfig struct {
 	knownHostsFiles, globalKnownHostsFiles []string
 	// hasKeepAlive says that the user has set ServerAliveInterval.
 	hasKeepAlive bool
+	// connectTimeout is in seconds, and zero if there is none.
+	connectTimeout int
 	// otherKeySources holds the settings that turn off what else could vouch for a host key. An old ssh refuses them.
 	otherKeySources                      []string
 	controlPath, proxyCommand, proxyJump string
@@ -121,6 +124,7 @@ func parseEffectiveConfig(printed, destination string) effectiveConfig {
 		user: values["user"], hostKeyAlias: values["hostkeyalias"], checking: job.AcceptNew,
 		controlPath: values["controlpath"], proxyCommand: values["proxycommand"], proxyJump: values["proxyjump"],
 	}
+	config.connectTimeout, _ = strconv.Atoi(values["connecttimeout"]) // It may be missing.
 	switch values["stricthostkeychecking"] {
 	case "true":
 		config.checking = job.Strict

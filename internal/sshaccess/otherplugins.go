@@ -30,6 +30,7 @@ const (
 	knownHostsSetting = "its entry in ssh.known_hosts"
 	pinSetting        = "its pinned key in host_keys"
 	bastionSetting    = "ssh.bastion"
+	proxySetting      = "ssh.proxy_command"
 )
 
 // refuseOtherSSH ends the run if the host has a setting that the plugin would ignore.
@@ -45,6 +46,9 @@ func (a *Access) refuseOtherSSH(r otherSSHRequest) error {
 		if setting == "" && a.usesBastion(r.OwnArguments) {
 			setting = bastionSetting
 		}
+		if setting == "" && a.usesProxyCommand(r.OwnArguments) {
+			setting = proxySetting
+		}
 		return setting, nil
 	})
 	if setting == "" {
@@ -59,6 +63,7 @@ func (a *Access) refuseOtherSSH(r otherSSHRequest) error {
 		knownHostsSetting: "remove that entry",
 		pinSetting:        `set ssh.host_key_checking to "off"`,
 		bastionSetting:    "give the host a ProxyCommand in its own variables",
+		proxySetting:      "give the host a ProxyCommand in its own variables",
 	}[setting]
 	return a.abort(fmt.Sprintf("the host %s uses the connection plugin %s, which opens SSH by itself "+
 		"and would ignore %s; %s, or %s", r.Host, r.Plugin, setting, change, otherwise))

@@ -29,6 +29,27 @@ func (a *Access) usesBastion(ownArguments string) bool {
 	return a.Bastion.Address != "" && !proxyOption.MatchString(ownArguments)
 }
 
+func (a *Access) usesProxyCommand(ownArguments string) bool {
+	return len(a.ProxyCommand) > 0 && !proxyOption.MatchString(ownArguments)
+}
+
+// tunnelTimeout is the least time for a connection through proxy_command. A cloud's CLI may take more than
+// Ansible's 10 seconds to start.
+const tunnelTimeout = 60
+
+// addProxyCommand applies proxy_command. ssh always hands a proxy to a shell, so the tokens are filled in here, and
+// each word is quoted.
+func (a *Access) addProxyCommand(l *login, config effectiveConfig) {
+	expand := strings.NewReplacer("%%", "%", "%h", config.hostname, "%p", config.port, "%r", config.user).Replace
+	words := make([]string, len(a.ProxyCommand))
+	for i, word := range a.ProxyCommand {
+		words[i] = expand(word)
+	}
+	timeout := strconv.Itoa(max(tunnelTimeout, config.connectTimeout))
+	l.before = append(l.before, settings("ProxyCommand="+proxyWords(words...), "ProxyUseFdpass=no", "ConnectTimeout="+timeout)...)
+	l.ownProxy, l.env = true, l.env.With(job.Env{"SHELL": "/bin/sh"})
+}
+
 func (l *login) goThrough(hop *login, target, forwardedTo string) {
 	l.via, l.forwardedTo = hop, forwardedTo
 	l.before = append(l.before, hop.proxyCommand(target)...)

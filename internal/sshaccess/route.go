@@ -122,7 +122,9 @@ func (a *Access) newRoute(r connectRequest) (*route, error) {
 	l.before, l.hasKey = slices.Concat(keyOptions, l.trust.options), r.OwnKey || len(keyOptions) > 0
 
 	password := cmp.Or(r.Password, a.Password)
-	if a.usesBastion(r.OwnArguments) {
+	if a.usesProxyCommand(r.OwnArguments) {
+		a.addProxyCommand(l, config)
+	} else if a.usesBastion(r.OwnArguments) {
 		bastion, err := a.bastion(l.program)
 		if err != nil {
 			return nil, fmt.Errorf("the bastion cannot be used: %w", err)

@@ -14,6 +14,8 @@ const (
 	rejectionWindow = time.Minute
 	// maxDrops is how often a server may drop a login before that counts as a failure, even with no time to wait.
 	maxDrops = 8
+	// longestProxyPause ends the growth of the pause between tries through a ProxyCommand.
+	longestProxyPause = 15 * time.Second
 )
 
 // wait decides whether a host is tried again.
@@ -26,6 +28,8 @@ type wait struct {
 
 	rejectedSince time.Time
 	drops         int
+	// proxyPause doubles with each failure of a ProxyCommand, since each try starts a program that may be a cloud's CLI.
+	proxyPause time.Duration
 }
 
 // begin sets when the wait started. Hosts with one clock share the first such time, so that those which were queued
@@ -62,7 +66,12 @@ func (w *wait) pauseAfter(f *failure, isNew bool, now time.Time) (time.Duration,
 	case f.kind == notUp:
 		w.rejectedSince = time.Time{}
 	}
-	return min(pollInterval, w.deadline().Sub(now)), !w.isOver(now)
+	pause := pollInterval
+	if f.proxy == inProxyCommand {
+		w.proxyPause = min(max(2*w.proxyPause, time.Second), longestProxyPause)
+		pause = w.proxyPause
+	}
+	return min(pause, w.deadline().Sub(now)), !w.isOver(now)
 }
 
 // after returns " after 5s", or nothing for a wait that took no time.

@@ -230,6 +230,7 @@ def install() -> None:
     connections.on_set_options(_before_options, _after_options)
     if MANIFEST["file_check_socket"]:
         connections.add_shell_variables(_local_directories)
+        connections.expand_home_here(lambda: _fork.is_local)
 
 
 def _local_directories() -> dict[str, str]:

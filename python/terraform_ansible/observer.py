@@ -118,6 +118,10 @@ def quiet() -> Iterator[None]:
         _thread.quiet = earlier
 
 
+def is_skipped(path: str) -> bool:
+    return path.startswith(_skipped)
+
+
 def now() -> int:
     """Return a time that no file which is written from now on can be older than."""
     return time.clock_gettime_ns(_CLOCK_REALTIME_COARSE) if sys.platform == "linux" else time.time_ns()

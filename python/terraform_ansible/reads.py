@@ -37,6 +37,7 @@ _task: dict[str, Any] = {}
 _last_described: list[Any] = [None, {}]
 _inventory_hosts: set[str] = set()
 _plays: set[str] = set()
+_play = ""
 
 
 def install() -> None:
@@ -49,7 +50,7 @@ def install() -> None:
     os.register_at_fork(after_in_child=_enter_fork, after_in_parent=_task.clear)
     shared_fork.keep_for_each_host(_save_task)
     files.while_loading_a_role(_loading_role)
-    files.on_yaml_file(lambda path: observer.note("looked_at", path))
+    files.on_yaml_file(lambda path: _note_loaded("looked_at", path))
     files.on_transfer(lambda path: observer.note("read", path, content=True), lambda path: observer.note("written", path))
     files.add_to_local_modules(_module_variables)
     _note_configuration()
@@ -76,12 +77,19 @@ def never_counts(path: Any) -> None:
         observer.note("never", os.path.expanduser(path))
 
 
+def _note_loaded(use: str, path: str) -> None:
+    """Installed and generated files are not tracked, but may still tie hosts together."""
+    if observer.is_skipped(path):
+        observer.write("untracked", path=path)
+    observer.note(use, path)
+
+
 @contextlib.contextmanager
 def _loading_role(path: str, play: Any) -> Iterator[None]:
     roles.add(path)
     earlier = observer.set_context(play=uuid(play))
     try:
-        observer.note("role", path)
+        _note_loaded("role", path)
         yield
     finally:
         observer.set_context(**earlier)
@@ -93,6 +101,8 @@ def playbook_started(hosts: list[str]) -> None:
 
 
 def play_started(play: Any, hosts: list[str]) -> None:
+    global _play
+    _play = uuid(play)
     if uuid(play) in _plays:
         return  # It is another batch of a serial play.
     _plays.add(uuid(play))
@@ -110,7 +120,7 @@ def task_started(host: Any, task: Any) -> None:
     number = _running[host.name, uuid(task)] = next(_task_numbers)
     if _last_described[0] is not task:  # The hosts of a play mostly share one.
         _last_described[:] = task, _describe(task)
-    fields = {**_last_described[1], "hosts": [host.name]}
+    fields = {**_last_described[1], "hosts": [host.name], "play": _play}
     fields["all_hosts"] |= not _can_run_alone(host.name)
     _task.update(number=number, fields=fields)
     for name in _KEY_VARIABLES:

@@ -48,6 +48,8 @@ def _add_plugins() -> None:
     settings.override("INVENTORY_ENABLED", ["terraform_inventory", *enabled, *for_text])
     settings.allow_inventory_of_variables()
 
+    if MANIFEST["output_files"]:
+        settings.add_plugin_directory("action", os.path.join(PLUGINS, "action_plugins"))
     settings.add_plugin_directory("callback", os.path.join(PLUGINS, "callback_plugins"))
     if not MANIFEST["native_output"]:
         settings.override("DEFAULT_STDOUT_CALLBACK", "terraform_events")

@@ -9,6 +9,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
 )
 
 // collector gathers what the notes say of each path, task and local command.
@@ -25,6 +26,10 @@ type collector struct {
 	// temporary holds what Python's tempfile made, and marked the uses that need nothing but a path.
 	temporary map[string]bool
 	marked    map[markedUse]bool
+	// untracked holds the roles and YAML files whose changes are followed in another way, such as installed ones.
+	untracked map[string]*users
+	// ties is set by uses.
+	ties []ties.Found
 }
 
 type markedUse struct {
@@ -79,7 +84,7 @@ func newCollector() *collector {
 	return &collector{
 		paths: map[string]*path{}, dirs: map[dir]*users{}, trees: map[dir][]string{}, tasks: map[int]*task{},
 		plays: map[string]*play{}, commands: map[string]*command{}, temporary: map[string]bool{},
-		marked: map[markedUse]bool{},
+		marked: map[markedUse]bool{}, untracked: map[string]*users{},
 	}
 }
 
@@ -127,6 +132,8 @@ func (c *collector) take(note Note) {
 		p.touches = append(p.touches, note)
 	case "delivered":
 		add(&ensure(c.paths, note.Path).deliverers, note.Task)
+	case "untracked":
+		ensure(c.untracked, note.Path).add(note)
 	case "temporary":
 		c.temporary[note.Path] = true
 	case "never", "installation", "variable":
@@ -264,6 +271,7 @@ func (c *collector) uses(dirs []string) []job.FileUse {
 	maps.DeleteFunc(c.paths, func(path string, _ *path) bool { return c.isTemporary(path) })
 	written := c.written(dirs)
 	hosts := c.attribute(dirs, written)
+	c.ties = hosts.findTies(written)
 	var uses []job.FileUse
 	for marked := range c.marked {
 		uses = append(uses, job.FileUse{Use: marked.use, Path: marked.path})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
 )
 
 // interval is how long a file may wait for its digest. One that changes meanwhile is stale, and reruns the playbook.
@@ -22,7 +23,8 @@ const interval = 40 * time.Millisecond
 type Note struct {
 	// Use is a use of Path, or an event: see collector.take.
 	Use string
-	// Task is the task whose fork or module wrote the note. In Ansible's main process, Play is the play at hand.
+	// Task is the task whose fork or module wrote the note. Play is the play at hand in Ansible's main process,
+	// and in the note that starts a task.
 	Task   int
 	Play   string
 	Module bool
@@ -131,3 +133,6 @@ func (f *Follower) Finish(dirs ...string) ([]job.FileUse, error) {
 
 // Started tells whether the observer started in a program that had it in its PYTHONPATH. Call it after Finish.
 func (f *Follower) Started() bool { return f.collector.task(0).startedModule }
+
+// Ties returns the ties in the files that the program read. Call it after Finish.
+func (f *Follower) Ties() []ties.Found { return f.collector.ties }

@@ -38,9 +38,14 @@ func Find(terraform, playbook, working string, reached ...string) Places {
 			p.Project = dir
 		}
 	}
-	p.playbookProject = p.Project
-	if !p.holds(p.Project, playbook) {
-		p.playbookProject = p.projectOf(playbook)
+	return p.With(p.Home, p.Project)
+}
+
+// With returns the places with another home and project. A container has those of Terraform's machine.
+func (p Places) With(home, project string) Places {
+	p.Home, p.Project, p.playbookProject = home, project, project
+	if !p.holds(project, p.Playbook) {
+		p.playbookProject = p.projectOf(p.Playbook)
 	}
 	return p
 }

@@ -101,7 +101,10 @@ func Select(j job.Job, rules Rules) (*Selection, job.Job, error) {
 }
 
 func (s *Selection) transfer() job.Transfer {
-	t := job.Transfer{Mounts: s.mounts, Home: s.places.Home, HomeConfig: s.homeConfig, Whole: paths.Outermost(s.trees)}
+	t := job.Transfer{
+		Mounts: s.mounts, Whole: paths.Outermost(s.trees),
+		Project: s.places.Project, Home: s.places.Home, HomeConfig: s.homeConfig,
+	}
 	if s.galaxyEntry != "" {
 		t.Whole = append(t.Whole, filepath.Dir(s.galaxyEntry))
 	}

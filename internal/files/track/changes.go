@@ -22,6 +22,8 @@ type Change struct {
 	Why string `json:"why,omitempty"`
 	// Hosts are those that depend on the path. Nil means all.
 	Hosts []string `json:"hosts,omitempty"`
+	// Tie names what in the file now ties hosts together. This package leaves it empty.
+	Tie string `json:"tie,omitempty"`
 	// Digest is of what the path is now.
 	Digest string `json:"digest,omitempty"`
 }

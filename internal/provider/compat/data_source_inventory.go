@@ -88,6 +88,10 @@ func groupBlock(level int) schema.Block {
 func hostBlock() schema.Block {
 	attributes := map[string]schema.Attribute{
 		"name": schema.StringAttribute{Required: true, MarkdownDescription: "The host's name in the inventory."},
+		"vars": schema.MapAttribute{
+			Optional: true, ElementType: types.StringType,
+			MarkdownDescription: "More variables of the host, as strings. None may repeat an argument that is set.",
+		},
 	}
 	for _, v := range hostVariables {
 		switch v.name {
@@ -108,7 +112,9 @@ func hostBlock() schema.Block {
 }
 
 func (inventoryDataSource) Read(_ context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	encoded, err := json.Marshal(groups(tfvalue.Read(tfvalue.Decode(req.Config.Raw)), 1))
+	reader := new(tfvalue.Reader)
+	encoded, err := json.Marshal(groups(reader.Root(tfvalue.Decode(req.Config.Raw)), 1))
+	resp.Diagnostics.Append(reader.Diagnostics...)
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot write the inventory", tfvalue.Sentence(err))
 		return
@@ -139,13 +145,25 @@ func groups(parent tfvalue.Node, level int) map[string]any {
 
 func hostJSON(host tfvalue.Node) json.RawMessage {
 	var fields []string
+	values := map[string]any{}
 	for _, v := range hostVariables {
 		switch value := host.Get(v.name).Value; value {
 		case nil, "", false, json.Number("0"):
 		default:
 			encoded, _ := json.Marshal(value) // It is a string, a bool or a whole number.
 			fields = append(fields, fmt.Sprintf("%q:%s", v.name, encoded))
+			values[v.name] = value
 		}
+	}
+	for name, value := range host.Get("vars").Entries() {
+		if values[name] != nil {
+			value.Fail("Conflicting attributes", fmt.Errorf("the host's %s is set too; keep one of them", name))
+		}
+		values[name] = value.Value
+	}
+	if len(values) > len(fields) { // With vars, the other provider sorts all the names.
+		encoded, _ := json.Marshal(values) // They are JSON's own types.
+		return encoded
 	}
 	return json.RawMessage("{" + strings.Join(fields, ",") + "}")
 }

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import types
 from collections.abc import Callable
 from typing import Any
 
 from ansible.module_utils.common.text.converters import to_text
+from ansible.plugins.action import ActionBase
 from ansible.plugins.become import BecomeBase
 from ansible.plugins.connection import ConnectionBase, ssh
 from ansible.plugins.loader import connection_loader
@@ -113,3 +115,13 @@ def add_shell_variables(defaults: Callable[[], Variables]) -> None:
     @around(ShellBase, "set_options")
     def _(set_options: Callable[..., None], shell: Any, task_keys: Any = None, var_options: Any = None, direct: Any = None) -> None:
         set_options(shell, task_keys=task_keys, var_options={**defaults(), **(var_options or {})}, direct=direct)
+
+
+def expand_home_here(applies: Callable[[], bool]) -> None:
+    """Take a task's ~ from HOME. Ansible would ask for the home of the account, even on the controller."""
+
+    @around(ActionBase, "_remote_expand_user")
+    def _(expand: Callable[..., str], action: Any, path: str, *args: Any, **options: Any) -> str:
+        if applies() and path.partition("/")[0] == "~" and not action._connection.become:
+            return os.path.expanduser(path)
+        return expand(action, path, *args, **options)
