@@ -13,7 +13,7 @@ linters:
           files:
             - $all
             - "!**/internal/provider/**"
-            - "!**/internal/acceptance/**"
+            - "!**/internal/testing/acceptance/**"
           deny:
             - pkg: github.com/hashicorp/terraform-plugin-
               desc: only internal/provider knows Terraform; everything else is plain Go
@@ -43,33 +43,33 @@ linters:
           files:
             - "**/internal/converge/**"
             - "**/internal/runner/**"
-            - "**/internal/report/**"
-            - "**/internal/fingerprint/**"
+            - "**/internal/runner/report/**"
+            - "**/internal/stored/fingerprint/**"
             - "**/internal/files/track/**"
             - "**/internal/inventory/**"
             - "!$test"
           deny:
-            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible, desc: it is behind the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/controller, desc: it is behind the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/files/observe, desc: it is behind the stream}
-            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess, desc: it is behind the stream}
-            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/transport, desc: it is behind the stream}
-            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket, desc: it is behind the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/sshaccess, desc: it is behind the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/transport, desc: it is behind the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/unixsocket, desc: it is behind the stream}
             - {pkg: os/exec, desc: it is behind the stream}
             - {pkg: net$, desc: it is behind the stream}
         controller-side-knows-only-the-job:
           files:
             - "**/internal/controller/**"
-            - "**/internal/ansible/**"
+            - "**/internal/controller/ansible/**"
             - "**/internal/files/observe/**"
-            - "**/internal/sshaccess/**"
-            - "**/internal/transport/**"
+            - "**/internal/controller/sshaccess/**"
+            - "**/internal/controller/transport/**"
             - "!$test"
           deny:
-            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/launch, desc: it is on the other side of the stream}
-            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/report, desc: it is on the other side of the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch, desc: it is on the other side of the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report, desc: it is on the other side of the stream}
             - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory, desc: it is on the other side of the stream}
-            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli, desc: it is on the other side of the stream}
+            - {pkg: github.com/terraformprovideransible/terraform-provider-ansible/internal/converge/tfcli, desc: it is on the other side of the stream}
         job-is-plain-data:
           files:
             - "**/internal/job/**"

@@ -15,8 +15,8 @@ AS_ROOT := $(filter 0,$(shell id -u))
 PARALLEL ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 4)))
 GO_TEST := go test $(if $(AS_ROOT),-tags root) -timeout 60m
 # Go's cache knows nothing of the binary and the tools that these tests run.
-ACCEPTANCE := $(GO_TEST) ./internal/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)
-IN_CONTAINERS := go test -tags root,container -timeout 30m ./internal/acceptance -count 1 -parallel $(PARALLEL)
+ACCEPTANCE := $(GO_TEST) ./internal/testing/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)
+IN_CONTAINERS := go test -tags root,container -timeout 30m ./internal/testing/acceptance -count 1 -parallel $(PARALLEL)
 CORE_TESTS := '^TestAccCore|^TestAccTransport'
 DOCS := go tool tfplugindocs generate --provider-name ansible
 
@@ -26,7 +26,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
 
 demo: build ## Configure three real SSH hosts on loopback, then clean up
-	@go build -o bin/demo ./internal/demo
+	@go build -o bin/demo ./internal/testing/demo
 	@cli=$$(scripts/tools cli ansible lab); exec bin/demo -cli "$$cli" -provider $(PROVIDER) -example examples/quickstart
 
 build: $(if $(filter Darwin,$(shell uname)),controllers) ## Build the provider into bin/
@@ -46,7 +46,7 @@ tools: ## Install the tools that the demo and the tests lack
 test: test-unit test-python test-acceptance ## Run the unit and acceptance tests
 
 test-unit: tools ## Run the unit tests, with the race detector (ARGS go to go test)
-	GORACE=atexit_sleep_ms=0 $(GO_TEST) -race -p $(PARALLEL) $$(go list ./... | grep -v /internal/acceptance) $(ARGS)
+	GORACE=atexit_sleep_ms=0 $(GO_TEST) -race -p $(PARALLEL) $$(go list ./... | grep -v /internal/testing/acceptance) $(ARGS)
 
 test-python: tools ## Run the Python unit tests, with the Python that Ansible runs on
 	@scripts/test-python $(ARGS)
@@ -59,7 +59,7 @@ test-compat: tools ## Run the core and transport tests on OpenTofu and the oldes
 	@scripts/tools tofu ansible-oldest
 	TF_ACC_TERRAFORM_PATH=tofu PATH="$(CURDIR)/.tools/ansible-oldest:$$PATH" $(ACCEPTANCE) -race -run $(CORE_TESTS) -links $(ARGS)
 
-test-versions: tools ## Run the Python, core and transport tests on the other releases in internal/ansible/versions.go
+test-versions: tools ## Run the Python, core and transport tests on the other releases in internal/controller/ansible/versions.go
 	@scripts/tools ansible-templating ansible-newest
 	for release in templating newest; do \
 	  export PATH="$(CURDIR)/.tools/ansible-$$release:$$PATH"; \
@@ -69,7 +69,7 @@ test-versions: tools ## Run the Python, core and transport tests on the other re
 
 test-machine: tools ## Run the tests that need a whole Debian host, as root
 	@scripts/tools rootfs
-	go test -tags root,machine -timeout 30m ./internal/acceptance -count 1 -parallel $(PARALLEL) -run '^TestAccMachine' $(ARGS)
+	go test -tags root,machine -timeout 30m ./internal/testing/acceptance -count 1 -parallel $(PARALLEL) -run '^TestAccMachine' $(ARGS)
 
 test-container: tools ## Run the core tests and the container's own in rootless podman, as root
 	@scripts/tools podman image
@@ -82,7 +82,7 @@ test-kubernetes: tools ## Run the tests of pods against a real API server, as ro
 test-release: tools ## Build this machine's zip, and run the provider as installed from it and from a clone, as root
 	@scripts/tools tofu podman image
 	$(MAKE) snapshot PLATFORMS=linux_$$(go env GOARCH)
-	go test -tags root,container,release -timeout 30m ./internal/acceptance -count 1 -run '^TestAccRelease' $(ARGS)
+	go test -tags root,container,release -timeout 30m ./internal/testing/acceptance -count 1 -run '^TestAccRelease' $(ARGS)
 
 lint: ## Check the Go, the Python, the workflows and the examples' format
 	@scripts/tools terraform linters
@@ -105,7 +105,7 @@ docs-check: ## Fail if docs/ is stale
 
 bench: ## Time the provider beside ansible-playbook (ARGS=-help)
 	@scripts/tools terraform ansible lab tests
-	go run ./internal/bench $(ARGS)
+	go run ./internal/testing/bench $(ARGS)
 
 snapshot: ## Build the release's zips into dist/, unsigned (PLATFORMS=linux_amd64 builds one)
 	@scripts/tools goreleaser

@@ -3,9 +3,9 @@ package controller
 import (
 	"fmt"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/transport"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/transport"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 // startBroker turns the fast transport on, with its socket in dir.
@@ -17,6 +17,6 @@ func (a *attempt) startBroker(dir string, manifest *ansible.Manifest) (stop func
 	manifest.BrokerSocket = broker.Socket()
 	return func() {
 		broker.Close()
-		a.send(job.Event{Kind: job.Text, Message: fmt.Sprintf("transport: %v", broker.Stats())})
+		a.send(event.LogLine{Line: fmt.Sprintf("transport: %v", broker.Stats())})
 	}, nil
 }

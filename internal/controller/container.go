@@ -10,10 +10,11 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/unixsocket"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
 )
 
 // ownArgs returns the program's arguments as they would be if no dynamic loader had been asked to start it.
@@ -77,7 +78,7 @@ func (a *attempt) moveHome() error {
 }
 
 func (a *attempt) receiveFiles() (*send.Received, error) {
-	channel, err := a.stream.Open(job.SentFilesChannel)
+	channel, err := a.stream.Open(stream.SentFilesChannel)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func (a *attempt) receiveFiles() (*send.Received, error) {
 }
 
 func (a *attempt) sendChanges(files *send.Received) error {
-	channel, err := a.stream.Open(job.WrittenFilesChannel)
+	channel, err := a.stream.Open(stream.WrittenFilesChannel)
 	if err != nil {
 		return err
 	}
@@ -111,9 +112,9 @@ func (a *attempt) forwardAgent(ctx context.Context) (stop func(), err error) {
 	socket := a.programs.Workspace.Path("agent")
 	a.programs.Env["SSH_AUTH_SOCK"] = socket
 	return stop, unixsocket.Serve(ctx, socket, new(sync.WaitGroup), func(conn *net.UnixConn) {
-		if channel, err := a.stream.Open(job.AgentChannel); err == nil {
+		if channel, err := a.stream.Open(stream.AgentChannel); err == nil {
 			defer channel.Close()
-			job.Join(conn, channel.Bytes(false))
+			stream.Join(conn, channel.Bytes(false))
 		}
 	})
 }

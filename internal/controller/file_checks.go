@@ -9,11 +9,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/unixsocket"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
 )
 
 // fileChecks holds each of Ansible's processes in a container at a use of a path, until the provider has said that a
@@ -44,7 +46,7 @@ func (a *attempt) serveFileChecks(ctx context.Context, dir string, manifest *ans
 			return
 		}
 		if refusal := f.refusal(check); refusal != "" {
-			a.send(job.Event{Kind: job.Error, Message: refusal})
+			a.send(event.Aborted{Message: refusal})
 			a.stop(errAborted)
 			return
 		}
@@ -59,7 +61,7 @@ func (f *fileChecks) refusal(check job.FileCheck) (refusal string) {
 	if _, hasPassed := f.passed.Load(check); hasPassed || f.isPlain(check) {
 		return ""
 	}
-	if err := f.stream.Ask(job.FileCheckChannel, check, &refusal); err != nil {
+	if err := f.stream.Ask(stream.FileCheckChannel, check, &refusal); err != nil {
 		return "the provider could not be asked about " + check.Path + ": " + err.Error()
 	}
 	if refusal == "" {

@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/observe"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 const usesPerEvent = 2000
@@ -14,7 +15,8 @@ const usesPerEvent = 2000
 // observeFiles arranges for the plugins to note the files that Ansible uses, and digests each at its first use.
 // finish sends the uses, however the playbook ended, and fails if they are not complete.
 func (a *attempt) observeFiles(manifest *ansible.FilesManifest) (finish func() error, err error) {
-	manifest.NotesFile, manifest.DiscoverFiles = a.programs.Workspace.Path("notes"), a.job.Purpose == job.DiscoverFiles
+	manifest.NotesFile = a.programs.Workspace.Path("notes")
+	manifest.DiscoverFiles = a.job.Purpose == job.DiscoverFiles
 	notes, err := observe.Follow(manifest.NotesFile)
 	if err != nil {
 		return nil, err
@@ -39,7 +41,7 @@ func (a *attempt) sendFiles(uses []job.FileUse) {
 	}
 	for _, uses := range bySet {
 		for chunk := range slices.Chunk(uses, usesPerEvent) {
-			a.send(job.Event{Kind: job.Files, Hosts: chunk[0].Hosts, Files: chunk})
+			a.send(event.FilesUsed{Hosts: chunk[0].Hosts, Uses: chunk})
 		}
 	}
 }

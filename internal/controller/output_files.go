@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 var errAborted = errors.New("the provider's plugins ended the run")
@@ -64,19 +65,21 @@ func (a *attempt) runPlaybook(ctx context.Context) (err error) {
 	}
 
 	unreached := map[string]bool{}
-	err = a.programs.Playbook(ctx, command, manifest, func(event job.Event) {
-		event.Path = a.named(event.Path)
-		switch {
-		case event.Kind == job.Error:
-			event.Message = a.named(event.Message)
+	err = a.programs.Playbook(ctx, command, manifest, func(e event.Event) {
+		switch e := e.(type) {
+		case event.Aborted:
+			a.send(event.Aborted{Message: a.named(e.Message)})
 			// Ansible cannot be made to exit from every thread, and it would wait for its workers.
-			defer a.stop(errAborted)
-		case event.Unreached != "":
-			unreached[event.Unreached] = true
+			a.stop(errAborted)
+			return
+		case event.TaskEnded:
+			if e.Unreached != "" {
+				unreached[e.Unreached] = true
+			}
 		}
-		a.send(event)
+		a.send(event.EditTask(e, func(task *event.Task) { task.Path = a.named(task.Path) }))
 	})
-	if a.job.Purpose.Policy().OnlyIfGone && ctx.Err() == nil {
+	if a.job.OnUnreachable == job.SkipIfGone && ctx.Err() == nil {
 		a.reportGone(access, unreached)
 	}
 	return err

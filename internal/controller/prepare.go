@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
@@ -19,7 +19,9 @@ const maxLimitBytes = 64 << 10
 
 // prepare writes the job's generated files, and returns what makes Ansible use them.
 func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifest, error) {
-	j, w, policy := a.job, a.programs.Workspace, a.job.Purpose.Policy()
+	j := a.job
+	w := a.programs.Workspace
+	policy := a.job.Purpose.Policy()
 	command := ansible.Command{
 		Options: j.Options, SyntaxCheck: !policy.RunsTasks, User: j.SSH.User, Port: j.SSH.Port,
 		VarFiles: a.varFiles(), VaultIDs: a.vaultIDs(), VaultPasswordFile: j.VaultPasswordFile, Limit: a.limit(),
@@ -33,8 +35,7 @@ func (a *attempt) prepare(ctx context.Context) (ansible.Command, ansible.Manifes
 		Inventory:     a.write("inventory/declared.json", "the declared inventory", j.Inventory.Declared),
 		InventoryText: len(j.Inventory.Texts) > 0, NativeOutput: j.NativeOutput, ClearTags: policy.IgnoresTags,
 		SkipHosts: j.Inventory.SkipHosts, OnlyHosts: j.Inventory.OnlyHosts, PendingHandlers: j.PendingHandlers,
-		PassUnreachable: policy.SkipsUnreachable || j.ContinuePastUnreachable, SkipUnreachable: policy.SkipsUnreachable,
-		OnlyIfGone: policy.OnlyIfGone, Machines: j.Inventory.Machines, NewMachines: j.Inventory.NewMachines,
+		OnUnreachable: j.OnUnreachable, Machines: j.Inventory.Machines, NewMachines: j.Inventory.NewMachines,
 		DefaultForks: defaultForks(j.Options), Secrets: j.Secrets,
 	}
 	command.Playbooks, manifest.CollectionPlaybooks = a.playbookArguments()
@@ -82,7 +83,8 @@ func (a *attempt) inventorySources(ctx context.Context) (sources []string, err e
 	}
 	for i, text := range a.job.Inventory.Texts {
 		// Without an extension, Ansible tries each format.
-		file, name := fmt.Sprintf("inventory/%d-text", i+1), fmt.Sprintf("inventory (text %d)", i+1)
+		file := fmt.Sprintf("inventory/%d-text", i+1)
+		name := fmt.Sprintf("inventory (text %d)", i+1)
 		sources = append(sources, a.write(file, name, []byte(text)))
 	}
 	return sources, nil

@@ -12,8 +12,9 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/sshaccess"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
 )
 
 // KeepaliveFlag makes a controller stop its run when the provider falls silent.
@@ -62,9 +63,9 @@ func serveStandardStreams(args []string) error {
 		_, err := io.Copy(copied, os.Stdin)
 		_ = copied.CloseWithError(err)
 	}()
-	stream := job.ControllerSide(struct {
+	link := stream.ControllerSide(struct {
 		io.ReadCloser
 		io.Writer
 	}{input, os.Stdout}, slices.Contains(args, KeepaliveFlag))
-	return adoptOrphans(func() error { return Serve(ctx, stream) })
+	return adoptOrphans(func() error { return Serve(ctx, link) })
 }

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/unixsocket"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 // serveSecrets takes the passwords that Ansible's processes come across and the values that they decrypt,
@@ -27,9 +27,12 @@ func (a *attempt) serveSecrets(ctx context.Context, dir string, manifest *ansibl
 	}
 	manifest.SecretsSocket = filepath.Join(dir, "secrets")
 	return stop, unixsocket.Serve(ctx, manifest.SecretsSocket, &serving, func(conn *net.UnixConn) {
-		var event job.Event
-		if json.NewDecoder(conn).Decode(&event) == nil {
-			a.send(event)
+		var envelope event.Envelope
+		if json.NewDecoder(conn).Decode(&envelope) != nil {
+			return
+		}
+		if e, err := envelope.Open(0); err == nil {
+			a.send(e)
 			_, _ = conn.Write([]byte("\n")) // The process fails if it gets no reply.
 		}
 	})

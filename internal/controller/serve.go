@@ -10,21 +10,23 @@ import (
 	"os"
 	"strings"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
 )
 
 var errStopped = errors.New("the provider stopped the run")
 
 // Serve takes one job from the stream, runs it, and sends its events.
 // The end of the stream or of the context stops the job. Serve returns once it has cleaned up and the stream has ended.
-func Serve(ctx context.Context, stream *job.Stream) error {
-	channel, err := stream.Accept()
+func Serve(ctx context.Context, link *stream.Stream) error {
+	channel, err := link.Accept()
 	if err != nil {
 		return err
 	}
-	a := &attempt{stream: stream, channel: channel, names: map[string]string{}}
+	a := &attempt{stream: link, channel: channel, names: map[string]string{}}
 	if err := channel.Receive(&a.job); err != nil {
 		return err
 	}
@@ -32,14 +34,14 @@ func Serve(ctx context.Context, stream *job.Stream) error {
 	defer a.stop(nil)
 	closed := make(chan struct{})
 	go func() {
-		for channel.Receive(&job.Stop{}) == nil {
+		for channel.Receive(&stream.Stop{}) == nil {
 			a.stop(errStopped)
 		}
 		a.stop(errStopped)
 		close(closed)
 	}()
 
-	a.send(job.Event{Kind: job.End, Ending: a.ending(a.run(ctx))})
+	a.send(a.ending(a.run(ctx)))
 	// A container's engine may drop the last output of a process that exits first.
 	<-closed
 	return nil
@@ -48,22 +50,22 @@ func Serve(ctx context.Context, stream *job.Stream) error {
 // attempt is a job in progress.
 type attempt struct {
 	job      job.Job
-	stream   *job.Stream
-	channel  *job.Channel
+	stream   *stream.Stream
+	channel  *stream.Channel
 	stop     context.CancelCauseFunc
 	programs ansible.Programs
 	// names holds, by path, what users know each file in the workspace as.
 	names map[string]string
 }
 
-func (a *attempt) send(event job.Event) {
-	if a.channel.SendEvent(event) != nil {
+func (a *attempt) send(e event.Event) {
+	if a.channel.SendEvent(e) != nil {
 		a.stop(errStopped)
 	}
 }
 
 func (a *attempt) warn(summary, detail string) {
-	a.send(job.Event{Kind: job.Warning, Name: summary, Message: detail})
+	a.send(event.Warning{Summary: summary, Detail: detail})
 }
 
 func (a *attempt) run(ctx context.Context) error {
@@ -108,13 +110,13 @@ type requirementsError struct{ error }
 
 func (e requirementsError) Unwrap() error { return e.error }
 
-func (a *attempt) ending(err error) job.Ending {
+func (a *attempt) ending(err error) event.End {
 	if err == nil {
-		return job.Ending{}
+		return event.End{}
 	}
 	exit, exited := errors.AsType[*ansible.ExitError](err)
 	_, inRequirements := errors.AsType[requirementsError](err)
-	return job.Ending{
+	return event.End{
 		Error:          a.named(err.Error()),
 		InRequirements: inRequirements,
 		Signaled:       exited && exit.Signaled() || errors.Is(err, errSignaled),

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/unixsocket"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/unixsocket"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
 )
 
 // joinSlices connects slices.py to the provider, which keeps the slices of a run in step.
@@ -21,7 +21,7 @@ func (a *attempt) joinSlices(ctx context.Context, dir string, manifest *ansible.
 	}
 	stopFile := manifest.StopFile
 	go func() {
-		if a.stream.Ask(job.HaltChannel, nil, new(bool)) == nil {
+		if a.stream.Ask(stream.HaltChannel, nil, new(bool)) == nil {
 			_ = os.WriteFile(stopFile, nil, 0o600) // Without it, this slice stops at its next play.
 		}
 	}()
@@ -31,7 +31,7 @@ func (a *attempt) joinSlices(ctx context.Context, dir string, manifest *ansible.
 	// Nothing waits for these connections: a request may be open until the stream ends.
 	return stop, unixsocket.Serve(ctx, manifest.SlicesSocket, new(sync.WaitGroup), func(conn *net.UnixConn) {
 		var runs bool
-		if a.stream.Ask(job.PlayChannel, nil, &runs) == nil {
+		if a.stream.Ask(stream.PlayChannel, nil, &runs) == nil {
 			_ = json.NewEncoder(conn).Encode(runs) // Without a reply, slices.py ends the run.
 		}
 	})

@@ -5,9 +5,11 @@ import (
 	"os"
 	"sync"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/sshaccess"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshaccess"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
 )
 
 // startSSH starts answering the connection plugin's questions, on sockets in dir.
@@ -17,29 +19,23 @@ func (a *attempt) startSSH(ctx context.Context, dir string, manifest *ansible.SS
 		SSH: a.job.SSH, NoWait: !policy.WaitsForHosts, Dir: dir, WorkingDir: a.job.WorkingDir, Env: a.programs.Env,
 		Program:    a.job.Transfer.Program,
 		Warn:       a.warn,
-		Waiting:    func(host, what string) { a.send(job.Event{Kind: job.Wait, Host: host, Message: what}) },
-		Secret:     func(password string) { a.send(job.Event{Kind: job.Secret, Texts: []string{password}}) },
-		LoggedIn:   func(host string, pins []job.Pin) { a.send(job.Event{Kind: job.LoggedIn, Host: host, Pins: pins}) },
-		KeyChanged: func(host string) { a.send(job.Event{Kind: job.KeyChanged, Host: host}) },
+		Waiting:    func(host, what string) { a.send(event.Waiting{Host: host, For: what}) },
+		Secret:     func(password string) { a.send(event.Secret{Text: password}) },
+		LoggedIn:   func(host string, pins []job.Pin) { a.send(event.LoggedIn{Host: host, Pins: pins}) },
+		KeyChanged: func(host string) { a.send(event.KeyChanged{Host: host}) },
 		HostKeyRefused: func() {
-			a.send(job.Event{Kind: job.KeyRefused})
+			a.send(event.KeyRefused{})
 			if policy.StopsOnRefusedKey {
 				_ = os.WriteFile(stopFile, nil, 0o600) // Without it, the other hosts go on, and the run still fails.
 			}
 		},
-		Rejected: func(sentPassword bool) {
-			kind := job.KeyLoginRejected
-			if sentPassword {
-				kind = job.PasswordRejected
-			}
-			a.send(job.Event{Kind: kind})
-		},
+		Rejected: func(sentPassword bool) { a.send(event.LoginRejected{SentPassword: sentPassword}) },
 		Abort: func(message string) {
-			a.send(job.Event{Kind: job.Error, Message: message})
+			a.send(event.Aborted{Message: message})
 			a.stop(errAborted)
 		},
 		Sign: func(request job.SignRequest) (reply job.SignReply, err error) {
-			err = a.stream.Ask(job.SignChannel, request, &reply)
+			err = a.stream.Ask(stream.SignChannel, request, &reply)
 			return reply, err
 		},
 	})
@@ -59,9 +55,9 @@ func (a *attempt) reportGone(access *sshaccess.Access, unreached map[string]bool
 	for host := range unreached {
 		probes.Go(func() {
 			if why := access.WhyNotGone(host); why != "" {
-				a.send(job.Event{Kind: job.NotGone, Host: host, Message: why})
+				a.send(event.NotGone{Host: host, Why: why})
 			} else {
-				a.send(job.Event{Kind: job.Gone, Host: host})
+				a.send(event.Gone{Host: host})
 			}
 		})
 	}

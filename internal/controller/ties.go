@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/ties"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 // sendTies reports what ties the hosts together, in the files that were read and in the inventory from Terraform.
@@ -28,9 +29,9 @@ func (a *attempt) sendTies(found []ties.Found) {
 			binding = append(binding, tie.Tie)
 		}
 	}
-	a.send(job.Event{Kind: job.Tied, Ties: ties.Merged(binding)})
+	a.send(event.TiesFound{Ties: ties.Merged(binding)})
 	if picks = slices.Compact(picks); len(picks) > 0 {
-		a.send(job.Event{Kind: job.Error, Message: "slices would change what this playbook does:\n" +
+		a.send(event.Aborted{Message: "slices would change what this playbook does:\n" +
 			strings.Join(picks[:min(len(picks), 10)], "") + "Pick the host out of groups instead, or remove slices."})
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
-// decrypt sends the plaintext of a vault as the job's one output. The plaintext reaches no file.
+// decrypt sends the plaintext of a vault, which reaches no file.
 func (a *attempt) decrypt(ctx context.Context) error {
 	vault, passwordFile := a.job.Vault, a.job.VaultPasswordFile
 	if passwordFile == "" {
@@ -29,6 +29,6 @@ func (a *attempt) decrypt(ctx context.Context) error {
 	if !utf8.ValidString(plaintext) {
 		return errors.New("the vault holds binary data, and a Terraform string must be UTF-8; encrypt it in Base64")
 	}
-	a.send(job.Event{Kind: job.Output, Value: plaintext})
+	a.send(event.Plaintext{Text: plaintext})
 	return nil
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // Outcome is what the user is told.
@@ -67,7 +67,8 @@ func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, 
 
 	run := selected.runSpec(last, spec, now)
 	run.Earlier = c.earlier(last, previous, spec)
-	run.Earlier.PendingHandlers, run.Earlier.Outputs = last.PendingHandlers, last.earlierOutputs()
+	run.Earlier.PendingHandlers = last.PendingHandlers
+	run.Earlier.Outputs = last.earlierOutputs()
 	last.Memory.HadWriteOnly = run.Earlier.HadWriteOnly || len(c.Runner.WriteOnlyValues(run)) > 0
 	configuring := c.Handover.beginRun(ctx, c.scopeOf(spec), run)
 	defer configuring.end()
@@ -105,8 +106,10 @@ func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, 
 func failedBeforeRun(last Record, failure *report.Failure) Record {
 	last.Results.Status, last.Results.LogFile = Status(runner.Failed), failure.LogFile
 	last.Results.Summary = "The playbook did not run."
-	// Drift is cleared here and named the hosts to repair, so mark every host as due.
-	last.ChangedFiles, last.Drift, last.Memory.Others = nil, nil, nil
+	// Drift is cleared here and named the hosts to repair, so mark every host as unfinished.
+	last.ChangedFiles = nil
+	last.Drift = nil
+	last.Memory.Undeclared = nil
 	last.Memory.Hosts = slices.Clone(last.Memory.Hosts)
 	for i := range last.Memory.Hosts {
 		last.Memory.Hosts[i].Current = false
@@ -129,7 +132,9 @@ func (c Converger) keep(ctx context.Context, last Record, previous, spec Spec) (
 
 	// The hosts are adopted as configured with today's inputs and files.
 	run := spec.Run
-	run.Purpose, run.Name, run.TerraformRun.Event = job.DiscoverFiles, spec.Run.Label()+".adopt", runner.EventCheck
+	run.Purpose = job.DiscoverFiles
+	run.Name = spec.Run.Label() + ".adopt"
+	run.TerraformRun.Event = runner.EventCheck
 	run.Progress = func(string) {}
 	started, err := track.Before(layout)
 	if err != nil {

@@ -34,7 +34,9 @@ func (c Converger) Preview(ctx context.Context, last Record, previous, spec Spec
 
 func (c Converger) dryRunSpec(last Record, previous, spec Spec, reasons []Reason) runner.Spec {
 	run := selectHosts(last, reasons, spec.RerunHosts).runSpec(last, spec, spec.Digests())
-	run.Purpose, run.Name, run.TerraformRun.Event = job.Check, spec.Run.Label()+".check", runner.EventCheck
+	run.Purpose = job.Check
+	run.Name = spec.Run.Label() + ".check"
+	run.TerraformRun.Event = runner.EventCheck
 	run.Earlier = c.earlier(last, previous, spec)
 	return run
 }
@@ -53,7 +55,9 @@ func (c Converger) WriteReplay(ctx context.Context, last Record, spec Spec) erro
 // CheckSyntax loads the playbook, and contacts no host.
 func (c Converger) CheckSyntax(ctx context.Context, spec Spec) runner.Result {
 	run := spec.Run
-	run.Purpose, run.Name, run.TerraformRun.Event = job.CheckSyntax, spec.Run.Label()+".syntax", runner.EventCheck
+	run.Purpose = job.CheckSyntax
+	run.Name = spec.Run.Label() + ".syntax"
+	run.TerraformRun.Event = runner.EventCheck
 	run.Progress = func(string) {}
 	return c.Runner.Run(ctx, run)
 }

@@ -2,9 +2,9 @@ package converge
 
 import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/packed"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/packed"
 )
 
 // maxGivenBytes bounds what is kept of the hosts' outputs. Past it, the next run is on all hosts.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 const filesNotTracked = "Playbook has too many files"
@@ -90,7 +90,7 @@ func (c Converger) fileUses(spec Spec, selected selection, result runner.Result)
 	isTagged := len(run.Options.Tags)+len(run.Options.SkipTags)+len(c.environment(spec).Tags) > 0
 	uses := track.Run{
 		Uses: result.Files, Failed: result.Failure != nil,
-		Partial: isTagged || len(run.Limit) > 0 || len(result.Due) > 0 || selected.partial(),
+		Partial: isTagged || len(run.Limit) > 0 || len(result.Unfinished) > 0 || selected.partial(),
 	}
 	if selected.mode != NewHosts { // There, no change waits for the hosts that were left out.
 		uses.SkippedHosts = slices.Collect(maps.Keys(selected.skip))

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // Effect is what a change to an input does.
@@ -91,7 +91,7 @@ var Inputs = map[string]Input{
 
 // image returns the one attribute of a controller block that reruns.
 func image(s Spec) any {
-	return cmp.Or(s.Run.Controller, &launch.Controller{}).Image
+	return cmp.Or(s.Run.Controller, &launch.Block{}).Image
 }
 
 // triggers returns the triggers to digest. False and "" differ from null, but an empty list or map does not.

@@ -10,10 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge/tfcli"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/scripted"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/scripted"
 )
 
 // life is a resource whose controllers are scripted.
@@ -33,15 +35,15 @@ func newLife(t *testing.T) *life {
 		t.Fatal(err)
 	}
 	l := &life{Converger: Converger{Handover: new(Handover)}, t: t, broken: map[string]bool{}}
-	l.launcher = &scripted.Launcher{Script: func(j job.Job, _ *job.Stream) []job.Event {
-		var events []job.Event
+	l.launcher = &scripted.Launcher{Script: func(j job.Job, _ *stream.Stream) []event.Event {
+		var events []event.Event
 		for _, host := range scripted.Hosts(j) {
-			status := job.TaskChanged
+			status := event.Changed
 			if l.broken[eventOf(j)+" "+host] {
-				status = job.TaskFailed
+				status = event.Failed
 			}
-			events = append(events, job.Event{Kind: job.LoggedIn, Host: host, Pins: []job.Pin{{Keys: "key of " + host}}},
-				job.Event{Kind: job.Output, Host: host, Owner: host, Name: "event", Value: eventOf(j)})
+			events = append(events, event.LoggedIn{Host: host, Pins: []job.Pin{{Keys: "key of " + host}}},
+				event.Output{Host: host, Owner: host, Name: "event", Value: eventOf(j)})
 			events = append(events, scripted.Task(host, "t", status)...)
 		}
 		return scripted.Playbook(scripted.Hosts(j), events)

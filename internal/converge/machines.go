@@ -7,8 +7,8 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // hostChanges says what has become of the hosts of an earlier inventory. It is the table in the guide to hosts.
@@ -80,7 +80,8 @@ func (c Converger) followHosts(last Record, previous, spec Spec, otherKey map[st
 	}
 	changes := c.compareHosts(previous.Run.Inventory, spec, otherKey)
 	next := last
-	next.Memory.Hosts, next.Memory.Pins = changes.followMemory(last.Memory.Hosts), changes.followPins(last.Memory.Pins)
+	next.Memory.Hosts = changes.followMemory(last.Memory.Hosts)
+	next.Memory.Pins = changes.followPins(last.Memory.Pins)
 	next.PendingHandlers, next.DroppedHandlers = changes.followHandlers(last.PendingHandlers)
 	next.Memory.Given, next.Results.Outputs = changes.followOutputs(last)
 	next.Memory.Removals = nil
@@ -155,7 +156,8 @@ const logInPlaybook = `[{name: Check host keys, hosts: all, gather_facts: false,
 // findOtherKeys logs in to the renamed hosts that only their addresses identify. It returns the earlier names of
 // those that have another host key, and so are new machines.
 func (c Converger) findOtherKeys(ctx context.Context, last Record, previous, spec Spec) (map[string]bool, []report.Warning) {
-	changes, earlierNames := c.compareHosts(previous.Run.Inventory, spec, nil), map[string]string{}
+	changes := c.compareHosts(previous.Run.Inventory, spec, nil)
+	earlierNames := map[string]string{}
 	pins := changes.followPins(last.Memory.Pins)
 	for name, machine := range changes.before.ByName {
 		if now := changes.nameNow(name); now != name && machine.InstanceID == "" && pins.Keys(now) != "" {
@@ -166,7 +168,9 @@ func (c Converger) findOtherKeys(ctx context.Context, last Record, previous, spe
 		return nil, nil
 	}
 	run := spec.Run
-	run.Purpose, run.Name, run.TerraformRun.Event = job.CheckKeys, run.Label()+".keys", runner.EventCheck
+	run.Purpose = job.CheckKeys
+	run.Name = run.Label() + ".keys"
+	run.TerraformRun.Event = runner.EventCheck
 	run.Playbook.Content, run.Limit = logInPlaybook, nil
 	run.Earlier = c.earlier(last, previous, spec)
 	run.Earlier.Pins = pins

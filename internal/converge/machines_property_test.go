@@ -13,7 +13,9 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/scripted"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/scripted"
 )
 
 // machine is one in a world. Its address is never used again, and its hosts change.
@@ -37,29 +39,29 @@ type world struct {
 	leaving map[*machine]bool
 }
 
-func (w *world) script(j job.Job, _ *job.Stream) []job.Event {
+func (w *world) script(j job.Job, _ *stream.Stream) []event.Event {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var events, gone []job.Event
+	var events, gone []event.Event
 	for _, host := range scripted.Hosts(j) {
 		m := w.machines[slices.IndexFunc(w.machines, func(m *machine) bool { return m.address == j.SSH.Hosts[host].Address })]
-		status := job.TaskChanged
+		status := event.Changed
 		if m.isDown {
-			events = append(events, scripted.Task(host, "t", job.TaskUnreachable)...)
-			gone = append(gone, job.Event{Kind: job.Gone, Host: host})
+			events = append(events, scripted.Task(host, "t", event.Unreachable)...)
+			gone = append(gone, event.Gone{Host: host})
 			continue
 		}
-		events = append(events, job.Event{Kind: job.LoggedIn, Host: host})
+		events = append(events, event.LoggedIn{Host: host})
 		m.events = append(m.events, eventOf(j))
 		restart := []job.Notification{{Host: host, Name: "restart " + m.address}}
 		switch {
 		case j.Purpose != job.Apply:
 		case m.broken:
-			status, m.needsHandler = job.TaskFailed, true
-			events = append(events, job.Event{Kind: job.Notified, Handlers: restart})
+			status, m.needsHandler = event.Failed, true
+			events = append(events, event.Notified{Handlers: restart})
 		case slices.Contains(j.PendingHandlers, restart[0]):
 			m.needsHandler = false
-			events = append(events, job.Event{Kind: job.Handled, Handlers: restart})
+			events = append(events, event.Handled{Handlers: restart})
 		}
 		events = append(events, scripted.Task(host, "t", status)...)
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // formatVersion is that of Memory's JSON. DecodeMemory converts the earlier ones, and track.Files its own older forms.
@@ -25,9 +25,9 @@ type Memory struct {
 	Anchors Anchors             `json:"anchors,omitempty"`
 	// Hosts holds the declared hosts, in order.
 	Hosts []HostMemory `json:"hosts,omitempty"`
-	// Others are the hosts from other sources that are configured, and Due those that are not.
-	Others []string `json:"others,omitempty"`
-	Due    []string `json:"due,omitempty"`
+	// Undeclared are the hosts from other sources that are configured, and Unfinished those that are not.
+	Undeclared []string `json:"others,omitempty"`
+	Unfinished []string `json:"due,omitempty"`
 	// Removed holds the hosts that have left since the last run that succeeded.
 	Removed []string `json:"removed,omitempty"`
 	Pins    job.Pins `json:"host_pins,omitempty"`

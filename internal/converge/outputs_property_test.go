@@ -13,12 +13,14 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/scripted"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/scripted"
 )
 
 // outputsScript has each host, in any order, set outputs from its own variables.
-func outputsScript(l *life) func(job.Job, *job.Stream) []job.Event {
-	return func(j job.Job, _ *job.Stream) []job.Event {
+func outputsScript(l *life) func(job.Job, *stream.Stream) []event.Event {
+	return func(j job.Job, _ *stream.Stream) []event.Event {
 		var declared struct {
 			Hosts []struct {
 				Name string
@@ -26,24 +28,24 @@ func outputsScript(l *life) func(job.Job, *job.Stream) []job.Event {
 			}
 		}
 		_ = json.Unmarshal(j.Inventory.Declared, &declared)
-		var events []job.Event
+		var events []event.Event
 		for _, host := range slices.Backward(declared.Hosts) {
 			if !slices.Contains(scripted.Hosts(j), host.Name) {
 				continue
 			}
-			for i, output := range []job.Event{
+			for i, output := range []event.Output{
 				{Name: "members", Value: []any{host.Name}, Aggregate: true},
 				{Name: "count", Value: json.Number("1"), Aggregate: true},
 				{Name: "users", Value: host.Vars},
 				{Name: "users", Value: host.Vars, Owner: host.Name},
 				{Name: "last", Value: host.Name, Hidden: host.Vars["ann"] != nil},
 			} {
-				output.Kind, output.Host, output.Step = job.Output, host.Name, job.Step{Task: fmt.Sprint(i)}
+				output.Host, output.Step = host.Name, job.Step{Task: fmt.Sprint(i)}
 				events = append(events, output)
 			}
-			status := job.TaskOK
+			status := event.OK
 			if l.broken[host.Name] {
-				status = job.TaskFailed
+				status = event.Failed
 			}
 			events = append(events, scripted.Task(host.Name, "t", status)...)
 		}

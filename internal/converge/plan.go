@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // Unknown says which inputs are known only after apply. A Spec has zero values in their place.
@@ -93,19 +93,14 @@ func Decide(s Situation) Plan {
 	plan.Hosts = strings.TrimSpace(describeHosts(s.Last, s.Spec, s.withUnknown(plan.Reasons)) + " " + describeRemovals(s.Last, s.Spec))
 
 	replaced := s.replacedMachines(now)
-	hadOtherMachine := func(host HostMemory) bool { return host.Known && replaced[host.Name] && host.RenamedFrom == "" }
-	hasSucceeded := s.Last.Phase() == Tracked && !s.Last.SucceededAt.IsZero()
-	hasSameOutputs := !slices.Contains(subjects(plan.Reasons, InputChanged), "output_files") &&
-		!slices.ContainsFunc(s.Last.Memory.Hosts, hadOtherMachine)
-	plan.KeepsOutputs = s.Spec.StableOutputs && hasSucceeded && hasSameOutputs
+	plan.KeepsOutputs = s.keepsOutputs(plan.Reasons, replaced)
 	plan.KeepsHostOutputs = plan.KeepsOutputs && !hostsComeOrGo && len(replaced) == 0
 
-	// If the second plan finds no reason to run, it gives the stored map, whose keys must then be those planned here.
-	kept, addsNoKey := s.keptHostKeys(replaced), true
-	for host, isKept := range kept {
-		addsNoKey = addsNoKey && (isKept || s.Last.Results.HostKeys[host] != "")
-	}
-	if repeatable || hostsComeOrGo || addsNoKey {
+	// The plan at apply may find no reason to run, and then gives the stored host_keys. A map with more keys, even
+	// unknown ones, would contradict that.
+	kept := s.keptHostKeys(replaced)
+	isSureToRun := repeatable || hostsComeOrGo
+	if isSureToRun || !s.addsHostKey(kept) {
 		plan.KeepsHostKey = kept
 	}
 	return plan
@@ -152,9 +147,8 @@ func (s Situation) cameAfterThePlan(change track.Change) bool {
 
 // hasUnknownInput tells whether the reasons depend on an unknown value. A host that is added runs whatever its values are.
 func (s Situation) hasUnknownInput() bool {
-	return s.Unknown.Shared || s.Unknown.HostSet || slices.ContainsFunc(s.Last.Memory.Hosts, func(host HostMemory) bool {
-		return host.Known && s.Unknown.Hosts[host.Name]
-	})
+	mayHaveChanged := func(host HostMemory) bool { return host.Known && s.Unknown.Hosts[host.Name] }
+	return s.Unknown.Shared || s.Unknown.HostSet || slices.ContainsFunc(s.Last.Memory.Hosts, mayHaveChanged)
 }
 
 // machineInputs are the digests of a host that say which machine it is.
@@ -181,7 +175,8 @@ func (s Situation) replacedMachines(now fingerprint.Set) map[string]bool {
 
 func (s Situation) keptHostKeys(replaced map[string]bool) map[string]bool {
 	before, after := s.Previous.Run.SSH, s.Spec.Run.SSH
-	sameTrust := !s.Unknown.Trust && before.Port == after.Port && before.KnownHosts == after.KnownHosts && before.Checking == after.Checking
+	sameChecks := before.KnownHosts == after.KnownHosts && before.Checking == after.Checking
+	sameTrust := !s.Unknown.Trust && sameChecks && before.Port == after.Port
 	givenKeys := map[string]string{}
 	for _, host := range s.Previous.Run.Inventory.Hosts {
 		givenKeys[host.Name] = host.HostKey
@@ -193,4 +188,13 @@ func (s Situation) keptHostKeys(replaced map[string]bool) map[string]bool {
 		kept[host.Name] = sameTrust && isSettled && !replaced[host.Name] && host.HostKey == givenKeys[host.Name]
 	}
 	return kept
+}
+
+func (s Situation) addsHostKey(kept map[string]bool) bool {
+	for host, isKept := range kept {
+		if !isKept && s.Last.Results.HostKeys[host] == "" {
+			return true
+		}
+	}
+	return false
 }

@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge/tfcli"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
 // workflow is the command line of a plan, that of its apply, and whether the first plan comes after a refresh.

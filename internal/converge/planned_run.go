@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // mostNamedHosts keeps planned_run short, however many hosts there are.
@@ -49,14 +49,15 @@ func describeSelection(last Record, run runner.Spec, selected selection) string 
 	known := run.Inventory.HostNames()
 	hasOtherSources := run.HasUndeclaredSources()
 	if selected.partial() {
-		known = slices.Concat(known, last.Memory.Others, last.Memory.Due)
+		known = slices.Concat(known, last.Memory.Undeclared, last.Memory.Unfinished)
 	}
 	hosts := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return selected.skip[name] })
 	within := ""
 	if run.Limit != nil {
 		within = ", as far as limit (" + strings.Join(run.Limit, ", ") + ") selects them"
 		if inLimit, isPlain := run.Inventory.Select(job.LimitTerms(run.Limit)); isPlain && !hasOtherSources {
-			hosts, within = slices.DeleteFunc(hosts, func(name string) bool { return !inLimit[name] }), ""
+			hosts = slices.DeleteFunc(hosts, func(name string) bool { return !inLimit[name] })
+			within = ""
 		}
 	}
 	list := report.List(hosts, mostNamedHosts)

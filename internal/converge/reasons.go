@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // Cause is a kind of Reason, in the words of planned_run and the log.
@@ -28,7 +28,7 @@ const (
 	NewMachine      Cause = "new machine of"
 	Drifted         Cause = "drifted host"
 	NotChecked      Cause = "no check for drift on"
-	Unfinished      Cause = "unfinished host"
+	HostUnfinished  Cause = "unfinished host"
 	LastFailed      Cause = "the last run did not succeed"
 )
 
@@ -111,14 +111,15 @@ func changesSince(last Record, now fingerprint.Set, found Findings) []Reason {
 		case len(now.Differing(host.Inputs, now.Hosts[name])) > 0:
 			forHost(HostChanged, name)
 		case !host.Current:
-			forHost(Unfinished, name)
+			forHost(HostUnfinished, name)
 		}
 	}
-	for _, name := range memory.Due {
-		forHost(Unfinished, name)
+	for _, name := range memory.Unfinished {
+		forHost(HostUnfinished, name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(last.Drift)) {
-		if slices.ContainsFunc(last.Drift[name], func(task string) bool { return strings.HasPrefix(task, notChecked) }) {
+		isNoCheck := func(task string) bool { return strings.HasPrefix(task, notChecked) }
+if slices.ContainsFunc(last.Drift[name], isNoCheck) {
 			forHost(NotChecked, name)
 		} else {
 			forHost(Drifted, name)
@@ -127,7 +128,8 @@ func changesSince(last Record, now fingerprint.Set, found Findings) []Reason {
 	if last.Results.Status.Failed() {
 		// The hosts that it left unfinished are named above. If there are none, nothing says which hosts are sound.
 		failed := Reason{Cause: LastFailed}
-		if len(memory.Due) > 0 || slices.ContainsFunc(memory.Hosts, func(host HostMemory) bool { return !host.Current }) {
+		isUnfinished := func(host HostMemory) bool { return !host.Current }
+if len(memory.Unfinished) > 0 || slices.ContainsFunc(memory.Hosts, isUnfinished) {
 			failed.Hosts = []string{}
 		}
 		reasons = append(reasons, failed)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 func TestMain(m *testing.M) {

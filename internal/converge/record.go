@@ -34,7 +34,7 @@ type Results struct {
 	LogFile               string
 	Hosts                 map[string]HostResult
 	ChangedTasks          []string
-	Failures              []Failure
+	Failures              []FailedTask
 	Outputs               runner.Outputs
 	// HostKeys holds the first pinned key of each declared host that has one.
 	HostKeys map[string]string
@@ -57,8 +57,8 @@ type HostResult struct {
 	Counts job.Counts
 }
 
-// Failure is an entry of the attribute failures.
-type Failure struct{ Host, Task, Message string }
+// FailedTask is an entry of the attribute failures.
+type FailedTask struct{ Host, Task, Message string }
 
 // ResultsOf returns the attributes that describe a run.
 func ResultsOf(r runner.Result) Results {
@@ -71,7 +71,7 @@ func ResultsOf(r runner.Result) Results {
 		results.Hosts[name] = HostResult{Status(host.Status), host.Counts}
 	}
 	for _, failure := range r.Failures {
-		results.Failures = append(results.Failures, Failure{failure.Host, failure.Task, failure.Message})
+		results.Failures = append(results.Failures, FailedTask{failure.Host, failure.Task, failure.Message})
 	}
 	return results
 }

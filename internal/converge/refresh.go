@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // Refresh is what a refresh found. It is kept in private state, which is the only thing that a provider can carry from a
@@ -45,7 +44,8 @@ func (r Refresh) Encode() ([]byte, error) {
 			return (group.Hosts == nil) == (change.Hosts == nil) && slices.Equal(group.Hosts, change.Hosts)
 		})
 		if i < 0 {
-			i, stored.Files = len(stored.Files), append(stored.Files, filesOfHosts{Hosts: change.Hosts})
+			i = len(stored.Files)
+			stored.Files = append(stored.Files, filesOfHosts{Hosts: change.Hosts})
 		}
 		change.Hosts = nil
 		stored.Files[i].Files = append(stored.Files[i].Files, change)
@@ -72,37 +72,14 @@ func DecodeRefresh(encoded []byte) (Refresh, error) {
 	return r, err
 }
 
-// Call is what the provider knows of the plan or the apply that it is asked for.
-type Call struct {
-	// Refreshed says that this process has read the resource. Only a first plan does, and not every one.
-	Refreshed bool
-	CLI       tfcli.Invocation
-}
-
-// MayBeFirstPlan is false only for the plan that Terraform repeats during an apply.
-func (c Call) MayBeFirstPlan() bool {
-	isRepeated := c.CLI.AppliesSavedPlan || c.CLI.Command == tfcli.Apply && !c.CLI.NoRefresh
-	return c.Refreshed || !isRepeated
-}
-
-// AppliesRefresh tells whether this is the apply of the plan that a stored refresh was made for.
-func (c Call) AppliesRefresh(stored Refresh) bool {
-	return !c.MayBeFirstPlan() && (stored.ForSavedPlan || !c.CLI.AppliesSavedPlan)
-}
-
-// SavesStaleRefresh tells whether this plan is saved with an earlier plan's refresh, which its apply cannot tell from
-// one of its own. That is harmless only while the files are as that refresh found them.
-func (c Call) SavesStaleRefresh(stored Refresh) bool {
-	return c.CLI.SavesPlan && c.CLI.NoRefresh && stored.ForSavedPlan
-}
-
 // Differing lists the files and variables that two comparisons did not find alike.
 // playbook_content is left out: the configuration holds it, so no refresh knows of a new one.
 func Differing(a, b []track.Change) []track.Change {
 	digests, byPath := [2]fingerprint.Digests{{}, {}}, map[string]track.Change{}
 	for i, changes := range [][]track.Change{a, b} {
 		for _, change := range changes {
-			digests[i][change.Path], byPath[change.Path] = "changed to "+change.Digest, change
+			digests[i][change.Path] = "changed to " + change.Digest
+			byPath[change.Path] = change
 		}
 	}
 	var differing []track.Change

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/ties"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // This file is rerun_hosts = "affected", after which the hosts must be as a run on all of them would leave them.
@@ -72,7 +72,7 @@ func (c Converger) markTies(changes []track.Change) []track.Change {
 // tiesAfter returns what is known of the ties once a run has ended. One that did not take all hosts to the end has
 // not read all files, so it only adds to that.
 func (s selection) tiesAfter(last Memory, result runner.Result) (known []job.Tie, areAll bool) {
-	if !s.partial() && result.Failure == nil && len(result.Due) == 0 {
+	if !s.partial() && result.Failure == nil && len(result.Unfinished) == 0 {
 		return result.Ties, true
 	}
 	known = slices.Clone(last.Ties)

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // This file is rerun_hosts = "new". Such a playbook may lock its own door, so it must never meet a machine twice.
@@ -29,13 +29,14 @@ func forNewHosts(reasons []Reason, last Record, spec Spec) (kept []Reason) {
 		switch host := known[reason.Subject]; reason.Cause {
 		case FirstRun, Requested, HostAdded:
 			counts = true
-		case HostChanged, Unfinished:
+		case HostChanged, HostUnfinished:
 			if host.IsNewMachine {
 				reason.Cause = NewMachine
 			}
-			counts = host.IsNewMachine || host.NeverSelected || slices.Contains(last.Memory.Due, reason.Subject)
+			counts = host.IsNewMachine || host.NeverSelected || slices.Contains(last.Memory.Unfinished, reason.Subject)
 		case InputChanged, FileChanged, VariableChanged:
-			counts, reason.Hosts = mayBringHosts || reason.Subject == "output_files", neverSelected
+			counts = mayBringHosts || reason.Subject == "output_files"
+			reason.Hosts = neverSelected
 		case HostRemoved, HostRenamed:
 			counts, reason.Hosts = true, noHosts
 		case LastFailed:
@@ -64,7 +65,9 @@ func (m Memory) passedOver(now fingerprint.Set) Memory {
 	m.Shared, m.Hosts = now.Shared, nil
 	for _, name := range now.Order {
 		host := known[name]
-		host.Name, host.Inputs, host.RenamedFrom = name, now.Hosts[name], ""
+		host.Name = name
+		host.Inputs = now.Hosts[name]
+		host.RenamedFrom = ""
 		m.Hosts = append(m.Hosts, host)
 	}
 	return m
@@ -107,7 +110,7 @@ func (r Record) withFinishedHosts(spec Spec) Record {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Results.Hosts)) {
 		if _, isDeclared := now.Hosts[name]; !isDeclared && !job.IsLocalhost(name) && hasFinished(name) {
-			memory.Others = append(memory.Others, name)
+			memory.Undeclared = append(memory.Undeclared, name)
 		}
 	}
 	r.Memory = memory

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // scope is what a run or a teardown is for: a configuration, and some of its hosts.
@@ -29,7 +29,7 @@ func (c Converger) scopeOf(spec Spec) scope {
 
 // addUndeclared adds the hosts that a run found in other sources. A run without any is for localhost.
 func (s *scope) addUndeclared(record Record) {
-	names := slices.Concat(record.Memory.Others, slices.Collect(maps.Keys(record.Results.Hosts)))
+	names := slices.Concat(record.Memory.Undeclared, slices.Collect(maps.Keys(record.Results.Hosts)))
 	s.undeclared = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool {
 		_, isDeclared := s.machines.ByName[name]
 		return isDeclared || job.IsLocalhost(name) || !s.hasUndeclared
@@ -60,7 +60,8 @@ func (s scope) sharedWith(other scope) []string {
 	var shared []string
 	theirs, undeclared := nameSet(other.hosts), nameSet(other.undeclared)
 	for _, name := range s.hosts {
-		if slices.ContainsFunc(other.machines.HostsOn(s.machines.ByName[name]), func(host string) bool { return theirs[host] }) {
+		onSameMachine := other.machines.HostsOn(s.machines.ByName[name])
+if slices.ContainsFunc(onSameMachine, func(host string) bool { return theirs[host] }) {
 			shared = append(shared, name)
 		}
 	}

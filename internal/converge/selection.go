@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // selection is why a run takes place, and which hosts it leaves out.
@@ -29,7 +29,7 @@ func selectHosts(last Record, reasons []Reason, mode RerunHosts) selection {
 	for _, host := range last.Memory.Hosts {
 		s.skip[host.Name] = true
 	}
-	for _, name := range last.Memory.Others {
+	for _, name := range last.Memory.Undeclared {
 		s.skip[name] = true
 	}
 	for _, reason := range reasons {
@@ -66,7 +66,7 @@ func (s selection) runSpec(last Record, spec Spec, now fingerprint.Set) runner.S
 		run.SkipHosts = s.skipped()
 	}
 	if s.partial() && s.mode != AffectedHosts {
-		hosts := slices.Concat(now.Order, last.Memory.Others, last.Memory.Due, []string{"localhost"})
+		hosts := slices.Concat(now.Order, last.Memory.Undeclared, last.Memory.Unfinished, []string{"localhost"})
 		run.LimitedTo = slices.DeleteFunc(hosts, func(name string) bool { return s.skip[name] })
 	}
 	return run
@@ -100,10 +100,11 @@ func (s selection) remember(last Memory, now fingerprint.Set, result runner.Resu
 		host.Name = name
 		if !s.skip[name] {
 			// After a success, a host that no play or limit selects has nothing left to do either.
-			host.Current = result.Finished[name] || succeeded && !result.Due[name]
+			host.Current = result.Finished[name] || succeeded && !result.Unfinished[name]
 		}
 		if host.Current && !s.skip[name] {
-			hadATask := host.Known && !host.NeverSelected && !host.IsNewMachine || result.Hosts[name].Status != runner.NotRun
+			hadOneEarlier := host.Known && !host.NeverSelected && !host.IsNewMachine
+			hadATask := hadOneEarlier || result.Hosts[name].Status != runner.NotRun
 			host = HostMemory{Name: name, Inputs: now.Hosts[name], Known: true, Current: true, NeverSelected: !hadATask}
 		}
 		if s.skip[name] && s.mode == NewHosts {
@@ -126,8 +127,8 @@ func (s selection) remember(last Memory, now fingerprint.Set, result runner.Resu
 		slices.Sort(names)
 		return slices.Compact(names)
 	}
-	next.Others = slices.DeleteFunc(undeclared(s.skip, result.Finished), job.IsLocalhost)
-	next.Due = undeclared(result.Due)
+	next.Undeclared = slices.DeleteFunc(undeclared(s.skip, result.Finished), job.IsLocalhost)
+	next.Unfinished = undeclared(result.Unfinished)
 	if !succeeded {
 		next.Removed = s.removed(last, now)
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // Destroy runs on_host_removed for the hosts that still await it, and then on_destroy, unless no run ever succeeded.
@@ -50,8 +50,12 @@ func (c Converger) runOnHostRemoved(ctx context.Context, last Record, spec Spec,
 	}
 	for i, removal := range last.Memory.Removals {
 		run := c.teardownSpec(last, spec, *spec.OnHostRemoved, runner.EventHostRemoved)
-		run.Inventory, run.InventoryTexts, run.Earlier.Pins = removal.Inventory, removal.InventoryTexts, removal.Pins
-		run.Limit, run.OnlyHosts, run.TerraformRun.RemovedHosts = nil, removal.Hosts, removal.Hosts
+		run.Inventory = removal.Inventory
+		run.InventoryTexts = removal.InventoryTexts
+		run.Earlier.Pins = removal.Pins
+		run.Limit = nil
+		run.OnlyHosts = removal.Hosts
+		run.TerraformRun.RemovedHosts = removal.Hosts
 		changes := c.compareHosts(removal.Inventory, spec, nil)
 		run.ReplacedHosts = slices.DeleteFunc(removal.Inventory.HostNames(), func(name string) bool {
 			return !changes.lostItsAddress(name)
@@ -110,7 +114,9 @@ func (c Converger) runAgain(ctx context.Context, successor *turn, tornDown scope
 	if hosts == nil {
 		return
 	}
-	run.Reason, run.AllowNoHosts, run.ContinuePastUnreachable = "a teardown came after it", true, false
+	run.Reason = "a teardown came after it"
+	run.AllowNoHosts = true
+	run.OnUnreachable = job.Fail
 	run.Earlier.Pins, run.Earlier.PendingHandlers = memory.Pins, nil
 	result := c.Runner.Run(ctx, run)
 	cause := "A teardown ran on " + report.List(hosts, 10) + " after this apply had configured them with " + run.Label() + "."
@@ -122,15 +128,19 @@ func (c Converger) runAgain(ctx context.Context, successor *turn, tornDown scope
 		return
 	}
 	if outcome.Failure == nil {
-		outcome.Failure, outcome.InTeardown, outcome.Stopped = result.Failure, true, result.Stopped
+		outcome.Failure = result.Failure
+		outcome.InTeardown = true
+		outcome.Stopped = result.Stopped
 	}
 	outcome.Failure.Aftermath = strings.TrimSpace(outcome.Failure.Aftermath + " " + cause +
 		" Apply with " + RerunVariable + "=" + run.Label() + ", so that they end up configured.")
 }
 
-func (c Converger) teardownSpec(last Record, spec Spec, teardown Teardown, event runner.Event) runner.Spec {
+func (c Converger) teardownSpec(last Record, spec Spec, teardown Teardown, event runner.RunEvent) runner.Spec {
 	run, found := spec.Run, c.Runner.Paths(spec.Run)
-	run.Purpose, run.Name, run.Playbook = job.Teardown, spec.Run.Label()+"."+string(event), teardown.Playbook
+	run.Purpose = job.Teardown
+	run.Name = spec.Run.Label() + "." + string(event)
+	run.Playbook = teardown.Playbook
 	run.TerraformRun.Event, run.Earlier = event, c.earlier(last, spec, spec)
 	run.Earlier.NewMachines = nil
 	if c.Runner.Paths(run).Playbook == "" {
@@ -153,6 +163,8 @@ func (c Converger) runTeardown(ctx context.Context, run runner.Spec, teardown Te
 	case teardown.Continue && !result.Stopped:
 		outcome.Excused = append(outcome.Excused, result.Failure)
 	default:
-		outcome.Failure, outcome.InTeardown, outcome.Stopped = result.Failure, true, result.Stopped
+		outcome.Failure = result.Failure
+		outcome.InTeardown = true
+		outcome.Stopped = result.Stopped
 	}
 }

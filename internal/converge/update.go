@@ -7,7 +7,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // Approved is what an update knows of the plan that it carries out.

@@ -19,7 +19,9 @@ func (inv Inventory) Render() ([]byte, error) {
 		Vars     map[string]any `json:"vars,omitempty"`
 		Fields   map[string]any `json:"fields,omitempty"`
 	}
-	hosts, groups, groupVars := []entry{}, []entry{}, []entry{}
+	hosts := []entry{}
+	groups := []entry{}
+	groupVars := []entry{}
 	for _, host := range inv.Hosts {
 		hosts = append(hosts, entry{
 			Name: host.Name, Groups: host.Groups, Vars: host.Vars.encode(needsMark), Fields: host.fields().encode(needsMark),

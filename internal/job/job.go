@@ -1,5 +1,6 @@
-// Package job is what crosses the stream between the provider and a controller: a Job one way, and Events the other.
-// Both are plain data. The provider and its controllers are always the same release, so the format may change freely.
+// Package job is what crosses the stream between the provider and a controller: a Job one way, and the events of
+// package event the other. Both are plain data. The provider and its controllers are always the same release, so the
+// format may change freely.
 package job
 
 import (
@@ -50,10 +51,9 @@ type Job struct {
 	// WatchedDirs are searched, as the project is, for what local commands wrote.
 	WatchedDirs []string
 
-	Options Options
-	SSH     SSH
-	// ContinuePastUnreachable is on_unreachable = "continue".
-	ContinuePastUnreachable bool
+	Options       Options
+	SSH           SSH
+	OnUnreachable OnUnreachable
 	// PendingHandlers were notified in an earlier attempt or run, and have not run.
 	PendingHandlers []Notification
 	StockTransport  bool

@@ -14,3 +14,8 @@ func (m Machine) Is(other Machine) bool {
 	}
 	return m.Endpoint == other.Endpoint
 }
+
+// IsLocalhost tells whether Ansible takes a host of this name for the controller itself.
+func IsLocalhost(name string) bool {
+	return name == "localhost" || name == "127.0.0.1" || name == "::1"
+}

@@ -33,9 +33,8 @@ type Policy struct {
 	WaitsForHosts bool
 	// StopsOnRefusedKey ends the run for all hosts when one presents a key that it should not have.
 	StopsOnRefusedKey bool
-	// SkipsUnreachable makes a host that cannot be reached a warning, and lets the others go on whatever the play says.
-	// With OnlyIfGone, that takes evidence that the host is gone.
-	SkipsUnreachable, OnlyIfGone bool
+	// OnUnreachable takes the place of the argument, if it is set.
+	OnUnreachable OnUnreachable
 	// NeedsATask makes it an error that no host came to a task, unless allow_no_hosts is set.
 	NeedsATask bool
 	// IgnoresTags runs every task, wherever tags or a task to start at are set.
@@ -50,12 +49,12 @@ var policies = map[Purpose]Policy{
 	Apply: {
 		RunsTasks: true, WaitsForHosts: true, StopsOnRefusedKey: true, NeedsATask: true, Retries: true, IsSummarized: true,
 	},
-	Check: {RunsTasks: true, CheckMode: true, SkipsUnreachable: true, IsSummarized: true},
+	Check: {RunsTasks: true, CheckMode: true, OnUnreachable: Skip, IsSummarized: true},
 	Teardown: {
-		RunsTasks: true, SkipsUnreachable: true, OnlyIfGone: true, IgnoresTags: true, Retries: true, IsSummarized: true,
+		RunsTasks: true, OnUnreachable: SkipIfGone, IgnoresTags: true, Retries: true, IsSummarized: true,
 	},
 	ReadOutputFiles: {RunsTasks: true, WaitsForHosts: true, IgnoresTags: true},
-	CheckKeys:       {RunsTasks: true, WaitsForHosts: true, SkipsUnreachable: true, IgnoresTags: true},
+	CheckKeys:       {RunsTasks: true, WaitsForHosts: true, OnUnreachable: Skip, IgnoresTags: true},
 	DiscoverFiles:   {},
 	CheckSyntax:     {},
 	Decrypt:         {},

@@ -2,12 +2,6 @@ package job
 
 import "time"
 
-// The kinds of event for a login that was still rejected at the end of an attempt. They limit retries.
-const (
-	KeyLoginRejected Kind = "key_login_rejected"
-	PasswordRejected Kind = "password_rejected"
-)
-
 // Checking is how an unknown host key is treated.
 type Checking string
 

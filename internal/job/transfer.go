@@ -1,23 +1,5 @@
 package job
 
-import (
-	"bufio"
-	"io"
-)
-
-// The channels that a controller opens when it does not share Terraform's files.
-const (
-	// SentFilesChannel carries the job's files to the controller, before Ansible starts.
-	SentFilesChannel = "sent files"
-	// WrittenFilesChannel carries back what the run changed, and then the other way why that could not be kept,
-	// or "".
-	WrittenFilesChannel = "written files"
-	// FileCheckChannel carries one FileCheck, and its reply.
-	FileCheckChannel = "file check"
-	// AgentChannel is one connection to the user's ssh agent.
-	AgentChannel = "agent"
-)
-
 // FileCheck asks, before a run in a container goes on, whether a local run would do the same with a path.
 // The reply is "", or why the run must stop.
 type FileCheck struct {
@@ -60,28 +42,4 @@ type Transfer struct {
 	Program string
 	// Agent says that the provider answers AgentChannel.
 	Agent bool
-}
-
-// Bytes returns the channel as a plain byte stream. The side that accepted the channel says so, since it has read
-// ahead of the channel's name.
-func (c *Channel) Bytes(accepted bool) io.ReadWriter {
-	if !accepted {
-		return c.conn
-	}
-	rest := bufio.NewReader(io.MultiReader(c.decoder.Buffered(), c.conn))
-	_, _ = rest.Discard(len("\n")) // A broken stream shows at the next read.
-	return struct {
-		io.Reader
-		io.Writer
-	}{rest, c.conn}
-}
-
-// Join copies between a socket and a channel's bytes until either ends, and then closes the socket.
-func Join(socket io.ReadWriteCloser, channel io.ReadWriter) {
-	go func() {
-		_, _ = io.Copy(socket, channel) // A failure shows to those who talk, as the end of their connection.
-		_ = socket.Close()
-	}()
-	_, _ = io.Copy(channel, socket)
-	_ = socket.Close()
 }

@@ -14,7 +14,7 @@ var _ interface {
 	action.ActionWithModifyPlan
 } = (*runAction)(nil)
 
-type runAction struct{ *engine }
+type runAction struct{ *shared }
 
 func (a *runAction) Metadata(_ context.Context, _ action.MetadataRequest, resp *action.MetadataResponse) {
 	resp.TypeName = "ansible_run"

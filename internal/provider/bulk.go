@@ -90,7 +90,9 @@ func (b *bulk) remove(value *tftypes.Value) map[string]any {
 	if value == nil || value.IsNull() {
 		return nil
 	}
-	removed, nulls, attributes := map[string]any{}, map[string]any{}, tfvalue.Attributes(*value)
+	removed := map[string]any{}
+	nulls := map[string]any{}
+	attributes := tfvalue.Attributes(*value)
 	for _, name := range bulkAttributes {
 		if attribute, exists := attributes[name]; exists {
 			removed[name], nulls[name] = attribute, nil

@@ -8,12 +8,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
+// These checks are for every kind of run. plan_checks.go has those of a resource's plan, and strict.go the syntax check.
+
 // checkCredentials refuses what a run could not log in with.
-func (e *engine) checkCredentials(c *runConfig) diag.Diagnostics {
+func (e *shared) checkCredentials(c *runConfig) diag.Diagnostics {
 	ssh, node := c.spec.Run.SSH.Over(e.runner.SSH), c.root.Get("ssh")
 	checkSSH(node, c.privateKeys, ssh, e.settingsKnown())
 	if bastion := node.Get("bastion"); bastion.IsSet() && ssh.Bastion.Address == "" && e.settingsKnown() && tfvalue.Known(bastion.Value) {
@@ -23,7 +25,7 @@ func (e *engine) checkCredentials(c *runConfig) diag.Diagnostics {
 }
 
 // requireKnownSettings refuses a run that would go without one of the provider's settings.
-func (e *engine) requireKnownSettings() diag.Diagnostics {
+func (e *shared) requireKnownSettings() diag.Diagnostics {
 	if len(e.unknownSettings) == 0 {
 		return nil
 	}
@@ -42,7 +44,7 @@ func checkAnsible(ctx context.Context, r *runner.Runner, spec runner.Spec) diag.
 }
 
 // checkRunnable finds at plan what would keep a run from starting.
-func (e *engine) checkRunnable(ctx context.Context, spec runner.Spec) diag.Diagnostics {
+func (e *shared) checkRunnable(ctx context.Context, spec runner.Spec) diag.Diagnostics {
 	var diags diag.Diagnostics
 	if !e.launcherUnknown {
 		diags = checkAnsible(ctx, e.runner, spec)
@@ -55,7 +57,7 @@ func (e *engine) checkRunnable(ctx context.Context, spec runner.Spec) diag.Diagn
 }
 
 // warnOfWriteOnly warns when a run from state would lack a credential.
-func (e *engine) warnOfWriteOnly(c *runConfig) diag.Diagnostics {
+func (e *shared) warnOfWriteOnly(c *runConfig) diag.Diagnostics {
 	var users, lost []string
 	if c.spec.OnDestroy != nil {
 		users = append(users, "on_destroy")

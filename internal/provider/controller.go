@@ -6,8 +6,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch"
 )
 
 func controllerBlock(o owner) schema.SingleNestedBlock {
@@ -36,19 +36,19 @@ func controllerBlock(o owner) schema.SingleNestedBlock {
 }
 
 // decodeController reads a controller block, of which only the image reruns. It returns nil if there is none.
-func decodeController(n tfvalue.Node) *launch.Controller {
+func decodeController(n tfvalue.Node) *launch.Block {
 	if !n.IsSet() {
 		return nil
 	}
 	image, rest := n.Get("image"), n.NoRerun()
 	if n.IsUnknown() {
-		return &launch.Controller{Image: image.String(), Engine: launch.NotKnownYet}
+		return &launch.Block{Image: image.String(), Engine: launch.NotKnownYet}
 	}
 	if !image.IsSet() {
 		image.Fail("Missing image", errors.New("set it to an image that holds Ansible, or remove the controller block"))
 	}
 	engine, pod := rest.Get("engine"), rest.Get("pod").Dynamic()
-	c := &launch.Controller{
+	c := &launch.Block{
 		Image:      image.String(launch.CheckImage),
 		Engine:     engine.OneOf(launch.Auto, launch.Podman, launch.Docker, launch.Kubernetes),
 		Files:      rest.Get("files").Strings(notBlank, checkGlob),

@@ -9,7 +9,7 @@ import (
 
 var _ datasource.DataSourceWithValidateConfig = (*runDataSource)(nil)
 
-type runDataSource struct{ *engine }
+type runDataSource struct{ *shared }
 
 func (d *runDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = "ansible_run"

@@ -11,7 +11,7 @@ var _ datasource.DataSourceWithValidateConfig = (*vaultDataSource)(nil)
 
 type vaultDataSource struct {
 	vaultType
-	engine *engine
+	shared *shared
 }
 
 func (d *vaultDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -33,5 +33,5 @@ func (d *vaultDataSource) ValidateConfig(
 }
 
 func (d *vaultDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	resp.State.Raw, resp.Diagnostics = d.decrypt(ctx, d.engine, req.Config)
+	resp.State.Raw, resp.Diagnostics = d.decrypt(ctx, d.shared, req.Config)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // hostMapFields are the fields of an entry of hosts: the arguments of ansible_host, whose name is the entry's key.

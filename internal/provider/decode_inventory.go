@@ -7,7 +7,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret/sshkeys"
 )
 
 // The values of the computed attribute kind.
@@ -103,7 +103,10 @@ func (d *inventoryDecoder) declarations(n tfvalue.Node) {
 }
 
 // noteUnknownDeclaration records a value that may turn out to declare any hosts and groups.
-func (d *inventoryDecoder) noteUnknownDeclaration() { d.partial, d.unknownShared = true, true }
+func (d *inventoryDecoder) noteUnknownDeclaration() {
+	d.partial = true
+	d.unknownShared = true
+}
 
 func (d *inventoryDecoder) resources(n tfvalue.Node, inMap bool) {
 	switch value := n.Value.(type) {

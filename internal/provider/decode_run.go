@@ -17,8 +17,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 const (
@@ -72,7 +72,8 @@ func (c *runConfig) input(name string) tfvalue.Node {
 
 func (c *runConfig) decodeRerun() {
 	s := &c.spec
-	s.Triggers, s.WriteOnlyVersion = c.input("triggers").Dynamic().Any(), c.input("secret_vars_wo_version").Any()
+	s.Triggers = c.input("triggers").Dynamic().Any()
+	s.WriteOnlyVersion = c.input("secret_vars_wo_version").Any()
 	s.Watch = c.input("watch").Strings(notBlank, checkGlob)
 	s.IgnoreFiles = c.input("ignore_files").Strings(notBlank, checkGlob)
 	s.IgnoreVars = c.input("ignore_vars").Strings(notBlank)
@@ -84,7 +85,8 @@ func (c *runConfig) decodeRerun() {
 	}
 	s.StableOutputs = c.input("stable_outputs").True()
 	s.RecordFailedOnly = c.input("record_results").OneOf("all", "failed") == "failed"
-	s.OnDestroy, s.OnHostRemoved = decodeTeardown(c.input("on_destroy")), decodeTeardown(c.input("on_host_removed"))
+	s.OnDestroy = decodeTeardown(c.input("on_destroy"))
+	s.OnHostRemoved = decodeTeardown(c.input("on_host_removed"))
 }
 
 func (c *runConfig) decodePlaybook() {
@@ -103,7 +105,9 @@ func (c *runConfig) decodeHosts() {
 	hosts := newInventoryDecoder(c.spec.IgnoreVars, true)
 	c.spec.Run.Inventory = hosts.decode(c.root)
 	c.spec.Run.InventoryTexts, c.privateKeys = hosts.texts, hosts.keys
-	c.unknown.HostSet, c.unknown.Hosts, c.unknown.Machines = hosts.unknownShared, hosts.unknownHosts, hosts.unknownMachines
+	c.unknown.HostSet = hosts.unknownShared
+	c.unknown.Hosts = hosts.unknownHosts
+	c.unknown.Machines = hosts.unknownMachines
 }
 
 func (c *runConfig) decodeVariables() {
@@ -134,12 +138,16 @@ func (c *runConfig) decodeOptions() {
 	if verbosity := c.input("verbosity"); verbosity.IsSet() {
 		run.Options.Verbosity = new(verbosity.Int(0, 6))
 	}
-	run.Environment, c.checkMode = c.input("environment").StringMap(checkVariableName), c.input("check_mode").Bool()
+	run.Environment = c.input("environment").StringMap(checkVariableName)
+	c.checkMode = c.input("check_mode").Bool()
 }
 
 func (c *runConfig) decodeFailure() {
 	run := &c.spec.Run
-	c.continueOnFailure, run.ContinuePastUnreachable = continues(c.input("on_failure")), continues(c.input("on_unreachable"))
+	c.continueOnFailure = continues(c.input("on_failure"))
+	if continues(c.input("on_unreachable")) {
+		run.OnUnreachable = job.Continue
+	}
 	run.AllowNoHosts = c.input("allow_no_hosts").True()
 	run.Retries = c.input("retries").Int(0, 1000)
 	run.RetryDelay = *cmp.Or(c.input("retry_delay").Duration(), new(defaultRetryDelay))

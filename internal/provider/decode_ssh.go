@@ -10,7 +10,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret/sshkeys"
 )
 
 func decodeSSH(n tfvalue.Node) runner.SSH {

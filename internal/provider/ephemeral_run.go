@@ -9,7 +9,7 @@ import (
 
 var _ ephemeral.EphemeralResourceWithValidateConfig = (*runEphemeral)(nil)
 
-type runEphemeral struct{ *engine }
+type runEphemeral struct{ *shared }
 
 func (e *runEphemeral) Metadata(_ context.Context, _ ephemeral.MetadataRequest, resp *ephemeral.MetadataResponse) {
 	resp.TypeName = "ansible_run"

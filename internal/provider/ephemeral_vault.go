@@ -11,7 +11,7 @@ var _ ephemeral.EphemeralResourceWithValidateConfig = (*vaultEphemeral)(nil)
 
 type vaultEphemeral struct {
 	vaultType
-	engine *engine
+	shared *shared
 }
 
 func (e *vaultEphemeral) Metadata(_ context.Context, _ ephemeral.MetadataRequest, resp *ephemeral.MetadataResponse) {
@@ -33,5 +33,5 @@ func (e *vaultEphemeral) ValidateConfig(
 }
 
 func (e *vaultEphemeral) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
-	resp.Result.Raw, resp.Diagnostics = e.decrypt(ctx, e.engine, req.Config)
+	resp.Result.Raw, resp.Diagnostics = e.decrypt(ctx, e.shared, req.Config)
 }

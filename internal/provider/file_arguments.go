@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge/tfcli"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
 // fileArguments says where an ansible_run has paths and patterns: in a string or a list of strings, which is nil here,
@@ -29,7 +29,8 @@ func (f fileArguments) replace(object, other tftypes.Value, choose func(value, o
 	if !isSet(object) {
 		return object
 	}
-	attributes, others := maps.Clone(tfvalue.Attributes(object)), map[string]tftypes.Value{}
+	attributes := maps.Clone(tfvalue.Attributes(object))
+	others := map[string]tftypes.Value{}
 	if isSet(other) {
 		others = tfvalue.Attributes(other)
 	}
@@ -64,13 +65,13 @@ func pathsIn(argument tftypes.Value) []string {
 }
 
 // moved returns a run whose stored paths are those of this checkout.
-func (e *engine) moved(run tftypes.Value, anchors converge.Anchors) tftypes.Value {
+func (e *shared) moved(run tftypes.Value, anchors converge.Anchors) tftypes.Value {
 	return runFileArguments.replace(run, tftypes.Value{}, func(argument, _ tftypes.Value) tftypes.Value {
 		return e.movedArgument(argument, anchors)
 	})
 }
 
-func (e *engine) movedArgument(argument tftypes.Value, anchors converge.Anchors) tftypes.Value {
+func (e *shared) movedArgument(argument tftypes.Value, anchors converge.Anchors) tftypes.Value {
 	stored := pathsIn(argument)
 	here := make([]string, len(stored))
 	for i, path := range stored {
@@ -86,14 +87,14 @@ func (e *engine) movedArgument(argument tftypes.Value, anchors converge.Anchors)
 }
 
 // onlyMoved tells whether a configured argument names the files that a stored one does in this checkout.
-func (e *engine) onlyMoved(stored, configured tftypes.Value, anchors converge.Anchors) bool {
+func (e *shared) onlyMoved(stored, configured tftypes.Value, anchors converge.Anchors) bool {
 	return isSet(stored) && isSet(configured) && configured.IsFullyKnown() &&
 		slices.EqualFunc(pathsIn(e.movedArgument(stored, anchors)), pathsIn(configured), e.converger().SamePath)
 }
 
 // withStoredPaths returns a plan that keeps the stored arguments whose files have only moved. So a move is no update,
 // and a saved plan holds in another checkout, where Terraform works out abspath() anew.
-func (e *engine) withStoredPaths(plan, state tftypes.Value, anchors converge.Anchors) tftypes.Value {
+func (e *shared) withStoredPaths(plan, state tftypes.Value, anchors converge.Anchors) tftypes.Value {
 	return runFileArguments.replace(plan, state, func(configured, stored tftypes.Value) tftypes.Value {
 		if e.onlyMoved(stored, configured, anchors) {
 			return stored
@@ -103,7 +104,7 @@ func (e *engine) withStoredPaths(plan, state tftypes.Value, anchors converge.Anc
 }
 
 // inThisCheckout returns a plan with the paths that its run is to use. config is the configuration as it is now.
-func (e *engine) inThisCheckout(plan, config tftypes.Value, anchors converge.Anchors) tftypes.Value {
+func (e *shared) inThisCheckout(plan, config tftypes.Value, anchors converge.Anchors) tftypes.Value {
 	if tfcli.Current().AppliesSavedPlan {
 		return e.moved(plan, anchors) // Its variables, too, are from where it was made.
 	}
@@ -116,7 +117,7 @@ func (e *engine) inThisCheckout(plan, config tftypes.Value, anchors converge.Anc
 }
 
 // anchor returns the anchors of the paths that are about to be stored. here is the same run in this checkout.
-func (e *engine) anchor(spec converge.Spec, stored, here tftypes.Value) converge.Anchors {
+func (e *shared) anchor(spec converge.Spec, stored, here tftypes.Value) converge.Anchors {
 	arguments := map[string]string{}
 	runFileArguments.replace(stored, here, func(stored, here tftypes.Value) tftypes.Value {
 		herePaths := pathsIn(here)

@@ -2,18 +2,15 @@ package provider
 
 import (
 	"context"
-	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge/tfcli"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // The checks add errors and warnings to a plan that is already decided. `destroy` first makes an ordinary plan, which
@@ -98,47 +95,4 @@ func (c *runConfig) unknownInputs(counts func(name string, input converge.Input)
 		input, isInput := converge.Inputs[name]
 		return !isInput || !counts(name, input)
 	})
-}
-
-// neededToLoad are the inputs, besides those that name files, without which a playbook cannot be loaded.
-var neededToLoad = []string{"environment", "extra_args", "vault_passwords", "vault_passwords_wo", "vault_password_file", "controller"}
-
-// checkSyntax loads the playbook, as far as its inputs are known.
-func (r *runResource) checkSyntax(ctx context.Context, config *runConfig) diag.Diagnostics {
-	spec := config.during("read")
-	unknown := slices.Concat(r.unknownSettingsBut("ssh"), config.unknownInputs(func(name string, input converge.Input) bool {
-		return input.Effect == converge.NamesFiles || slices.Contains(neededToLoad, name)
-	}), slices.Sorted(maps.Keys(r.runner.Missing(spec.Run))))
-	if len(unknown) > 0 {
-		return diag.Diagnostics{diag.NewWarningDiagnostic("No syntax check of "+spec.Run.Label(),
-			"It needs "+report.List(unknown, 6)+", which will be there only at apply.")}
-	}
-	for _, vars := range []*inventory.Vars{&spec.Run.ExtraVars, &spec.Run.SecretVars, &spec.Run.WriteOnlyVars} {
-		*vars = maps.Clone(*vars)
-		maps.DeleteFunc(*vars, func(_ string, value any) bool { return !tfvalue.Known(value) })
-	}
-	result := r.converger().CheckSyntax(ctx, spec)
-	// A play's hosts, or the name of a file to import, can come from a variable that is not known yet.
-	if config.unknown.Anything && result.Failure != nil && strings.Contains(result.Failure.Cause, "undefined") {
-		return runDiagnostics(result, true, "This was the syntax check, which went without the variables that are known only after apply.")
-	}
-	return runDiagnostics(result, false, "This was the syntax check, for the provider's strict.")
-}
-
-// unknownSettingsBut returns the provider's unknown settings outside a block.
-func (e *engine) unknownSettingsBut(block string) []string {
-	return slices.DeleteFunc(slices.Clone(e.unknownSettings), func(place string) bool { return strings.HasPrefix(place, block) })
-}
-
-func (r *runResource) preview(ctx context.Context, s converge.Situation, config *runConfig, reasons []converge.Reason) diag.Diagnostics {
-	name := config.spec.Run.Label()
-	if config.unknown.Anything || !r.settingsKnown() {
-		return diag.Diagnostics{diag.NewWarningDiagnostic("No preview of "+name, "Some of its inputs are known only after apply.")}
-	}
-	result := r.converger().Preview(ctx, s.Last, s.Previous, config.during("read"), reasons)
-	diags := runDiagnostics(result, true, "This was the preview, in check mode. The real run may still succeed.")
-	if result.Failure == nil || len(result.ChangedTasks) > 0 {
-		diags.AddWarning("Preview of "+name, result.Preview()+"\n\n  Log: "+result.LogFile)
-	}
-	return diags
 }

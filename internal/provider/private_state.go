@@ -20,8 +20,8 @@ const (
 	// memoryKey holds a converge.Memory, and refreshKey a converge.Refresh.
 	memoryKey  = "memory"
 	refreshKey = "refresh"
-	// heldKey holds, by attribute, the results that the last apply could not show: see held_results.go.
-	heldKey = "held"
+	// postponedKey holds, by attribute, the results that the last apply could not show: see stable_outputs.go.
+	postponedKey = "held"
 )
 
 // privateState is the framework's private state, whose type is internal.
@@ -35,14 +35,14 @@ type priorRun struct {
 	// runConfig and here have the paths of this checkout.
 	*runConfig
 	here tftypes.Value
-	// record has the true results, with those that are held.
-	record  converge.Record
-	refresh converge.Refresh
-	held    map[string]any
+	// record has the true results, with those that are postponed.
+	record    converge.Record
+	refresh   converge.Refresh
+	postponed map[string]any
 }
 
 // decodePrior reads state. What a release once accepted is never refused, or it could not be destroyed.
-func (e *engine) decodePrior(ctx context.Context, state tfsdk.State, private privateState) (priorRun, diag.Diagnostics) {
+func (e *shared) decodePrior(ctx context.Context, state tfsdk.State, private privateState) (priorRun, diag.Diagnostics) {
 	var diags diag.Diagnostics
 	get := func(key string) []byte {
 		encoded, keyDiags := private.GetKey(ctx, key)
@@ -50,22 +50,22 @@ func (e *engine) decodePrior(ctx context.Context, state tfsdk.State, private pri
 		return encoded
 	}
 	var prior priorRun
-	var heldErr, refreshErr error
-	if encoded := get(heldKey); encoded != nil {
+	var postponedErr, refreshErr error
+	if encoded := get(postponedKey); encoded != nil {
 		decoder := json.NewDecoder(bytes.NewReader(encoded))
 		decoder.UseNumber()
-		heldErr = decoder.Decode(&prior.held)
+		postponedErr = decoder.Decode(&prior.postponed)
 	}
 	memory, memoryErr := converge.DecodeMemory(get(memoryKey))
 	prior.here = e.moved(state.Raw, memory.Anchors)
 	attributes := tfvalue.Decode(prior.here).(map[string]any)
-	maps.Copy(attributes, prior.held)
+	maps.Copy(attributes, prior.postponed)
 	prior.runConfig, _ = decodeRun(attributes)
 	prior.record = loadRecord(prior.root)
 	prior.record.Memory = memory
 	prior.record = e.converger().Converted(prior.record, prior.spec)
 	prior.refresh, refreshErr = converge.DecodeRefresh(get(refreshKey))
-	if err := errors.Join(memoryErr, refreshErr, heldErr); err != nil {
+	if err := errors.Join(memoryErr, refreshErr, postponedErr); err != nil {
 		diags.AddError("Unreadable state", tfvalue.Sentence(err))
 	}
 	return prior, diags
@@ -87,9 +87,9 @@ func savePrivate(ctx context.Context, private privateState, key string, encode f
 	return private.SetKey(ctx, key, encoded)
 }
 
-func saveHeld(ctx context.Context, private privateState, held map[string]any) diag.Diagnostics {
-	if len(held) == 0 {
-		return private.SetKey(ctx, heldKey, nil)
+func savePostponed(ctx context.Context, private privateState, postponed map[string]any) diag.Diagnostics {
+	if len(postponed) == 0 {
+		return private.SetKey(ctx, postponedKey, nil)
 	}
-	return savePrivate(ctx, private, heldKey, func() ([]byte, error) { return json.Marshal(held) })
+	return savePrivate(ctx, private, postponedKey, func() ([]byte, error) { return json.Marshal(postponed) })
 }

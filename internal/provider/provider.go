@@ -27,12 +27,12 @@ var _ interface {
 
 type ansibleProvider struct {
 	version string
-	engine  *engine
+	shared  *shared
 }
 
-// engine is what all types share. Terraform starts a process for each provider configuration, and configures it
+// shared is what all types have in common. Terraform starts a process for each provider configuration, and configures it
 // before it plans or applies anything, so they can hold it from the start.
-type engine struct {
+type shared struct {
 	runner *runner.Runner
 	strict bool
 	// unknownSettings names the settings that a run needs and that are not known yet.
@@ -45,11 +45,11 @@ type engine struct {
 	handover  converge.Handover
 }
 
-func (e *engine) converger() converge.Converger {
+func (e *shared) converger() converge.Converger {
 	return converge.Converger{Runner: e.runner, Handover: &e.handover}
 }
 
-func (e *engine) settingsKnown() bool { return len(e.unknownSettings) == 0 }
+func (e *shared) settingsKnown() bool { return len(e.unknownSettings) == 0 }
 
 func (p *ansibleProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "ansible", p.version
@@ -78,13 +78,13 @@ func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 	}
 }
 
-func (p *ansibleProvider) compat() compat.Engine {
-	return compat.Engine{Runner: p.engine.runner, CheckAnsible: checkAnsible, Diagnostics: runDiagnostics}
+func (p *ansibleProvider) compat() compat.Provider {
+	return compat.Provider{Runner: p.shared.runner, CheckAnsible: checkAnsible, Diagnostics: runDiagnostics}
 }
 
 func (p *ansibleProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
-		func() resource.Resource { return &runResource{p.engine} },
+		func() resource.Resource { return &runResource{p.shared} },
 		newHostResource, newGroupResource, newInventoryResource,
 		p.compat().Playbook, p.compat().Vault,
 	}
@@ -92,24 +92,24 @@ func (p *ansibleProvider) Resources(context.Context) []func() resource.Resource 
 
 func (p *ansibleProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
-		func() datasource.DataSource { return &runDataSource{p.engine} },
-		func() datasource.DataSource { return &vaultDataSource{vaultFile, p.engine} },
-		func() datasource.DataSource { return &vaultDataSource{vaultString, p.engine} },
+		func() datasource.DataSource { return &runDataSource{p.shared} },
+		func() datasource.DataSource { return &vaultDataSource{vaultFile, p.shared} },
+		func() datasource.DataSource { return &vaultDataSource{vaultString, p.shared} },
 		compat.Inventory,
 	}
 }
 
 func (p *ansibleProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
 	return []func() ephemeral.EphemeralResource{
-		func() ephemeral.EphemeralResource { return &runEphemeral{p.engine} },
-		func() ephemeral.EphemeralResource { return &vaultEphemeral{vaultFile, p.engine} },
-		func() ephemeral.EphemeralResource { return &vaultEphemeral{vaultString, p.engine} },
+		func() ephemeral.EphemeralResource { return &runEphemeral{p.shared} },
+		func() ephemeral.EphemeralResource { return &vaultEphemeral{vaultFile, p.shared} },
+		func() ephemeral.EphemeralResource { return &vaultEphemeral{vaultString, p.shared} },
 	}
 }
 
 func (p *ansibleProvider) Actions(context.Context) []func() action.Action {
 	return []func() action.Action{
-		func() action.Action { return &runAction{p.engine} },
+		func() action.Action { return &runAction{p.shared} },
 		p.compat().PlaybookRun,
 	}
 }

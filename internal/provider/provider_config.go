@@ -10,12 +10,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge/tfcli"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/uv"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/uv"
 )
 
 // providerConfig is the provider block.
@@ -64,7 +64,7 @@ func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureReq
 	checkSSH(root.Get("ssh"), nil, config.runner.SSH, false)
 	resp.Diagnostics.Append(reader.Diagnostics...)
 
-	r, err := config.newRunner(p.engine.runner.Stop)
+	r, err := config.newRunner(p.shared.runner.Stop)
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot find Terraform's directory", tfvalue.Sentence(err))
 		return
@@ -72,11 +72,11 @@ func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureReq
 	if err := r.CheckReplayDir(); err != nil {
 		resp.Diagnostics.AddError("Invalid TF_ANSIBLE_REPLAY", tfvalue.Sentence(err))
 	}
-	*p.engine.runner, p.engine.strict = r, config.strict
-	p.engine.unknownSettings = slices.DeleteFunc(root.UnknownPlaces("ssh", "bastion", "controller"), func(place string) bool {
+	*p.shared.runner, p.shared.strict = r, config.strict
+	p.shared.unknownSettings = slices.DeleteFunc(root.UnknownPlaces("ssh", "bastion", "controller"), func(place string) bool {
 		return slices.Contains(harmlessWhileUnknown, place)
 	})
-	p.engine.launcherUnknown = root.Get("ansible_bin_dir").IsUnknown() || root.Get("ansible_version").IsUnknown()
+	p.shared.launcherUnknown = root.Get("ansible_bin_dir").IsUnknown() || root.Get("ansible_version").IsUnknown()
 	launch.Sweep()
 }
 

@@ -19,8 +19,8 @@ var _ interface {
 	resource.ResourceWithModifyPlan
 } = (*memberResource)(nil)
 
-// typedKey is in private state if the stored variables have their true types. Up to its release 1.3, the
-// ansible/ansible provider stored each as a string. We cannot mark those, since an upgrader has no private state.
+// Up to its release 1.3, the ansible/ansible provider stored every variable as a string. Giving them their types would
+// show as a change, so they stay strings until they are edited. typedKey, in private state, says that this is over.
 const typedKey = "typed_variables"
 
 // memberResource is an ansible_host or an ansible_group, whose state the ansible/ansible provider may have written.

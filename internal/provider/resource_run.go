@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge/tfcli"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
 var _ interface {
@@ -26,7 +26,7 @@ var _ interface {
 	resource.ResourceWithImportState
 } = (*runResource)(nil)
 
-type runResource struct{ *engine }
+type runResource struct{ *shared }
 
 func (r *runResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "ansible_run"
@@ -95,9 +95,9 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 	}
 	resp.Diagnostics.Append(outcomeDiagnostics(outcome, config.continueOnFailure, stuckOnRemoval)...)
 
-	results, held := keptResults(req.State.Raw, config), prior.held
+	results, postponed := keptResults(req.State.Raw, config), prior.postponed
 	if outcome.Ran {
-		results, held = recordAttributes(record), nil
+		results, postponed = recordAttributes(record), nil
 		if planned := planned.Get("planned_run"); approved.Runs && !planned.IsUnknown() {
 			results["planned_run"] = planned.Value
 		}
@@ -109,14 +109,14 @@ func (r *runResource) Update(ctx context.Context, req resource.UpdateRequest, re
 		var differing map[string]any
 		results, differing = withPlanned(ctx, req.Plan, results)
 		if outcome.Ran {
-			held = differing
-			resp.Diagnostics.Append(warnOfHeld(held)...)
+			postponed = differing
+			resp.Diagnostics.Append(warnOfPostponed(postponed)...)
 		}
 	}
 	record.Memory.Anchors = r.anchor(config.spec, req.Plan.Raw, here)
 	setState(ctx, &resp.State, req.Plan.Raw, results)
 	resp.Diagnostics.Append(savePrivate(ctx, resp.Private, memoryKey, record.Memory.Encode)...)
-	resp.Diagnostics.Append(saveHeld(ctx, resp.Private, held)...)
+	resp.Diagnostics.Append(savePostponed(ctx, resp.Private, postponed)...)
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, refreshKey, nil)...)
 }
 

@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/converge/tfcli"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/track"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/tfcli"
 )
 
 // ModifyPlan asks converge.Decide whether the playbook is to run, and makes the results unknown if so.
@@ -40,7 +40,9 @@ func (r *runResource) planCreate(ctx context.Context, req resource.ModifyPlanReq
 
 func (r *runResource) planUpdate(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	prior, priorDiags := r.decodePrior(ctx, req.State, req.Private)
-	schema, state, anchors := req.Plan.Schema.Type().TerraformType(ctx), req.State.Raw, prior.record.Memory.Anchors
+	schema := req.Plan.Schema.Type().TerraformType(ctx)
+	state := req.State.Raw
+	anchors := prior.record.Memory.Anchors
 	// The framework has made the results unknown if any input differs.
 	inputs := r.withStoredPaths(tfvalue.With(schema, req.Plan.Raw, storedResults(state)), state, anchors)
 	config, diags := decodePlanned(r.inThisCheckout(inputs, req.Config.Raw, anchors), req.Config)
@@ -62,7 +64,8 @@ func (r *runResource) planUpdate(ctx context.Context, req resource.ModifyPlanReq
 func (r *runResource) situation(prior priorRun, config *runConfig) converge.Situation {
 	c, spec := r.converger(), config.spec
 	_, refreshed := r.refreshed.Load(prior.record.ID)
-	call, refresh := converge.Call{Refreshed: refreshed, CLI: tfcli.Current()}, prior.refresh
+	call := converge.Call{Refreshed: refreshed, CLI: tfcli.Current()}
+	refresh := prior.refresh
 	refresh.Files = c.NotIgnored(refresh.Files, spec)
 	return converge.Situation{
 		Last:     c.FollowHosts(prior.recordFor(config), prior.spec, spec),
@@ -115,7 +118,8 @@ func plannedResults(plan converge.Plan, state tftypes.Value, config *runConfig) 
 	}
 	results["planned_run"] = orUnknown(plan.PlannedRun)
 	if plan.KeepsHostKey != nil {
-		stored, keys := tfvalue.Attributes(tfvalue.Attributes(state)["host_keys"]), map[string]any{}
+		stored := tfvalue.Attributes(tfvalue.Attributes(state)["host_keys"])
+		keys := map[string]any{}
 		for host, kept := range plan.KeepsHostKey {
 			if key, isStored := stored[host]; !kept {
 				keys[host] = tfvalue.Unknown{}

@@ -144,7 +144,7 @@ func loadRecord(state tfvalue.Node) converge.Record {
 		}}
 	}
 	for _, f := range state.Get("failures").Items() {
-		results.Failures = append(results.Failures, converge.Failure{
+		results.Failures = append(results.Failures, converge.FailedTask{
 			Host: f.Get("host").String(), Task: f.Get("task").String(), Message: f.Get("message").String(),
 		})
 	}

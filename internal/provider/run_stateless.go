@@ -23,7 +23,7 @@ type statelessRun struct {
 }
 
 // runOnce does a run that keeps no state. It returns the configuration with the results.
-func (e *engine) runOnce(ctx context.Context, raw tfsdk.Config, kind statelessRun) (tftypes.Value, diag.Diagnostics) {
+func (e *shared) runOnce(ctx context.Context, raw tfsdk.Config, kind statelessRun) (tftypes.Value, diag.Diagnostics) {
 	config, diags := decodeRun(tfvalue.Decode(raw.Raw))
 	spec := config.during(kind.operation).Run
 	if diags.Append(e.requireKnownSettings()...); !diags.HasError() {
@@ -32,7 +32,9 @@ func (e *engine) runOnce(ctx context.Context, raw tfsdk.Config, kind statelessRu
 	if diags.HasError() {
 		return raw.Raw, diags
 	}
-	spec.Purpose, spec.Progress, spec.TerraformRun.Event = job.Apply, kind.progress, runner.EventInvoke
+	spec.Purpose = job.Apply
+	spec.Progress = kind.progress
+	spec.TerraformRun.Event = runner.EventInvoke
 	spec.Options.Check = *cmp.Or(config.checkMode, &kind.checkByDefault)
 	if spec.Options.Check {
 		spec.TerraformRun.Event = runner.EventCheck

@@ -25,14 +25,15 @@ func Serve(stop context.Context, version string, debug bool) error {
 }
 
 func newServer(stop context.Context, version string) tfprotov6.ProviderServer {
-	p := &ansibleProvider{version: version, engine: &engine{runner: &runner.Runner{Stop: stop}}}
+	p := &ansibleProvider{version: version, shared: &shared{runner: &runner.Runner{Stop: stop}}}
 	s := &server{withActions: providerserver.NewProtocol6(p)().(withActions)}
 	s.bulky = bulkSchemas(&runResource{}, newInventoryResource())
 	s.stopping, s.stop = context.WithCancel(stop)
 	return s
 }
 
-type withActions = tfprotov6.ProviderServerWithActions //nolint:staticcheck // No other interface has the actions' methods.
+//nolint:staticcheck // No other interface has the actions' methods.
+type withActions = tfprotov6.ProviderServerWithActions
 
 // server makes up for what the framework's server gets wrong about actions, and for its slowness with large values.
 type server struct {
@@ -68,7 +69,8 @@ func (s *server) InvokeAction(ctx context.Context, req *tfprotov6.InvokeActionRe
 		listening := true
 		for event := range stream.Events {
 			// Once interrupted, Terraform stops listening at a progress line, and crashes at the event after it.
-			if _, isProgress := event.Type.(tfprotov6.ProgressInvokeActionEventType); !isProgress || s.stopping.Err() == nil {
+			_, isProgress := event.Type.(tfprotov6.ProgressInvokeActionEventType)
+if !isProgress || s.stopping.Err() == nil {
 				listening = listening && send(event)
 			}
 		}

@@ -48,8 +48,8 @@ func TestFindSummaries_followsEachWayToMakeOne(t *testing.T) {
 			fail := func(summary string) { r.Failure = &report.Failure{Summary: summary} }
 			fail(fmt.Sprintf("Took %d of %v", 1, 2))
 			_ = []report.Warning{{Summary: "In a list"}, {"By position", "Detail"}}
-			_ = job.Event{Kind: job.Warning, Name: "An event"}
-			_ = job.Event{Kind: job.Play, Name: "Not a summary"}
+			_ = event.Warning{Summary: "An event"}
+			_ = event.PlayStarted{Name: "Not a summary"}
 			r.Failure.Summary = "Prefix: " + r.Failure.Summary
 			summary := "In a variable"
 			diags.AddWarning(unknowable(), "Detail")
@@ -206,11 +206,8 @@ func (f *summaryFinder) collectFields(kind ast.Expr, literal *ast.CompositeLit) 
 			fields["Summary"] = element
 		}
 	}
-	switch name := lastName(kind); {
-	case fields["Summary"] != nil && (name == "Failure" || name == "Warning" || name == "Diagnostic"):
+	if fields["Summary"] != nil && slices.Contains([]string{"Failure", "Warning", "Diagnostic"}, lastName(kind)) {
 		f.add(fields["Summary"])
-	case name == "Event" && fields["Kind"] != nil && lastName(fields["Kind"]) == "Warning":
-		f.add(fields["Name"])
 	}
 }
 

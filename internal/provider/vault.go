@@ -77,7 +77,7 @@ func (v vaultType) validate(config tfsdk.Config) diag.Diagnostics {
 }
 
 // decrypt returns the configuration with its result.
-func (v vaultType) decrypt(ctx context.Context, e *engine, config tfsdk.Config) (tftypes.Value, diag.Diagnostics) {
+func (v vaultType) decrypt(ctx context.Context, e *shared, config tfsdk.Config) (tftypes.Value, diag.Diagnostics) {
 	reader := new(tfvalue.Reader)
 	n := reader.Root(tfvalue.Decode(config.Raw))
 	vault := v.decode(n)

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch"
 )
 
 // stopGrace is how long a controller has to send its last events once it is told to stop.
@@ -41,15 +43,15 @@ func (r *run) attempt(ctx context.Context) Result {
 
 // follow has a controller run a job, and feeds its events to the reporter and the tally.
 func (r *run) follow(ctx context.Context, j job.Job, t *tally) {
-	r.followWith(ctx, j, t, r.keys.answer, func(e job.Event) { t.add(r.reporter.Event(e)) })
+	r.followWith(ctx, j, t, r.keys.answer, func(e event.Event) { t.add(r.reporter.Event(e)) })
 }
 
 // followWith is follow for a caller that answers the controller's channels and takes its events itself.
-func (r *run) followWith(ctx context.Context, j job.Job, t *tally, answer func(*job.Channel), take func(job.Event)) {
+func (r *run) followWith(ctx context.Context, j job.Job, t *tally, answer func(*stream.Channel), take func(event.Event)) {
 	controller, err := r.runner.start(ctx, j, r.reporter.Note)
 	if err == nil {
 		r.startReplay(controller.Job)
-		err = control(ctx, controller, answer, func(e job.Event) {
+		err = control(ctx, controller, answer, func(e event.Event) {
 			r.rejections.add(e)
 			take(e)
 		})
@@ -74,19 +76,20 @@ func (r *Runner) start(ctx context.Context, j job.Job, progress func(string)) (l
 
 // control sends a controller its job, and passes on its events up to the last one.
 // When the context ends, the controller is told to stop.
-func control(ctx context.Context, controller launch.Started, answer func(*job.Channel), take func(job.Event)) error {
-	stream := job.ProviderSide(controller.Stream)
-	go serve(stream, func(channel *job.Channel) {
+func control(ctx context.Context, controller launch.Started, answer func(*stream.Channel), take func(event.Event)) error {
+	link := stream.ProviderSide(controller.Stream)
+	go serve(link, func(channel *stream.Channel) {
 		controller.Files.Serve(channel)
 		answer(channel)
 	})
-	err := exchange(ctx, stream, controller.Job, func(e job.Event) {
-		if e.Kind == job.Files {
-			e.Files = controller.Files.Ours(e.Files)
+	err := exchange(ctx, link, controller.Job, func(e event.Event) {
+		if used, isAboutFiles := e.(event.FilesUsed); isAboutFiles {
+			used.Uses = controller.Files.Ours(used.Uses)
+			e = used
 		}
 		take(e)
 	})
-	stream.Close()
+	link.Close()
 	if closeErr := controller.Stream.Close(); err != nil && closeErr != nil {
 		return lostError{closeErr}
 	} else if err != nil {
@@ -95,40 +98,40 @@ func control(ctx context.Context, controller launch.Started, answer func(*job.Ch
 	return nil
 }
 
-func exchange(ctx context.Context, stream *job.Stream, j job.Job, take func(job.Event)) error {
+func exchange(ctx context.Context, link *stream.Stream, j job.Job, take func(event.Event)) error {
 	done := make(chan struct{})
 	defer close(done)
 	defer context.AfterFunc(ctx, func() {
 		select {
 		case <-done:
 		case <-time.After(stopGrace):
-			stream.Close()
+			link.Close()
 		}
 	})()
-	channel, err := stream.Open(job.RunChannel)
+	channel, err := link.Open(stream.RunChannel)
 	if err != nil {
 		return err
 	}
 	if err := channel.Send(j); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { _ = channel.Send(job.Stop{}) })() // A broken stream shows below.
+	defer context.AfterFunc(ctx, func() { _ = channel.Send(stream.Stop{}) })() // A broken stream shows below.
 	for {
-		var event job.Event
-		if err := channel.Receive(&event); err != nil {
+		e, err := channel.ReceiveEvent()
+		if err != nil {
 			return err
 		}
-		take(event)
-		if event.Kind == job.End {
+		take(e)
+		if _, isLast := e.(event.End); isLast {
 			return nil
 		}
 	}
 }
 
 // serve answers the channels that the controller opens, until the stream ends.
-func serve(stream *job.Stream, answer func(*job.Channel)) {
+func serve(link *stream.Stream, answer func(*stream.Channel)) {
 	for {
-		channel, err := stream.Accept()
+		channel, err := link.Accept()
 		if err != nil {
 			return
 		}
@@ -139,9 +142,9 @@ func serve(stream *job.Stream, answer func(*job.Channel)) {
 	}
 }
 
-func (k *keyring) answer(channel *job.Channel) {
+func (k *keyring) answer(channel *stream.Channel) {
 	var request job.SignRequest
-	if channel.Name == job.SignChannel && channel.Receive(&request) == nil {
+	if channel.Name == stream.SignChannel && channel.Receive(&request) == nil {
 		_ = channel.Send(k.sign(request)) // Without the reply, the login fails.
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/send"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch"
 )
 
 // For returns a runner whose Launcher is the one for a run: that of its own controller block, or of the provider's,
@@ -16,7 +16,7 @@ func (r *Runner) For(spec Spec) *Runner {
 	if block == nil {
 		return r
 	}
-	remote := launch.Remote{Controller: *block, Rules: send.Rules{
+	remote := launch.Remote{Block: *block, Rules: send.Rules{
 		Patterns: r.AbsAll(block.Files), Watch: r.AbsAll(spec.Watch), Reached: r.reached(spec),
 		DataDir: filepath.Dir(r.DataDir), LogDir: r.Abs(r.LogDir),
 	}}

@@ -5,15 +5,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // evidence checks that an attempt's events account for all that Ansible set out to do.
 // Ansible's exit status does not: it can drop a task, or never start a play, and exit with status 0.
 type evidence struct {
-	events            int
-	eventLost         bool
 	ended             bool
 	playbooks, recaps int
 	// queued and running hold, by host, the task that awaits its worker and the one that awaits its result.
@@ -37,27 +35,26 @@ func newEvidence() evidence {
 	}
 }
 
-func (v *evidence) add(e job.Event) {
-	v.events++
-	v.eventLost = v.eventLost || e.Number != v.events
-	task := report.TaskFailure{Host: e.Host, Task: e.Name, Path: e.Path}
-	switch e.Kind {
-	case job.Playbook:
+func (v *evidence) add(e event.Event) {
+	switch e := e.(type) {
+	case event.PlaybookStarted:
 		v.playbooks++
-	case job.Queued:
+	case event.TaskQueued:
 		v.dropped = append(v.dropped, v.open(e.Host)...)
 		delete(v.running, e.Host)
-		v.queued[e.Host], v.touched[e.Host] = task, true
-	case job.Task:
+		v.queued[e.Host] = report.TaskFailure{Host: e.Host, Task: e.Name, Path: e.Path}
+		v.touched[e.Host] = true
+	case event.TaskStarted:
 		_, wasQueued := v.queued[e.Host]
 		v.unqueued = v.unqueued || !wasQueued
 		delete(v.queued, e.Host)
-		v.running[e.Host], v.touched[e.Host] = task, true
-	case job.Result:
+		v.running[e.Host] = report.TaskFailure{Host: e.Host, Task: e.Name, Path: e.Path}
+		v.touched[e.Host] = true
+	case event.TaskEnded:
 		delete(v.running, e.Host)
-	case job.Recap:
+	case event.Recap:
 		v.recaps++
-	case job.End:
+	case event.End:
 		v.ended = true
 	}
 }
@@ -92,7 +89,7 @@ func (v *evidence) missing(wantRecaps int, version string) string {
 		incomplete = append(incomplete, v.open(host)...)
 	}
 	switch {
-	case v.eventLost || !v.ended:
+	case !v.ended:
 		return "Some of the run's events were lost on the way from the controller."
 	case version == "":
 		return "Ansible did not load the provider's plugins. An argument in extra_args, such as --version, may have kept it from starting."

@@ -5,16 +5,8 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch"
 )
-
-// fileUses returns the uses in a Files event. They share the event's slice of hosts.
-func fileUses(event job.Event) []job.FileUse {
-	for i := range event.Files {
-		event.Files[i].Hosts = event.Hosts
-	}
-	return event.Files
-}
 
 // watchedDirs returns, for each watch pattern, the path before its first wildcard.
 func (r *Runner) watchedDirs(spec Spec) []string {

@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // handlers follows which handlers are pending during an attempt. handlers.py decides when one is notified and handled.
@@ -48,30 +49,34 @@ func (h *handlers) notify(notifications []job.Notification) {
 	}
 }
 
-func (h *handlers) add(e job.Event) {
-	switch e.Kind {
-	case job.MayNotify:
+func (h *handlers) forget(notifications []job.Notification) {
+	for _, n := range notifications {
+		delete(h.pending, withoutName(n))
+	}
+}
+
+func (h *handlers) add(e event.Event) {
+	switch e := e.(type) {
+	case event.MayNotify:
 		h.possible[e.Host] = e.Handlers
-	case job.Notified:
+	case event.Notified:
 		h.notify(e.Handlers)
-	case job.Handled, job.HandlersDropped:
-		for _, n := range e.Handlers {
-			delete(h.pending, withoutName(n))
-		}
-		if e.Kind == job.HandlersDropped {
-			h.dropped[e.Message] = append(h.dropped[e.Message], e.Handlers...)
-		}
-	case job.HandlersLeftOut:
+	case event.Handled:
+		h.forget(e.Handlers)
+	case event.HandlersDropped:
+		h.forget(e.Handlers)
+		h.dropped[e.Why] = append(h.dropped[e.Why], e.Handlers...)
+	case event.HandlersLeftOut:
 		for _, n := range e.Handlers {
 			h.leftOut[withoutName(n)] = true
 		}
-	case job.Wait:
-		h.awaited[e.Host] = h.awaited[e.Host] || e.Message != ""
-	case job.LoggedIn:
+	case event.Waiting:
+		h.awaited[e.Host] = h.awaited[e.Host] || e.For != ""
+	case event.LoggedIn:
 		h.loggedIn[e.Host] = true
-	case job.Result:
+	case event.TaskEnded:
 		// The task may have made its change before the connection was lost.
-		if e.Status == job.TaskUnreachable && h.loggedIn[e.Unreached] {
+		if e.Status == event.Unreachable && h.loggedIn[e.Unreached] {
 			h.notify(h.possible[e.Host])
 		}
 		delete(h.possible, e.Host)

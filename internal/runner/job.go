@@ -46,10 +46,14 @@ func (r *run) job() (job.Job, error) {
 		j.Playbooks = append(j.Playbooks, r.runner.JobPlaybook(playbook))
 	}
 	j.NativeOutput = spec.Compat.NativeOutput
-	j.PlaybookContent, j.Options, j.StockTransport = spec.Playbook.Content, spec.Options, r.runner.StockTransport
-	j.RequirementsFile, j.GalaxyDir = r.runner.Abs(spec.RequirementsFile), r.runner.GalaxyDir()
+	j.PlaybookContent = spec.Playbook.Content
+	j.Options = spec.Options
+	j.StockTransport = r.runner.StockTransport
+	j.RequirementsFile = r.runner.Abs(spec.RequirementsFile)
+	j.GalaxyDir = r.runner.GalaxyDir()
 	j.WatchedDirs = r.runner.watchedDirs(spec)
-	j.ContinuePastUnreachable, j.PendingHandlers = spec.ContinuePastUnreachable, r.pending
+	j.OnUnreachable = cmp.Or(spec.Purpose.Policy().OnUnreachable, spec.OnUnreachable)
+	j.PendingHandlers = r.pending
 	j.Sliced = spec.sliced()
 	for _, value := range r.runner.secretsThatAnsibleGets(spec) {
 		j.Secrets = append(j.Secrets, value.Text)
@@ -90,7 +94,8 @@ func (r *run) vars() (sources []job.Vars, err error) {
 	add := func(name string, vars inventory.Vars) {
 		if len(vars) > 0 {
 			values, renderErr := vars.Render()
-			sources, err = append(sources, job.Vars{Name: name, Values: values}), errors.Join(err, renderErr)
+			sources = append(sources, job.Vars{Name: name, Values: values})
+			err = errors.Join(err, renderErr)
 		}
 	}
 	list := func(names []string) []any {

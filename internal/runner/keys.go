@@ -10,7 +10,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/sshkeys"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret/sshkeys"
 )
 
 // keyring holds a run's private keys, and signs for its controllers. Its zero value holds none.

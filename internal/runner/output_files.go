@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // afterAllPlays is the Play of an output file's step, so that the file takes precedence over set_stats.
@@ -36,7 +36,7 @@ func (r *run) addOutputFiles(ctx context.Context, result *Result) {
 			}
 		}
 		_, hasValue := steps[name]
-		isLeftOut := result.Failure == nil && !result.Due[file.Host]
+		isLeftOut := result.Failure == nil && !result.Unfinished[file.Host]
 		if result.Finished[file.Host] || isLeftOut && !hasValue {
 			toRead[name] = file
 		}
@@ -55,8 +55,13 @@ func (r *run) addOutputFiles(ctx context.Context, result *Result) {
 func (r *run) readOutputFiles(ctx context.Context, files map[string]job.HostFile, result *Result) map[string]GivenStep {
 	j, err := r.job()
 	j.Purpose, j.OutputFiles = job.ReadOutputFiles, files
-	j.Playbooks, j.PendingHandlers, j.Sliced = nil, nil, false
-	j.Inventory.Limit, j.Inventory.SkipHosts, j.Inventory.NewMachines = nil, nil, nil
+	j.OnUnreachable = job.Fail
+	j.Playbooks = nil
+	j.PendingHandlers = nil
+	j.Sliced = false
+	j.Inventory.Limit = nil
+	j.Inventory.SkipHosts = nil
+	j.Inventory.NewMachines = nil
 	t := newTally(nil, &r.reporter.Secrets)
 	if err == nil {
 		r.follow(ctx, j, t)
@@ -67,19 +72,19 @@ func (r *run) readOutputFiles(ctx context.Context, files map[string]job.HostFile
 	steps := map[string]GivenStep{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := files[name]
-		event, wasTried := t.outputFiles[name]
-		if wasTried && event.Message == "" {
-			content, _ := json.Marshal(event.Detail) // It is a string.
+		read, wasTried := t.outputFiles[name]
+		if wasTried && read.Problem == "" {
+			content, _ := json.Marshal(read.Content) // It is a string.
 			value := GivenValue{Name: name, JSON: string(content), Sensitive: true}
 			steps[name] = GivenStep{fileStep(name, file), []GivenValue{value}}
 			continue
 		}
-		cause := cmp.Or(event.Message, t.abort, t.notStarted, t.lost, t.ending.Error, "the inventory has no host of that name")
+		cause := cmp.Or(read.Problem, t.abort, t.notStarted, t.lost, t.ending.Error, "the inventory has no host of that name")
 		place := r.reporter.Clean(fmt.Sprintf("output_files.%s, %s on %s:", name, file.Path, file.Host))
 		causes = append(causes, place+"\n"+report.Indent(cause, 2))
 		if result.Finished[file.Host] {
 			delete(result.Finished, file.Host)
-			result.Due[file.Host] = true
+			result.Unfinished[file.Host] = true
 		}
 	}
 	if causes != nil && result.Failure == nil {

@@ -11,7 +11,8 @@ import (
 	"unique"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
@@ -22,6 +23,7 @@ type Output struct {
 }
 
 // Outputs holds outputs by host and name. The run's own are under the empty host name.
+// What a plan shows of them is decided in converge/stable_outputs.go.
 type Outputs map[string]map[string]Output
 
 func (o *Outputs) put(host, name string, next Output, aggregate bool) {
@@ -87,8 +89,7 @@ func secretsIn(value any, secrets *secret.Set) (found []secret.Value) {
 	return found
 }
 
-// addOutput takes an Output event.
-func (t *tally) addOutput(e job.Event) {
+func (t *tally) addOutput(e event.Output) {
 	steps := t.given[e.Host]
 	if len(steps) == 0 || steps[len(steps)-1].Step != e.Step {
 		steps = append(steps, GivenStep{Step: e.Step})
@@ -131,10 +132,12 @@ func (r *Result) combineOutputs(spec Spec) {
 	for _, host := range spec.SkipHosts {
 		skipped[host] = true
 	}
-	isKept := func(host string) bool { return !r.Finished[host] && (skipped[host] || r.Due[host] || r.Failure != nil) }
+	isKept := func(host string) bool {
+		return !r.Finished[host] && (skipped[host] || r.Unfinished[host] || r.Failure != nil)
+	}
 	r.Given = r.Given.over(earlier.Given, isKept).withOutputFiles(r.outputFiles)
 	r.Outputs = r.Given.combined(spec.Inventory.HostNames())
-	if isWhole := r.Failure == nil && len(r.Due)+len(skipped) == 0; earlier.Combined != nil && !isWhole {
+	if isWhole := r.Failure == nil && len(r.Unfinished)+len(skipped) == 0; earlier.Combined != nil && !isWhole {
 		r.Given = nil
 		for host, outputs := range earlier.Combined {
 			for name, output := range outputs {
@@ -145,7 +148,9 @@ func (r *Result) combineOutputs(spec Spec) {
 		}
 	}
 	if encoded, _ := json.Marshal(r.Outputs); len(encoded) > job.MaxOutputBytes {
-		r.Status, r.Finished, r.Given = Failed, nil, earlier.Given
+		r.Status = Failed
+		r.Finished = nil
+		r.Given = earlier.Given
 		r.Outputs = earlier.Given.combined(spec.Inventory.HostNames())
 		r.Failure = cmp.Or(r.Failure, &report.Failure{Summary: "Playbook's outputs are too large", Cause: fmt.Sprintf(
 			"As JSON, the limit is %d MB for all of them together. Fetch large values to a file.", job.MaxOutputBytes>>20)})

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 const maxDiffBytes = 24 << 10
@@ -54,17 +54,20 @@ type diff struct {
 	hosts, files []string
 }
 
-func (d *diffs) add(e job.Event) {
-	text := report.Shorten(strings.TrimRight(e.Detail, "\n"), 4000, 60)
+func (d *diffs) add(e event.TaskDiff) {
+	text := report.Shorten(strings.TrimRight(e.Lines, "\n"), 4000, 60)
 	at := slices.IndexFunc(d.all, func(known *diff) bool { return known.task == e.Name && known.text == text })
 	if at < 0 && d.bytes >= maxDiffBytes {
 		d.isCut = true
 		return
 	}
 	if at < 0 {
-		at, d.all, d.bytes = len(d.all), append(d.all, &diff{task: e.Name, text: text}), d.bytes+len(e.Name)+len(text)
+		at = len(d.all)
+		d.all = append(d.all, &diff{task: e.Name, text: text})
+		d.bytes = d.bytes + len(e.Name) + len(text)
 	}
-	d.all[at].hosts, d.all[at].files = append(d.all[at].hosts, e.Host), append(d.all[at].files, e.File)
+	d.all[at].hosts = append(d.all[at].hosts, e.Host)
+	d.all[at].files = append(d.all[at].files, e.File)
 }
 
 func (d diffs) String() string {

@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/replay"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/replay"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // replayDir returns the directory that TF_ANSIBLE_REPLAY names, or "".
@@ -88,7 +88,8 @@ func (r *run) startReplay(j job.Job) {
 	r.replay.started.Do(func() {
 		r.replay.job = &j
 		// A slice's job is for some of the hosts, and the replay is for all.
-		r.replay.job.Inventory.OnlyHosts, r.replay.job.Inventory.SkipHosts = r.spec.OnlyHosts, r.spec.SkipHosts
+		r.replay.job.Inventory.OnlyHosts = r.spec.OnlyHosts
+		r.replay.job.Inventory.SkipHosts = r.spec.SkipHosts
 		if parent := r.runner.replayDir(); parent != "" {
 			r.replay.dir = takeReplayDir(parent, r.spec.Label())
 			r.writeReplay()

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // Status is how a run ended, on the whole or for one host.
@@ -42,8 +42,8 @@ type Result struct {
 	LogFile               string
 	Hosts                 map[string]HostResult
 	// Finished holds the hosts that need no further run, even if this one failed.
-	// Due holds those that do, even if it succeeded: they were unreachable, or have pending handlers.
-	Finished, Due map[string]bool
+	// Unfinished holds those that do, even if it succeeded: they were unreachable, or have pending handlers.
+	Finished, Unfinished map[string]bool
 	// Unreached holds, with the cause, the hosts on which a task could not connect.
 	Unreached map[string]string
 	// OtherKey holds the hosts that presented another key than the expected one.

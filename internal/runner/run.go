@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/ties"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // CheckAnsible makes sure that there is an Ansible to do a run with.
@@ -51,8 +51,12 @@ func (r *Runner) Run(ctx context.Context, spec Spec) Result {
 	current.addOutputFiles(ctx, &result)
 	result.combineOutputs(spec)
 	result.Ties = ties.Merged(current.ties)
-	result.StartedAt, result.FinishedAt, result.LogFile = started, time.Now(), log.Path
-	result.Pins, result.PendingHandlers, result.Files = current.pins, current.pending, current.files
+	result.StartedAt = started
+	result.FinishedAt = time.Now()
+	result.LogFile = log.Path
+	result.Pins = current.pins
+	result.PendingHandlers = current.pending
+	result.Files = current.files
 	for _, warning := range result.Warnings {
 		current.reporter.Warn(warning.Summary, warning.Detail)
 	}
@@ -116,7 +120,8 @@ func (r *run) retry(ctx context.Context) Result {
 		select {
 		case <-time.After(delay):
 		case <-ctx.Done():
-			result.Status, result.Stopped = Interrupted, errors.Is(ctx.Err(), context.Canceled)
+			result.Status = Interrupted
+			result.Stopped = errors.Is(ctx.Err(), context.Canceled)
 			return result
 		}
 	}

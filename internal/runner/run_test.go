@@ -16,11 +16,13 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/scripted"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/scripted"
 )
 
 // scriptedRun returns a runner whose controllers follow a script, and the spec of a playbook on the host "a".
-func scriptedRun(t *testing.T, script func(job.Job, *job.Stream) []job.Event) (*Runner, *scripted.Launcher, Spec) {
+func scriptedRun(t *testing.T, script func(job.Job, *stream.Stream) []event.Event) (*Runner, *scripted.Launcher, Spec) {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -39,17 +41,17 @@ func writeFile(t *testing.T, r *Runner, name, content string) {
 	}
 }
 
-func onA(status string, more ...job.Event) []job.Event {
+func onA(status event.Status, more ...event.Event) []event.Event {
 	return scripted.Playbook([]string{"a"}, more, scripted.Task("a", "t", status))
 }
 
 func TestRun_aRetryTakesOverPinsAndPendingHandlers(t *testing.T) {
 	restart, pin := []job.Notification{{Host: "a", Name: "restart", Handler: "h"}}, []job.Pin{{Machine: "m", Keys: "k"}}
-	r, launcher, spec := scriptedRun(t, func(j job.Job, _ *job.Stream) []job.Event {
+	r, launcher, spec := scriptedRun(t, func(j job.Job, _ *stream.Stream) []event.Event {
 		if len(j.PendingHandlers) == 0 {
-			return onA(job.TaskFailed, job.Event{Kind: job.LoggedIn, Host: "a", Pins: pin}, job.Event{Kind: job.Notified, Handlers: restart})
+			return onA(event.Failed, event.LoggedIn{Host: "a", Pins: pin}, event.Notified{Handlers: restart})
 		}
-		return onA(job.TaskChanged, job.Event{Kind: job.Handled, Handlers: j.PendingHandlers})
+		return onA(event.Changed, event.Handled{Handlers: j.PendingHandlers})
 	})
 	spec.Retries = 3
 	result, jobs := r.Run(t.Context(), spec), launcher.Jobs()
@@ -67,7 +69,7 @@ func TestRun_aRetryTakesOverPinsAndPendingHandlers(t *testing.T) {
 }
 
 func TestRun_aStreamThatEndsEarlyIsAFailure(t *testing.T) {
-	r, _, spec := scriptedRun(t, func(job.Job, *job.Stream) []job.Event { return without(onA(job.TaskOK), job.End, "") })
+	r, _, spec := scriptedRun(t, func(job.Job, *stream.Stream) []event.Event { return without[event.End](onA(event.OK), "") })
 	if result := r.Run(t.Context(), spec); result.Status != Failed || result.Failure.Summary != "Controller was lost" || len(result.Finished) > 0 {
 		t.Errorf("got %+v", result)
 	}
@@ -76,11 +78,11 @@ func TestRun_aStreamThatEndsEarlyIsAFailure(t *testing.T) {
 func TestRun_onlyASignalCountsAsStopped(t *testing.T) {
 	for _, signalled := range []bool{true, false} {
 		stop, signal := context.WithCancel(t.Context())
-		r, launcher, spec := scriptedRun(t, func(job.Job, *job.Stream) []job.Event {
+		r, launcher, spec := scriptedRun(t, func(job.Job, *stream.Stream) []event.Event {
 			if signalled {
 				signal()
 			}
-			return append(onA(job.TaskOK)[:5], job.Event{Kind: job.End, Ending: job.Ending{Error: "stopped"}})
+			return append(onA(event.OK)[:5], event.End{Error: "stopped"})
 		})
 		r.Stop, launcher.AwaitStop = stop, true
 		if !signalled {
@@ -105,10 +107,10 @@ func TestRun_signsForTheControllerAndKeepsTheKey(t *testing.T) {
 	_, private, _ := ed25519.GenerateKey(nil)
 	block, _ := ssh.MarshalPrivateKey(private, "")
 	var reply, refusal job.SignReply
-	r, launcher, spec := scriptedRun(t, func(j job.Job, stream *job.Stream) []job.Event {
-		_ = stream.Ask(job.SignChannel, job.SignRequest{Public: j.SSH.Hosts["a"].Key.Public, Data: []byte("data")}, &reply)
-		_ = stream.Ask(job.SignChannel, job.SignRequest{Public: "another"}, &refusal)
-		return onA(job.TaskOK)
+	r, launcher, spec := scriptedRun(t, func(j job.Job, link *stream.Stream) []event.Event {
+		_ = link.Ask(stream.SignChannel, job.SignRequest{Public: j.SSH.Hosts["a"].Key.Public, Data: []byte("data")}, &reply)
+		_ = link.Ask(stream.SignChannel, job.SignRequest{Public: "another"}, &refusal)
+		return onA(event.OK)
 	})
 	key := string(pem.EncodeToMemory(block))
 	writeFile(t, r, "key", key)
@@ -126,7 +128,7 @@ func TestRun_signsForTheControllerAndKeepsTheKey(t *testing.T) {
 }
 
 func TestRun_sendsTheVariablesInOrderOfPrecedence(t *testing.T) {
-	r, launcher, spec := scriptedRun(t, func(job.Job, *job.Stream) []job.Event { return onA(job.TaskOK) })
+	r, launcher, spec := scriptedRun(t, func(job.Job, *stream.Stream) []event.Event { return onA(event.OK) })
 	writeFile(t, r, "vars.yml", "")
 	some := inventory.Vars{"a": true}
 	r.SecretVars, spec.ExtraVars, spec.SecretVars, spec.WriteOnlyVars, spec.VarFiles = some, some, some, some, []string{"vars.yml"}

@@ -18,13 +18,15 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/replay"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/scripted"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/replay"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/scripted"
 )
 
 // secretSources put a secret where users do. Some return the event by which a controller makes it known.
-var secretSources = map[string]func(r *Runner, s *Spec, text string) job.Event{
+var secretSources = map[string]func(r *Runner, s *Spec, text string) event.Event{
 	"secret_vars":    inSpec(func(s *Spec, text string) { s.SecretVars = inventory.Vars{"a": []any{text}} }),
 	"secret_vars_wo": inSpec(func(s *Spec, text string) { s.WriteOnlyVars = inventory.Vars{"a": text} }),
 	"extra_vars":     inSpec(func(s *Spec, text string) { s.ExtraVars = inventory.Vars{"app": map[string]any{"api_token": text}} }),
@@ -40,27 +42,27 @@ var secretSources = map[string]func(r *Runner, s *Spec, text string) job.Event{
 	"ssh.password":    inSpec(func(s *Spec, text string) { s.SSH.Password = text }),
 	"vault_passwords": inSpec(func(s *Spec, text string) { s.VaultPasswords = map[string]string{"default": text} }),
 	"state":           inSpec(func(s *Spec, text string) { s.Earlier.Secrets = secret.Declared(text) }),
-	"the provider": func(r *Runner, _ *Spec, text string) job.Event {
+	"the provider": func(r *Runner, _ *Spec, text string) event.Event {
 		r.SecretVars = inventory.Vars{"a": text}
-		return job.Event{}
+		return event.LogLine{}
 	},
-	"a password file": func(r *Runner, s *Spec, text string) job.Event {
+	"a password file": func(r *Runner, s *Spec, text string) event.Event {
 		s.Options.ExtraArgs = []string{"--become-password-file", "become"}
 		_ = os.WriteFile(r.Abs("become"), []byte(text+"\n"), 0o600)
-		return job.Event{}
+		return event.LogLine{}
 	},
-	"a vault": func(_ *Runner, _ *Spec, text string) job.Event {
-		return job.Event{Kind: job.Decrypted, Variables: []job.Variable{{Name: "licence", Value: text}}}
+	"a vault": func(_ *Runner, _ *Spec, text string) event.Event {
+		return event.Decrypted{Variables: []event.Variable{{Name: "licence", Value: text}}}
 	},
-	"a file of variables": func(_ *Runner, _ *Spec, text string) job.Event {
-		return job.Event{Kind: job.Secret, Texts: []string{text}}
+	"a file of variables": func(_ *Runner, _ *Spec, text string) event.Event {
+		return event.Secret{Text: text}
 	},
 }
 
-func inSpec(put func(s *Spec, text string)) func(*Runner, *Spec, string) job.Event {
-	return func(_ *Runner, s *Spec, text string) job.Event {
+func inSpec(put func(s *Spec, text string)) func(*Runner, *Spec, string) event.Event {
+	return func(_ *Runner, s *Spec, text string) event.Event {
 		put(s, text)
-		return job.Event{}
+		return event.LogLine{}
 	}
 }
 
@@ -76,19 +78,17 @@ var spellings = map[string]func(string) string{
 }
 
 // shownEverywhere returns events that hold a text in every place that a playbook can put one.
-func shownEverywhere(text string) []job.Event {
-	changed := scripted.Task("a", "Change "+text, job.TaskChanged)
-	changed[2].Action, changed[2].Detail = "debug", text
-	failed := scripted.Task("made-"+text, "t", job.TaskFailed)
-	for i := range failed {
-		failed[i].Path = "tasks/" + text + ".yml:1"
-	}
-	failed[2].Message = "refused " + text
-	return slices.Concat(changed, failed, []job.Event{
-		{Kind: job.Play, Name: text, Pattern: text}, {Kind: job.Text, Stream: "stderr", Message: text},
-		{Kind: job.Warning, Name: "A warning", Message: text}, {Kind: job.Diff, Host: "a", File: text, Detail: "+" + text},
-		{Kind: job.Notified, Handlers: []job.Notification{{Host: "a", Name: text}}},
-		{Kind: job.Output, Host: "a", Name: "url", Value: map[string]any{"deep": []any{text}}},
+func shownEverywhere(text string) []event.Event {
+	changed := scripted.Task("a", "Change "+text, event.Changed, func(e *event.TaskEnded) { e.Action, e.Detail = "debug", text })
+	failed := scripted.Task("made-"+text, "t", event.Failed, func(e *event.TaskEnded) {
+		e.Path, e.Message = "tasks/"+text+".yml:1", "refused "+text
+	})
+	return slices.Concat(changed, failed, []event.Event{
+		event.PlayStarted{Name: text, Pattern: text}, event.LogLine{Stream: "stderr", Line: text},
+		event.Warning{Summary: "A warning", Detail: text},
+		event.TaskDiff{Task: event.Task{Host: "a"}, File: text, Lines: "+" + text},
+		event.Notified{Handlers: []job.Notification{{Host: "a", Name: text}}},
+		event.Output{Host: "a", Name: "url", Value: map[string]any{"deep": []any{text}}},
 	})
 }
 
@@ -106,8 +106,8 @@ func TestRun_noSecretReachesWhatIsShownOrStored(t *testing.T) {
 		spec := Spec{Purpose: job.Apply, Playbook: Playbook{Path: "site.yml"}, Progress: func(line string) { shown += line }}
 		spec.Inventory.Hosts = []inventory.Host{{Name: "a"}, {Name: "b", Vars: inventory.Vars{"copy": spelled}}}
 		announcement := secretSources[source](&r, &spec, text)
-		launcher.Script = func(job.Job, *job.Stream) []job.Event {
-			return scripted.Playbook([]string{"a"}, []job.Event{announcement}, shownEverywhere(spelled))
+		launcher.Script = func(job.Job, *stream.Stream) []event.Event {
+			return scripted.Playbook([]string{"a"}, []event.Event{announcement}, shownEverywhere(spelled))
 		}
 		result := r.Run(rt.Context(), spec)
 		if !result.Outputs[""]["url"].Sensitive {
@@ -127,11 +127,11 @@ func TestRun_noSecretReachesWhatIsShownOrStored(t *testing.T) {
 }
 
 func TestRun_onlyASecretMovesAnOutput(t *testing.T) {
-	r, _, spec := scriptedRun(t, func(job.Job, *job.Stream) []job.Event {
-		output := func(name, value string) job.Event {
-			return job.Event{Kind: job.Output, Host: "a", Name: name, Value: value}
+	r, _, spec := scriptedRun(t, func(job.Job, *stream.Stream) []event.Event {
+		output := func(name, value string) event.Event {
+			return event.Output{Host: "a", Name: name, Value: value}
 		}
-		return onA(job.TaskOK, job.Event{Kind: job.Decrypted, Variables: []job.Variable{{Name: "tier", Value: "prod"}}},
+		return onA(event.OK, event.Decrypted{Variables: []event.Variable{{Name: "tier", Value: "prod"}}},
 			output("plain", "prod 3600seconds Earlier-Token-1"), output("url", "db://app:Hunter-22@db"))
 	})
 	spec.ExtraVars = inventory.Vars{"token_ttl": "3600seconds", "db_pw": "Hunter-22"}

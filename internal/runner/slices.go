@@ -7,7 +7,9 @@ import (
 	"sync"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // sliced tells whether the run's hosts are split, or its syntax is checked for that. A teardown is not: its playbook
@@ -49,7 +51,7 @@ func (r *run) attemptInSlices(ctx context.Context, j job.Job, whole *tally) Resu
 	a := &slicedAttempt{run: r, whole: whole, progress: r.reporter.Slices()}
 	a.halted, a.halt = context.WithCancel(context.Background())
 	defer a.halt()
-	a.order = newPlayOrder(parts, listed.plays, func(play job.Event, numbers []int) {
+	a.order = newPlayOrder(parts, listed.plays, func(play event.PlayStarted, numbers []int) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		whole.add(a.progress.Play(play, numbers))
@@ -63,7 +65,7 @@ func (r *run) attemptInSlices(ctx context.Context, j job.Job, whole *tally) Resu
 		running.Go(func() { a.runSlice(ctx, number, own) })
 	}
 	running.Wait()
-	return slicesVerdict(listed.shown, whole, a.parts, want)
+	return slicesVerdict(listed, whole, a.parts, want)
 }
 
 // listing is what a sliced run knows before it starts.
@@ -71,28 +73,31 @@ type listing struct {
 	// hosts are those of the run, and plays holds those of each play.
 	hosts []string
 	plays [][]string
-	// shown is the ListedHosts event, with its names made fit to be shown, and with Ansible's Version.
-	shown job.Event
-	files []job.FileUse
+	// shown has the names made fit to be shown.
+	shown   event.ListedHosts
+	version string
+	files   []job.FileUse
 }
 
 // listHosts runs the job that checks the playbook and lists its hosts. It contacts none of them.
 func (r *run) listHosts(ctx context.Context, j job.Job) (listed listing, result Result) {
-	j.Purpose, j.SSH, j.PendingHandlers = job.CheckSyntax, job.SSH{}, nil
+	j.Purpose = job.CheckSyntax
+	j.SSH = job.SSH{}
+	j.PendingHandlers = nil
 	t := newTally(nil, &r.reporter.Secrets)
-	r.followWith(ctx, j, t, r.keys.answer, func(e job.Event) {
-		names := slices.Clone(e.Hosts)
-		e = r.reporter.Event(e)
-		t.add(e)
-		switch e.Kind {
-		case job.ListedPlay:
-			listed.plays = append(listed.plays, names)
-		case job.ListedHosts:
-			listed.hosts, listed.shown, listed.shown.Version = names, e, t.version
+	r.followWith(ctx, j, t, r.keys.answer, func(e event.Event) {
+		shown := r.reporter.Event(e)
+		t.add(shown)
+		switch e := e.(type) {
+		case event.ListedPlay:
+			listed.plays = append(listed.plays, e.Hosts)
+		case event.ListedHosts:
+			listed.hosts, listed.shown = e.Hosts, shown.(event.ListedHosts)
 		}
 	})
 	want := r.expectation(j)
-	want.policy, listed.files = j.Purpose.Policy(), t.files
+	want.policy = j.Purpose.Policy()
+	listed.files, listed.version = t.files, t.version
 	return listed, verdict(t, want, ctx.Err())
 }
 
@@ -101,7 +106,9 @@ func sliceJobs(j job.Job, parts [][]string) []job.Job {
 	jobs, numbers := make([]job.Job, len(parts)), map[string]int{}
 	for number, hosts := range parts {
 		jobs[number] = j
-		jobs[number].Inventory.OnlyHosts, jobs[number].Inventory.SkipHosts, jobs[number].PendingHandlers = hosts, nil, nil
+		jobs[number].Inventory.OnlyHosts = hosts
+		jobs[number].Inventory.SkipHosts = nil
+		jobs[number].PendingHandlers = nil
 		for _, host := range hosts {
 			numbers[host] = number
 		}
@@ -116,21 +123,21 @@ func sliceJobs(j job.Job, parts [][]string) []job.Job {
 func (a *slicedAttempt) runSlice(ctx context.Context, number int, j job.Job) {
 	part, ended := a.parts[number], make(chan struct{})
 	defer close(ended)
-	answer := func(channel *job.Channel) { a.answer(number, channel, ended) }
-	a.followWith(ctx, j, part.tally, answer, func(e job.Event) {
+	answer := func(channel *stream.Channel) { a.answer(number, channel, ended) }
+	a.followWith(ctx, j, part.tally, answer, func(e event.Event) {
 		e = a.progress.Event(number, e)
 		a.mu.Lock()
 		part.tally.add(e)
-		if e.Kind != job.Play { // The whole gets each play once, from playOrder.
+		if _, isPlay := e.(event.PlayStarted); !isPlay { // The whole gets each play once, from playOrder.
 			a.whole.add(e)
 		}
 		a.mu.Unlock()
 		if part.tally.haltsAll(j.Purpose.Policy()) {
 			a.halt()
 		}
-		if e.Kind == job.PlayReached {
+		if reached, isReached := e.(event.PlayReached); isReached {
 			a.progress.Leave(number, nil)
-			a.order.arrive(number, e)
+			a.order.arrive(number, reached)
 		}
 	})
 	part.stopped = ctx.Err()
@@ -142,13 +149,13 @@ func (a *slicedAttempt) runSlice(ctx context.Context, number int, j job.Job) {
 }
 
 // answer serves a channel that the controller of a slice has opened. A reply that is lost fails the slice.
-func (a *slicedAttempt) answer(number int, channel *job.Channel, ended <-chan struct{}) {
+func (a *slicedAttempt) answer(number int, channel *stream.Channel, ended <-chan struct{}) {
 	var runs <-chan bool
 	var halted <-chan struct{}
 	switch channel.Name {
-	case job.PlayChannel:
+	case stream.PlayChannel:
 		runs = a.order.runs[number]
-	case job.HaltChannel:
+	case stream.HaltChannel:
 		halted = a.halted.Done()
 	default:
 		a.keys.answer(channel)

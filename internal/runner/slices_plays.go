@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 // split deals the hosts out to at most count slices, so that each play's hosts are spread about evenly, and each slice
@@ -41,7 +41,7 @@ type playOrder struct {
 	// parts holds the hosts of each slice, and plays those of each play.
 	parts, plays [][]string
 	// start is called before the slices with these numbers start a play.
-	start func(play job.Event, numbers []int)
+	start func(play event.PlayStarted, numbers []int)
 
 	// runs tells each slice that waits whether to run its play.
 	runs []chan bool
@@ -49,14 +49,14 @@ type playOrder struct {
 	mu sync.Mutex
 	// next is the index of the play that the slices are coming to, and waiting holds those that are there.
 	next    int
-	waiting map[int]job.Event
+	waiting map[int]event.PlayReached
 	ended   map[int]bool
 	// over says that no further play runs.
 	over bool
 }
 
-func newPlayOrder(parts, plays [][]string, start func(job.Event, []int)) *playOrder {
-	o := &playOrder{parts: parts, plays: plays, start: start, waiting: map[int]job.Event{}, ended: map[int]bool{}}
+func newPlayOrder(parts, plays [][]string, start func(event.PlayStarted, []int)) *playOrder {
+	o := &playOrder{parts: parts, plays: plays, start: start, waiting: map[int]event.PlayReached{}, ended: map[int]bool{}}
 	for range parts {
 		o.runs = append(o.runs, make(chan bool, 1))
 	}
@@ -64,7 +64,7 @@ func newPlayOrder(parts, plays [][]string, start func(job.Event, []int)) *playOr
 }
 
 // arrive takes a slice's PlayReached.
-func (o *playOrder) arrive(number int, reached job.Event) {
+func (o *playOrder) arrive(number int, reached event.PlayReached) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.waiting[number] = reached
@@ -87,16 +87,18 @@ func (o *playOrder) release() {
 			return
 		}
 		if !isThere { // The hosts of a slice that is lost have failed.
-			reached.Counts.Failed = o.hostsInPlay(number, o.next-1)
+			reached.FailedBefore = o.hostsInPlay(number, o.next-1)
 		}
-		ok, failed = ok+reached.Counts.OK, failed+reached.Counts.Failed
+		ok, failed = ok+reached.OKBefore, failed+reached.FailedBefore
 	}
 	o.over = o.over || failed > 0 && ok == 0
 
-	play, numbers := job.Event{Kind: job.Play}, []int(nil)
+	var play event.PlayStarted
+	var numbers []int
 	for _, number := range slices.Sorted(maps.Keys(o.waiting)) {
 		if reached := o.waiting[number]; !o.ended[number] {
-			play.Name, play.Pattern, play.Hosts = reached.Name, reached.Pattern, append(play.Hosts, reached.Hosts...)
+			play.Name, play.Pattern = reached.Play.Name, reached.Play.Pattern
+			play.Hosts = append(play.Hosts, reached.Play.Hosts...)
 			numbers = append(numbers, number)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 func TestSplit_givesEachHostToOneSliceAndEachSliceSomethingToDo(t *testing.T) {
@@ -64,7 +64,7 @@ func TestPlayOrder(t *testing.T) {
 	} {
 		var started [][]string
 		parts := [][]string{{"a"}, {"b"}, {"c"}}
-		order := newPlayOrder(parts, [][]string{{"a", "b"}, {"a", "b", "c"}}, func(play job.Event, _ []int) {
+		order := newPlayOrder(parts, [][]string{{"a", "b"}, {"a", "b", "c"}}, func(play event.PlayStarted, _ []int) {
 			started = append(started, play.Hosts)
 		})
 		replies := func() string {
@@ -77,7 +77,7 @@ func TestPlayOrder(t *testing.T) {
 			return fmt.Sprint(got)
 		}
 		for number, hosts := range [][]string{{"a"}, {"b"}, nil} {
-			order.arrive(number, job.Event{Hosts: hosts})
+			order.arrive(number, event.PlayReached{Play: event.PlayStarted{Hosts: hosts}})
 		}
 		if got := replies(); got != "[true true true]" || fmt.Sprint(started) != "[[a b]]" {
 			t.Fatalf("%s: the first play: %s on %v", name, got, started)
@@ -86,7 +86,7 @@ func TestPlayOrder(t *testing.T) {
 			if s.ends {
 				order.end(s.slice, s.halts)
 			} else {
-				order.arrive(s.slice, job.Event{Counts: job.Counts{OK: s.ok, Failed: s.failed}})
+				order.arrive(s.slice, event.PlayReached{OKBefore: s.ok, FailedBefore: s.failed})
 			}
 		}
 		if got := replies(); got != c.want {

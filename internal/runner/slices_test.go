@@ -8,58 +8,60 @@ import (
 	"testing"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/scripted"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/stream"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/scripted"
 )
 
 // slicedRun returns a run in which the hosts a and b are listed, and then get a slice each.
-func slicedRun(t *testing.T, script func(host string) []job.Event) (*Runner, *scripted.Launcher, Spec) {
-	r, launcher, spec := scriptedRun(t, func(j job.Job, _ *job.Stream) []job.Event {
+func slicedRun(t *testing.T, script func(host string) []event.Event) (*Runner, *scripted.Launcher, Spec) {
+	r, launcher, spec := scriptedRun(t, func(j job.Job, _ *stream.Stream) []event.Event {
 		if j.Purpose != job.CheckSyntax {
 			return script(j.Inventory.OnlyHosts[0])
 		}
-		return []job.Event{
-			{Kind: job.Started, Version: "2.20.3"}, {Kind: job.ListedPlay, Hosts: []string{"a", "b"}},
-			{Kind: job.ListedHosts, Hosts: []string{"a", "b"}}, {Kind: job.End},
+		return []event.Event{
+			event.Started{Version: "2.20.3"}, event.ListedPlay{Hosts: []string{"a", "b"}},
+			event.ListedHosts{Hosts: []string{"a", "b"}}, event.End{},
 		}
 	})
 	spec.Slices = 8
 	return r, launcher, spec
 }
 
-func oneTask(host, status string, more ...job.Event) []job.Event {
+func oneTask(host string, status event.Status, more ...event.Event) []event.Event {
 	return scripted.Playbook([]string{host}, more, scripted.Task(host, "t", status))
 }
 
 func TestSlices_aSliceFailsItsOwnHostsOnly(t *testing.T) {
-	whole := oneTask("b", job.TaskOK)
+	whole := oneTask("b", event.OK)
 	for name, c := range map[string]struct {
-		b                       []job.Event
-		continuePastUnreachable bool
-		summary, finished       string
+		b                 []event.Event
+		onUnreachable     job.OnUnreachable
+		summary, finished string
 	}{
 		"it succeeds":            {b: whole, finished: "[a b]"},
-		"its host fails":         {b: oneTask("b", job.TaskFailed), summary: "Playbook failed on 1 of 2 hosts", finished: "[a]"},
+		"its host fails":         {b: oneTask("b", event.Failed), summary: "Playbook failed on 1 of 2 hosts", finished: "[a]"},
 		"it is lost at once":     {summary: "Controller was lost", finished: "[a]"},
 		"it is lost at its end":  {b: whole[:len(whole)-1], summary: "Controller was lost", finished: "[a]"},
 		"a task gets no result":  {b: slices.Concat(whole[:5], whole[6:]), summary: "Playbook did not run to its end", finished: "[a]"},
 		"its inventory lacks b":  {b: scripted.Playbook(nil), summary: "Playbook did not run to its end", finished: "[a]"},
-		"it runs another's host": {b: oneTask("a", job.TaskOK), summary: "Playbook ran on hosts that stay", finished: "[a]"},
+		"it runs another's host": {b: oneTask("a", event.OK), summary: "Playbook ran on hosts that stay", finished: "[a]"},
 		"its only host is unreachable, which is allowed": {
-			b: oneTask("b", job.TaskUnreachable), continuePastUnreachable: true, finished: "[a]",
+			b: oneTask("b", event.Unreachable), onUnreachable: job.Continue, finished: "[a]",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, _, spec := slicedRun(t, func(host string) []job.Event {
-				return map[string][]job.Event{"a": oneTask("a", job.TaskChanged), "b": c.b}[host]
+			r, _, spec := slicedRun(t, func(host string) []event.Event {
+				return map[string][]event.Event{"a": oneTask("a", event.Changed), "b": c.b}[host]
 			})
-			spec.ContinuePastUnreachable = c.continuePastUnreachable
+			spec.OnUnreachable = c.onUnreachable
 			result, summary := r.Run(t.Context(), spec), ""
 			if result.Failure != nil {
 				summary = result.Failure.Summary
 			}
 			finished := fmt.Sprint(slices.Sorted(maps.Keys(result.Finished)))
-			if summary != c.summary || finished != c.finished || result.Due["b"] == result.Finished["b"] {
-				t.Errorf("got %q with %s finished and %v due", summary, finished, result.Due)
+			if summary != c.summary || finished != c.finished || result.Unfinished["b"] == result.Finished["b"] {
+				t.Errorf("got %q with %s finished and %v not", summary, finished, result.Unfinished)
 			}
 			says := map[bool]string{false: "a finished.", true: "The inventory had b when"}[name == "its inventory lacks b"]
 			if c.summary != "" && !strings.Contains(result.Failure.Detail(""), says) {
@@ -71,9 +73,9 @@ func TestSlices_aSliceFailsItsOwnHostsOnly(t *testing.T) {
 
 func TestSlices_eachGetsItsOwnPendingHandlersAndTheRunKeepsWhatIsLeft(t *testing.T) {
 	pending := []job.Notification{{Host: "a", Handler: "h"}, {Host: "b", Handler: "h"}}
-	r, launcher, spec := slicedRun(t, func(host string) []job.Event {
+	r, launcher, spec := slicedRun(t, func(host string) []event.Event {
 		if host == "a" {
-			return oneTask("a", job.TaskOK, job.Event{Kind: job.Handled, Handlers: pending[:1]})
+			return oneTask("a", event.OK, event.Handled{Handlers: pending[:1]})
 		}
 		return nil
 	})
@@ -89,7 +91,7 @@ func TestSlices_eachGetsItsOwnPendingHandlersAndTheRunKeepsWhatIsLeft(t *testing
 }
 
 func TestSlices_aTeardownRunsOnOneController(t *testing.T) {
-	r, launcher, spec := scriptedRun(t, func(job.Job, *job.Stream) []job.Event { return oneTask("a", job.TaskOK) })
+	r, launcher, spec := scriptedRun(t, func(job.Job, *stream.Stream) []event.Event { return oneTask("a", event.OK) })
 	spec.Slices, spec.Purpose = 8, job.Teardown
 	if result, jobs := r.Run(t.Context(), spec), launcher.Jobs(); result.Failure != nil || len(jobs) != 1 || jobs[0].Sliced {
 		t.Errorf("%d jobs gave %v", len(jobs), result.Failure)

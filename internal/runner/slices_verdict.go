@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // slice is one controller's part of an attempt.
@@ -24,15 +25,14 @@ func (t *tally) haltsAll(policy job.Policy) bool {
 	return t.abort != "" || t.keyRefused && policy.StopsOnRefusedKey
 }
 
-// slicesVerdict is verdict for a sliced attempt. listed is its ListedHosts event, and whole has had the events of all
-// slices.
+// slicesVerdict is verdict for a sliced attempt. whole has had the events of all slices.
 //
 // Each slice's own tally shows whether its events are complete and its controller did its work. If not, none of its
 // hosts is finished. All else, such as which hosts failed or whether any task ran, is judged once, for the whole.
-func slicesVerdict(listed job.Event, whole *tally, parts []*slice, want expectation) Result {
+func slicesVerdict(listed listing, whole *tally, parts []*slice, want expectation) Result {
 	broken := map[int]Result{}
 	halted := slices.ContainsFunc(parts, func(part *slice) bool { return part.tally.haltsAll(want.policy) })
-	whole.finished, whole.ending = map[string]bool{}, job.Ending{}
+	whole.finished, whole.ending = map[string]bool{}, event.End{}
 	for number, part := range parts {
 		own, outcome := want, Result{Status: Failed}
 		own.onlyHosts = part.hosts
@@ -46,15 +46,18 @@ func slicesVerdict(listed job.Event, whole *tally, parts []*slice, want expectat
 		}
 	}
 
-	whole.hosts, whole.groups, whole.version = listed.Hosts, listed.Groups, cmp.Or(whole.version, listed.Version)
+	whole.hosts, whole.groups = listed.shown.Hosts, listed.shown.Groups
+	whole.version = cmp.Or(whole.version, listed.version)
 	whole.abort, whole.keyRefused = "", false
 	touched := whole.touched
 	whole.evidence = newEvidence()
-	whole.ended, whole.recaps, whole.touched = true, want.playbooks, touched
+	whole.ended = true
+	whole.recaps = want.playbooks
+	whole.touched = touched
 	result := verdict(whole, want, nil)
 	if len(broken) > 0 {
 		result.failBySlice(whole, parts, broken)
-	} else if lacking := lackingHosts(listed.Hosts, parts); len(lacking) > 0 && result.Failure != nil {
+	} else if lacking := lackingHosts(listed.shown.Hosts, parts); len(lacking) > 0 && result.Failure != nil {
 		result.Failure.Cause += fmt.Sprintf("\n\nThe inventory had %s when the hosts were split, and not when their slices "+
 			"loaded it. With slices, it must give the same hosts each time.", report.List(lacking, 10))
 	}
@@ -91,8 +94,10 @@ func (r *Result) failBySlice(whole *tally, parts []*slice, broken map[int]Result
 		if hosts[cause] == nil {
 			causes = append(causes, cause)
 		}
-		hosts[cause], numbers[cause] = append(hosts[cause], part.hosts...), append(numbers[cause], fmt.Sprint(number+1))
-		r.Stopped, r.retryable = r.Stopped || outcome.Stopped, r.retryable && outcome.retryable
+		hosts[cause] = append(hosts[cause], part.hosts...)
+		numbers[cause] = append(numbers[cause], fmt.Sprint(number+1))
+		r.Stopped = r.Stopped || outcome.Stopped
+		r.retryable = r.retryable && outcome.retryable
 	}
 
 	var blocks []string

@@ -11,7 +11,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/launch"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/launch"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
@@ -19,7 +19,7 @@ import (
 type Runner struct {
 	// Launcher starts the controllers of a run for which there is no controller block. Controller is the provider's.
 	Launcher   launch.Launcher
-	Controller *launch.Controller
+	Controller *launch.Block
 	// Root is Terraform's directory, and DataDir ours in Terraform's data directory. CacheDir is the local
 	// launcher's. All are absolute.
 	Root, DataDir, CacheDir string
@@ -61,19 +61,18 @@ type Spec struct {
 	VaultPasswords                       map[string]string
 	VaultPasswordFile                    string
 
-	Options      job.Options
-	Environment  job.Env
-	SSH          SSH
-	AllowNoHosts bool
-	// ContinuePastUnreachable is on_unreachable = "continue".
-	ContinuePastUnreachable bool
-	Slices                  int
-	Retries                 int
-	RetryDelay              time.Duration
-	Timeout                 time.Duration
+	Options       job.Options
+	Environment   job.Env
+	SSH           SSH
+	AllowNoHosts  bool
+	OnUnreachable job.OnUnreachable
+	Slices        int
+	Retries       int
+	RetryDelay    time.Duration
+	Timeout       time.Duration
 
 	// Controller is the run's own block. Such a controller is also sent what Watch names.
-	Controller *launch.Controller
+	Controller *launch.Block
 	Watch      []string
 
 	OutputFiles map[string]job.HostFile
@@ -109,21 +108,21 @@ type Earlier struct {
 
 // TerraformRun is what a playbook reads as the variable terraform_run.
 type TerraformRun struct {
-	Event                                  Event
+	Event                                  RunEvent
 	AddedHosts, ChangedHosts, RemovedHosts []string
 }
 
-// Event is terraform_run.event.
-type Event string
+// RunEvent is terraform_run.event.
+type RunEvent string
 
 // The events.
 const (
-	EventCreate      Event = "create"
-	EventUpdate      Event = "update"
-	EventDestroy     Event = "destroy"
-	EventHostRemoved Event = "host_removed"
-	EventCheck       Event = "check"
-	EventInvoke      Event = "invoke"
+	EventCreate      RunEvent = "create"
+	EventUpdate      RunEvent = "update"
+	EventDestroy     RunEvent = "destroy"
+	EventHostRemoved RunEvent = "host_removed"
+	EventCheck       RunEvent = "check"
+	EventInvoke      RunEvent = "invoke"
 )
 
 // HasUndeclaredSources tells whether hosts may also come from files, inventory text or Ansible's configuration.
@@ -134,10 +133,11 @@ func (s Spec) HasUndeclaredSources() bool {
 // Label returns the run's name in progress lines and log names.
 func (s Spec) Label() string {
 	base := filepath.Base(cmp.Or(s.Playbook.Path, "playbook"))
-	if extension := filepath.Ext(base); namesCollection(s.Playbook.Path) && extension != ".yml" && extension != ".yaml" {
+	extension := filepath.Ext(base)
+if namesCollection(s.Playbook.Path) && extension != ".yml" && extension != ".yaml" {
 		return cmp.Or(s.Name, base)
 	}
-	return cmp.Or(s.Name, strings.TrimSuffix(base, filepath.Ext(base)))
+	return cmp.Or(s.Name, strings.TrimSuffix(base, extension))
 }
 
 // Compat is what only the types of the ansible/ansible provider can ask for.

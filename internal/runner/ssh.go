@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 const (
@@ -116,7 +117,8 @@ func (r *run) ssh() (job.SSH, error) {
 		WaitTimeout: *cmp.Or(s.WaitTimeout, new(defaultWaitTimeout)), WaitForCloudInit: *cmp.Or(s.WaitForCloudInit, new(true)),
 		Bastion: job.Bastion{Address: s.Bastion.Address, HostKey: s.Bastion.HostKey}, PrivateKeyFile: r.runner.Abs(s.PrivateKeyFile),
 	}
-	if settings.ProxyCommand = slices.Clone(s.ProxyCommand); len(s.ProxyCommand) > 0 && strings.Contains(s.ProxyCommand[0], "/") {
+	settings.ProxyCommand = slices.Clone(s.ProxyCommand)
+if len(s.ProxyCommand) > 0 && strings.Contains(s.ProxyCommand[0], "/") {
 		// Terraform's directory may have a percent sign in its name.
 		program := r.runner.Abs(strings.ReplaceAll(s.ProxyCommand[0], "%%", "%"))
 		settings.ProxyCommand[0] = strings.ReplaceAll(program, "%", "%%")
@@ -133,7 +135,9 @@ func (r *run) ssh() (job.SSH, error) {
 	for _, host := range r.spec.Inventory.Hosts {
 		own := Login{User: host.User, Port: host.Port}
 		if host.PrivateKey != "" {
-			own.PrivateKey, own.Passphrase, own.Certificate = host.PrivateKey, s.Passphrase, s.Certificate
+			own.PrivateKey = host.PrivateKey
+			own.Passphrase = s.Passphrase
+			own.Certificate = s.Certificate
 		}
 		declared := job.Host{Address: host.Address, InstanceID: host.InstanceID, HostKey: host.HostKey}
 		declared.IsReplaced = slices.Contains(r.spec.ReplacedHosts, host.Name)
@@ -148,9 +152,12 @@ func (r *run) ssh() (job.SSH, error) {
 // rejections are the logins that attempts have left rejected.
 type rejections struct{ key, password atomic.Bool }
 
-func (r *rejections) add(e job.Event) {
-	r.key.CompareAndSwap(false, e.Kind == job.KeyLoginRejected)
-	r.password.CompareAndSwap(false, e.Kind == job.PasswordRejected)
+func (r *rejections) add(e event.Event) {
+	if rejected, isRejection := e.(event.LoginRejected); isRejection && rejected.SentPassword {
+		r.password.Store(true)
+	} else if isRejection {
+		r.key.Store(true)
+	}
 }
 
 // retryDelay returns the delay before the next attempt, or false if another could lock an account.

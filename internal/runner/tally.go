@@ -1,14 +1,16 @@
 package runner
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/ties"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
 )
 
 // The caps keep state small. The log has everything.
@@ -25,7 +27,7 @@ const (
 type tally struct {
 	// notStarted says why there was no controller, and lost why its stream ended before its last event.
 	notStarted, lost string
-	ending           job.Ending
+	ending           event.End
 	// abort is why our plugins ended the run, if they did.
 	abort string
 	evidence
@@ -70,8 +72,7 @@ type tally struct {
 	stdout, stderr string
 	files          []job.FileUse
 	ties           []job.Tie
-	// outputFiles holds the OutputFile events, by name.
-	outputFiles map[string]job.Event
+	outputFiles    map[string]event.OutputFile
 }
 
 // newTally starts with the handlers that are pending. An output that holds one of the secrets is sensitive.
@@ -81,77 +82,96 @@ func newTally(pending []job.Notification, secrets *secret.Set) *tally {
 		finished: map[string]bool{}, otherKey: map[string]bool{},
 		notGone: map[string]string{}, pins: job.Pins{}, changes: map[string][]string{},
 		unreached: map[string]string{}, given: Given{}, movedOutputs: map[string]string{}, inAPlay: map[string]bool{},
-		outputFiles: map[string]job.Event{},
+		outputFiles: map[string]event.OutputFile{},
 	}
 }
 
-func (t *tally) add(e job.Event) {
-	if e.Kind != job.Output && e.Kind != job.OutputFile {
-		e.Name = report.Shorten(e.Name, maxNameBytes, 2)
-	}
+func (t *tally) add(e event.Event) {
+	e = event.EditTask(e, func(task *event.Task) { task.Name = report.Shorten(task.Name, maxNameBytes, 2) })
 	t.evidence.add(e)
 	t.handlers.add(e)
-	switch e.Kind {
-	case job.Started:
+	t.addOfPlaybook(e)
+	t.addOfSSH(e)
+	t.addOfController(e)
+}
+
+func (t *tally) addOfPlaybook(e event.Event) {
+	switch e := e.(type) {
+	case event.Started:
 		t.version = e.Version
-	case job.Playbook:
-		t.hosts, t.groups, t.finished = e.Hosts, e.Groups, map[string]bool{}
-	case job.Play:
+	case event.PlaybookStarted:
+		t.hosts, t.groups = e.Hosts, e.Groups
+		t.finished = map[string]bool{}
+	case event.PlayStarted:
 		if len(e.Hosts) == 0 && !slices.Contains(t.unmatched, e.Pattern) {
 			t.unmatched = append(t.unmatched, e.Pattern)
 		}
 		for _, host := range e.Hosts {
 			t.inAPlay[host] = true
 		}
-	case job.Unmatched:
+	case event.Unmatched:
 		if !slices.Contains(t.strayPatterns, e.Pattern) {
 			t.strayPatterns = append(t.strayPatterns, e.Pattern)
 		}
-	case job.Result:
+	case event.TaskEnded:
 		t.addResult(e)
-	case job.Diff:
+	case event.TaskDiff:
 		t.diffs.add(e)
-	case job.Output:
+	case event.Output:
 		t.addOutput(e)
-	case job.Recap:
+	case event.Recap:
 		maps.Copy(t.counts, e.Totals)
-		for _, host := range e.Hosts {
+		for _, host := range e.Finished {
 			t.finished[host] = true
 		}
-	case job.Error:
-		if t.abort == "" {
-			t.abort = e.Message
-		}
-	case job.Text:
-		if stream := map[string]*string{"stdout": &t.stdout, "stderr": &t.stderr}[e.Stream]; stream != nil {
-			*stream = keepEnds(*stream, e.Message)
-		}
-	case job.LoggedIn:
+	case event.Aborted:
+		t.abort = cmp.Or(t.abort, e.Message)
+	}
+}
+
+func (t *tally) addOfSSH(e event.Event) {
+	switch e := e.(type) {
+	case event.LoggedIn:
 		if e.Pins != nil {
 			t.pins[e.Host] = e.Pins
 		}
-	case job.KeyRefused:
+	case event.KeyRefused:
 		t.keyRefused = true
-	case job.KeyChanged:
+	case event.KeyChanged:
 		t.otherKey[e.Host] = true
-	case job.Gone:
+	case event.Gone:
 		delete(t.notGone, e.Host)
-	case job.NotGone:
-		t.notGone[e.Host] = e.Message
-	case job.Files:
-		t.files = append(t.files, fileUses(e)...)
-	case job.Tied:
+	case event.NotGone:
+		t.notGone[e.Host] = e.Why
+	}
+}
+
+func (t *tally) addOfController(e event.Event) {
+	switch e := e.(type) {
+	case event.LogLine:
+		switch e.Stream {
+		case "stdout":
+			t.stdout = keepEnds(t.stdout, e.Line)
+		case "stderr":
+			t.stderr = keepEnds(t.stderr, e.Line)
+		}
+	case event.FilesUsed:
+		for _, use := range e.Uses {
+			use.Hosts = e.Hosts
+			t.files = append(t.files, use)
+		}
+	case event.TiesFound:
 		t.ties = append(t.ties, e.Ties...)
-	case job.Decrypted:
+	case event.Decrypted:
 		for _, variable := range e.Variables {
 			for _, found := range ties.InVariables("a vault", variable.Value) {
 				t.ties = append(t.ties, found.Tie)
 			}
 		}
-	case job.OutputFile:
+	case event.OutputFile:
 		t.outputFiles[e.Name] = e
-	case job.End:
-		t.ending = e.Ending
+	case event.End:
+		t.ending = e
 	}
 }
 
@@ -163,11 +183,11 @@ func keepEnds(text, line string) string {
 	return text
 }
 
-func failureMessage(e job.Event) string {
+func failureMessage(e event.TaskEnded) string {
 	return report.Shorten(e.Message, maxMessageBytes, maxMessageLines)
 }
 
-func (t *tally) addResult(e job.Event) {
+func (t *tally) addResult(e event.TaskEnded) {
 	t.counts[e.Host] = e.Counts
 	if e.Unreached != "" {
 		t.notGone[e.Unreached] = "nothing shows that it is"
@@ -175,11 +195,11 @@ func (t *tally) addResult(e job.Event) {
 	}
 	t.ranTask = t.ranTask || e.Action != "gather_facts"
 	failure := report.TaskFailure{
-		Host: e.Host, Task: e.Name, Path: e.Path, Unreachable: e.Status != job.TaskFailed,
+		Host: e.Host, Task: e.Name, Path: e.Path, Unreachable: e.Status != event.Failed,
 		Message: failureMessage(e),
 	}
 	switch {
-	case e.Status == job.TaskChanged:
+	case e.Status == event.Changed:
 		if len(t.changedTasks) < maxChangedTasks && !slices.Contains(t.changedTasks, e.Name) {
 			t.changedTasks = append(t.changedTasks, e.Name)
 		}
@@ -188,7 +208,7 @@ func (t *tally) addResult(e job.Event) {
 		if t.changeCount <= maxChangedTasks || t.changes[e.Host] == nil {
 			t.changes[e.Host] = append(t.changes[e.Host], e.Name)
 		}
-	case e.Status == job.TaskFailed || e.Status == job.TaskUnreachable:
+	case e.Status == event.Failed || e.Status == event.Unreachable:
 		t.failures = append(t.failures, failure)
 	case e.MayRun:
 		t.mayRun.add(e.Name, e.Host)

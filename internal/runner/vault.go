@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 )
 
 // The two failures of Decrypt that are the vault's own.
@@ -47,11 +48,13 @@ func (r *Runner) Decrypt(ctx context.Context, vault Vault) (plaintext string, er
 		return "", err
 	}
 	var failure string
-	err = control(ctx, controller, new(keyring).answer, func(e job.Event) {
-		if e.Kind == job.Output {
-			plaintext, _ = e.Value.(string)
+	err = control(ctx, controller, new(keyring).answer, func(e event.Event) {
+		switch e := e.(type) {
+		case event.Plaintext:
+			plaintext = e.Text
+		case event.End:
+			failure = e.Error
 		}
-		failure = e.Ending.Error
 	})
 	switch {
 	case err != nil:

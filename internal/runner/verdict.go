@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
 // expectation is what an attempt was to do.
@@ -19,8 +19,9 @@ type expectation struct {
 	playbooks int
 	timeout   time.Duration
 	// declared lists the declared hosts that are not skipped. The rest are the fields of Spec.
-	declared, limit, skipHosts, onlyHosts         []string
-	tagged, allowNoHosts, continuePastUnreachable bool
+	declared, limit, skipHosts, onlyHosts []string
+	tagged, allowNoHosts                  bool
+	onUnreachable                         job.OnUnreachable
 	// mayDoNothing is for a run on some hosts, which no play need select.
 	mayDoNothing bool
 	// mustReachAHost is for on_destroy, whose hosts Terraform deletes only afterwards.
@@ -37,7 +38,7 @@ func (r *run) expectation(j job.Job) expectation {
 		policy: spec.Purpose.Policy(), label: spec.Label(), playbooks: max(1, len(j.Playbooks)), timeout: spec.Timeout,
 		declared: declared, limit: spec.Limit, skipHosts: spec.SkipHosts, onlyHosts: spec.OnlyHosts,
 		tagged:       len(spec.Options.Tags)+len(spec.Options.SkipTags) > 0,
-		allowNoHosts: spec.AllowNoHosts, continuePastUnreachable: spec.ContinuePastUnreachable,
+		allowNoHosts: spec.AllowNoHosts, onUnreachable: j.OnUnreachable,
 		mayDoNothing:   len(spec.SkipHosts) > 0 && spec.Purpose == job.Apply,
 		mustReachAHost: spec.TerraformRun.Event == EventDestroy,
 	}
@@ -59,10 +60,11 @@ func verdict(t *tally, want expectation, stopped error) Result {
 		t.finished = nil
 	} else {
 		result.failByHost(t, want)
-		result.Finished, result.Due = t.finishedAndDue()
+		result.Finished, result.Unfinished = t.finishedAndNot()
 	}
 	if result.Failure == nil {
-		result.Status, result.Warnings = OK, append(result.Warnings, t.unmatchedWarning(want)...)
+		result.Status = OK
+		result.Warnings = append(result.Warnings, t.unmatchedWarning(want)...)
 		if len(t.changedTasks) > 0 {
 			result.Status = Changed
 		}
@@ -75,7 +77,8 @@ func verdict(t *tally, want expectation, stopped error) Result {
 func (r *Result) failAsAWhole(t *tally, want expectation, stopped error) {
 	fail := func(summary, cause string) { r.Failure = &report.Failure{Summary: summary, Cause: cause} }
 	// When a host fails, Ansible gives the recap of that playbook and starts no other.
-	hostsFailed, recaps := t.ending.HostsFailed && t.recaps > 0 && len(t.failures) > 0, want.playbooks
+	hostsFailed := t.ending.HostsFailed && t.recaps > 0 && len(t.failures) > 0
+	recaps := want.playbooks
 	if hostsFailed || !want.policy.RunsTasks {
 		recaps = 0
 	}
@@ -124,11 +127,11 @@ func (r *Result) failByHost(t *tally, want expectation) {
 	})
 	failed, onlyUnreachable := map[string]bool{}, true
 	for _, failure := range failures {
-		failed[failure.Host], onlyUnreachable = true, onlyUnreachable && failure.Unreachable
+		failed[failure.Host] = true
+		onlyUnreachable = onlyUnreachable && failure.Unreachable
 	}
 	cutShort := slices.DeleteFunc(t.unfinished(), func(host string) bool { return failed[host] })
-	tolerated := onlyUnreachable && len(cutShort) == 0 &&
-		(want.policy.SkipsUnreachable || want.continuePastUnreachable && (len(want.skipHosts) > 0 || t.anyRemoteFinished()))
+	tolerated := onlyUnreachable && len(cutShort) == 0 && t.mayGoWithoutUnreachable(want)
 	unreached := slices.Concat(failures, t.skippedDelegates)
 
 	switch {
@@ -137,7 +140,7 @@ func (r *Result) failByHost(t *tally, want expectation) {
 	case len(cutShort) > 0:
 		r.Failure = &report.Failure{Summary: "Playbook did not run to its end", Cause: fmt.Sprintf(
 			"No task failed, and yet Ansible stopped before the end on %s.", report.List(cutShort, 10))}
-	case want.policy.OnlyIfGone && len(t.notGone) > 0:
+	case want.onUnreachable == job.SkipIfGone && len(t.notGone) > 0:
 		r.Failure, r.retryable = t.hostsFailed(unreached, nil), true
 		host := slices.Sorted(maps.Keys(t.notGone))[0]
 		r.Failure.Aftermath += fmt.Sprintf(" %s is not gone: %s.", host, t.notGone[host])
@@ -148,15 +151,23 @@ func (r *Result) failByHost(t *tally, want expectation) {
 		r.Failure = t.nothingRan(want)
 	case len(unreached) > 0:
 		next := "The playbook " + want.label + " went on without the unreachable ones."
-		if want.onlyHosts != nil && want.policy.OnlyIfGone {
+		if want.onlyHosts != nil && want.onUnreachable == job.SkipIfGone {
 			next += " Terraform deletes a machine before it updates the run, unless the machine has create_before_destroy."
-		} else if !want.policy.SkipsUnreachable {
+		} else if want.onUnreachable == job.Continue {
 			next = `on_unreachable is "continue". The next apply tries the unreachable ones again.`
 		}
 		r.Warnings = append(r.Warnings, report.Warning{
 			Summary: "Some hosts could not be reached", Detail: t.hostsFailed(unreached, nil).Detail(next),
 		})
 	}
+}
+
+// mayGoWithoutUnreachable applies on_unreachable. With "continue", some other host must be configured.
+func (t *tally) mayGoWithoutUnreachable(want expectation) bool {
+	if want.onUnreachable == job.Continue {
+		return len(want.skipHosts) > 0 || t.anyRemoteFinished()
+	}
+	return want.onUnreachable != job.Fail
 }
 
 func (t *tally) allShowedOtherKeys(unreached []report.TaskFailure) bool {
@@ -189,15 +200,15 @@ func (t *tally) anyRemoteFinished() bool {
 	return false
 }
 
-// finishedAndDue returns the fields of Result.
-func (t *tally) finishedAndDue() (finished, due map[string]bool) {
-	finished, due = maps.Clone(t.finished), map[string]bool{}
+// finishedAndNot returns the fields of Result.
+func (t *tally) finishedAndNot() (finished, unfinished map[string]bool) {
+	finished, unfinished = maps.Clone(t.finished), map[string]bool{}
 	for _, host := range t.unfinished() {
-		due[host] = true
+		unfinished[host] = true
 	}
 	for key, n := range t.pending {
 		if t.finished[n.Host] && !t.leftOut[key] {
-			due[n.Host] = true
+			unfinished[n.Host] = true
 		}
 	}
 	// Whether localhost, or a host from add_host, is in a run and what it does there depends on the other hosts in it.
@@ -206,11 +217,11 @@ func (t *tally) finishedAndDue() (finished, due map[string]bool) {
 	for _, host := range t.hosts {
 		listed[host] = !job.IsLocalhost(host)
 	}
-	if slices.ContainsFunc(slices.Collect(maps.Keys(due)), func(host string) bool { return !listed[host] }) {
-		maps.Copy(due, finished)
+	if slices.ContainsFunc(slices.Collect(maps.Keys(unfinished)), func(host string) bool { return !listed[host] }) {
+		maps.Copy(unfinished, finished)
 	}
-	maps.DeleteFunc(finished, func(host string, _ bool) bool { return due[host] })
-	return finished, due
+	maps.DeleteFunc(finished, func(host string, _ bool) bool { return unfinished[host] })
+	return finished, unfinished
 }
 
 func (t *tally) hostResults(declared []string) map[string]HostResult {

@@ -66,7 +66,9 @@ func (s *Set) Add(values ...Value) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.known == nil {
-		s.known, s.exact, s.folded = map[Value]bool{}, needles{}, needles{}
+		s.known = map[Value]bool{}
+		s.exact = needles{}
+		s.folded = needles{}
 	}
 	for _, value := range values {
 		if s.known[value] {
@@ -200,7 +202,9 @@ func (s *Set) Mask(text string) string {
 	pieces := strings.Split(text, job.CutMark)
 	for i, piece := range pieces {
 		// A cut may have gone through a secret, whose halves would not be recognised.
-		start, end, overhang := 0, len(piece), min(s.longest, 2*chunkLength)
+		start := 0
+		end := len(piece)
+		overhang := min(s.longest, 2*chunkLength)
 		if i > 0 {
 			start = min(overhang, end)
 		}

@@ -19,10 +19,10 @@ class ActionModule(ActionBase):
         if task_vars["inventory_hostname"] != file["host"]:  # The pattern also matches a group of that name.
             return {"skipped": True}
         try:
-            fields = {"detail": self._read(file["path"], file["max_bytes"], task_vars)}
+            fields = {"content": self._read(file["path"], file["max_bytes"], task_vars)}
         except AnsibleError as error:  # no_log would hide the cause of a task that fails.
-            fields = {"message": str(error) or type(error).__name__}
-        secret_values.send("output_file", name=file["name"], **fields)
+            fields = {"problem": str(error) or type(error).__name__}
+        secret_values.send("OutputFile", name=file["name"], **fields)
         return {"changed": False}
 
     def _read(self, path: str, max_bytes: int, task_vars: dict[str, Any]) -> str:

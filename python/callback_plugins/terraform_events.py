@@ -37,7 +37,7 @@ def _showing(host: Any, task: Any) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        emit("note", host=host.name, message=f"its result cannot be shown ({type(error).__name__})", **describe.task(task))
+        emit("TaskNote", host=host.name, message=f"its result cannot be shown ({type(error).__name__})", **describe.task(task))
 
 
 class CallbackModule(CallbackBase):
@@ -77,7 +77,7 @@ class CallbackModule(CallbackBase):
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         connection.prepare_worker(host, task)
         reads.task_started(host, task)
-        emit("task", host=host.name, **describe.task(task))
+        emit("TaskStarted", host=host.name, **describe.task(task))
 
     @_ends_the_run_on_error
     def v2_runner_on_ok(self, result: Any) -> None:
@@ -104,7 +104,7 @@ class CallbackModule(CallbackBase):
         is_ignored = not self._added_to(host, "unreachable")
         user_ignores_it = is_ignored and callbacks.uuid(task) not in unreachable.forgiving
         unreached = "" if user_ignores_it else str(task.delegate_to or host.name)
-        if MANIFEST["only_if_gone"] and is_ignored and not user_ignores_it:
+        if MANIFEST["on_unreachable"] == "skip_if_gone" and is_ignored and not user_ignores_it:
             unreached = _gone_delegate(host.name, task, describe.cause(task, data))
         self._report(host, task, data, "ignored" if is_ignored else "unreachable", unreached=unreached)
 
@@ -127,7 +127,7 @@ class CallbackModule(CallbackBase):
             self._changed_items.add(host.name)
         with _showing(host, task):
             if shown := self._shown(task, data):
-                emit("note", host=host.name, detail=shown, **describe.task(task))
+                emit("TaskNote", host=host.name, detail=shown, **describe.task(task))
 
     @_ends_the_run_on_error
     def v2_runner_item_on_failed(self, result: Any) -> None:
@@ -141,7 +141,7 @@ class CallbackModule(CallbackBase):
     @_ends_the_run_on_error
     def v2_runner_retry(self, result: Any) -> None:
         host, task, data = callbacks.parts(result)
-        emit("note", host=host.name, message=f"attempt {data.get('attempts', '?')} failed, retrying", **describe.task(task))
+        emit("TaskNote", host=host.name, message=f"attempt {data.get('attempts', '?')} failed, retrying", **describe.task(task))
 
     @_ends_the_run_on_error
     def v2_on_file_diff(self, result: Any) -> None:
@@ -173,7 +173,7 @@ class CallbackModule(CallbackBase):
         for diff in item["diff"] if isinstance(item["diff"], list) else [item["diff"]]:
             if detail := describe.changed_lines(callbacks.unified_diff(self, diff)):
                 file = describe.changed_file(task, item, diff)
-                emit("diff", host=host.name, file=file, detail=detail, texts=sides, **describe.task(task))
+                emit("TaskDiff", host=host.name, file=file, lines=detail, sides=sides, **describe.task(task))
 
     def _shown(self, task: Any, data: dict[str, Any]) -> str:
         """Return the result of a task that succeeded, if Ansible would print it."""
@@ -200,8 +200,8 @@ class CallbackModule(CallbackBase):
         handlers.pending.ended(host, task, status, message, changed_items)
         counts = self._counts[host.name] = plays.current.counts(host.name)
         emit(
-            "result", host=host.name, status=status, message=message, detail=detail, counts=counts, unreached=unreached,
-            action=describe.action(task), mayrun=self._check_mode.task_ended(host.name, task), **describe.task(task),
+            "TaskEnded", host=host.name, status=status, message=message, detail=detail, counts=counts, unreached=unreached,
+            action=describe.action(task), may_run=self._check_mode.task_ended(host.name, task), **describe.task(task),
         )  # fmt: skip
 
 

@@ -54,7 +54,7 @@ def _checksum(value: bytes) -> bytes:
 
 @functools.cache
 def _remove_old_entries(directory: str) -> None:
-    """An entry that is still in use is made again by the next run that needs it."""
+    """Remove what was written a month ago, used or not: the next run that needs an entry makes it again."""
     for entry in list(os.scandir(directory)):
         with contextlib.suppress(OSError):
             if entry.stat().st_mtime < time.time() - _KEPT_FOR_SECONDS:

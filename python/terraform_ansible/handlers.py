@@ -112,7 +112,7 @@ class PendingHandlers:
             host.registered[host.running[0]] = registered(task, whole=True)
         found = [handler for text in _notified_names(task, variables) for handler in self._listening(text)]
         host.possible = [n for handler in found for n in self._notifications(name, handler)]
-        _send("may_notify", host.possible, host=name)
+        _send("MayNotify", host.possible, host=name)
 
     def notified_by_name(self, host: str, name: str) -> None:
         self._hosts[host].saved_a_name = True
@@ -129,7 +129,7 @@ class PendingHandlers:
         new = [n for n in self._notifications(name, handler) if n not in known]
         known += new
         self._carried.difference_update(self._notifications(name, handler))
-        _send("notified", new)
+        _send("Notified", new)
 
     def runs_once(self, handler: Any) -> None:
         self._runs_once.add(uuid(handler))
@@ -144,7 +144,7 @@ class PendingHandlers:
                 self._drop_carried(host, host.including or uuid(task), "They need a variable that this run did not set:")
             host.failed, host.including = True, None
             if changed_some_items:  # Ansible notifies nothing for a loop that failed, and the next run finds them unchanged.
-                _send("notified", possible)
+                _send("Notified", possible)
         elif self._key(task) is None:
             self._restore(ansible_host, [n for n in self._waiting(name) if n.task in running])
         elif notifications.is_include(task) and status != "skipped":
@@ -163,7 +163,7 @@ class PendingHandlers:
         for name in names:
             if not self._hosts[name].failed:
                 dropped = self._take(self._waiting(name)) + self._take_carried(self._hosts[name])
-                _send("handlers_dropped", dropped, message="The playbook ended their play with meta:")
+                _send("HandlersDropped", dropped, why="The playbook ended their play with meta:")
 
     def end_batch(self, complete: Collection[str]) -> None:
         """On a host that got through the play, each handler of this run has run, or Ansible has dropped it."""
@@ -173,7 +173,7 @@ class PendingHandlers:
                 if host.including:
                     self._handled([name], host.including)
                 self._unflushed[name] += self._take_carried(host)
-                _send("handled", [n for known in host.notified.values() for n in known])
+                _send("Handled", [n for known in host.notified.values() for n in known])
         for name, host in self._hosts.items():
             if host.failed:  # These stay pending, even if the playbook clears the failure.
                 self._take(self._waiting(name))
@@ -183,10 +183,10 @@ class PendingHandlers:
         is_tagged = set(settings.argument("tags") or ()) - {"all"} or settings.argument("skip_tags")
         for name in list(self._earlier):
             if name in over and is_tagged:
-                _send("handlers_left_out", self._earlier.pop(name) + self._unflushed.pop(name, []))
+                _send("HandlersLeftOut", self._earlier.pop(name) + self._unflushed.pop(name, []))
             elif name in over or known_hosts is not None and name not in known_hosts and name != "localhost":
                 dropped = self._earlier.pop(name) + self._unflushed.pop(name, [])
-                _send("handlers_dropped", dropped, message="The playbook no longer has them for these hosts:")
+                _send("HandlersDropped", dropped, why="The playbook no longer has them for these hosts:")
 
     def _take_carried(self, host: Host) -> list[Notification]:
         """Take the restored notifications out of those that await a flush."""
@@ -197,7 +197,7 @@ class PendingHandlers:
     def _drop_carried(self, host: Host, handler_id: str, why: str) -> None:
         """Drop a handler that only earlier runs have notified."""
         if self._carried.issuperset(host.notified.get(handler_id, [])):
-            _send("handlers_dropped", host.notified.pop(handler_id, []), message=why)
+            _send("HandlersDropped", host.notified.pop(handler_id, []), why=why)
 
     def _waiting(self, host: str) -> list[Notification]:
         """Return the earlier notifications that this play may restore on a host."""
@@ -219,7 +219,7 @@ class PendingHandlers:
             host = self._hosts[name]
             host.including = None
             earlier = [n for n in self._waiting(name) if (found := self._find(n)) is not None and uuid(found) == handler_id]
-            _send("handled", host.notified.pop(handler_id, []) + self._take(earlier))
+            _send("Handled", host.notified.pop(handler_id, []) + self._take(earlier))
 
     def _handlers(self) -> tuple[list[Any], list[str]]:
         """Return the play's handlers and their keys. include_role adds to them."""

@@ -54,12 +54,12 @@ def flush(host: str, task: Any, hidden: bool) -> None:
     _turns[host, _play, key] += 1
     step = {"play": _play, "task": f"{key} {_turns[host, _play, key]}", "once": task.run_once is True}
     if not _stored:
-        emit("output", host=host, step=step)
+        emit("Output", host=host, step=step)
     for name, value, owner, aggregate in _stored:
         if len(json.dumps(value)) > MANIFEST["max_output_bytes"]:
             abort(f"the output {name!r} is over the limit of {MANIFEST['max_output_bytes'] >> 20} MB; fetch it to a file")
         asked = aggregate and "aggregate" in task.args
-        emit("output", host=host, step=step, name=name, value=value, owner=owner or "", aggregate=asked, hidden=hidden)
+        emit("Output", host=host, step=step, name=name, value=value, owner=owner or "", aggregate=asked, hidden=hidden)
         _reported_names.add(name)
     _stored.clear()
 

@@ -39,9 +39,9 @@ def set_environment(variables: Mapping[str, str | None]) -> None:
 
 
 def emit(kind: str, **fields: Any) -> None:
-    """Send one event. Only the main process may. Events are numbered, so that the provider notices a lost one."""
+    """Send one of the events in internal/job/event. Only the main process may."""
     with _lock:
-        write(json.dumps({"number": next(_numbers), "kind": kind, **fields}) + "\n")
+        write(json.dumps({"number": next(_numbers), "kind": kind, "fields": fields}) + "\n")
 
 
 def write(line: str) -> None:
@@ -51,5 +51,5 @@ def write(line: str) -> None:
 
 def abort(message: str) -> NoReturn:
     """End the run. SystemExit, because Ansible turns any other exception in a callback into a warning."""
-    emit("error", message=message)
+    emit("Aborted", message=message)
     raise SystemExit(1)

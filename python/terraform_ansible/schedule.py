@@ -78,7 +78,7 @@ class Schedule:
         reads.playbook_started(hosts)
         facts.forget_other_machines(hosts)
         handlers.pending.start_playbook(playbook.get_plays())
-        emit("playbook", hosts=hosts, groups=sorted(plays.current.inventory.groups))
+        emit("PlaybookStarted", hosts=hosts, groups=sorted(plays.current.inventory.groups))
         outputs.start_playbook(playbook.get_plays())
         inventory = plays.current.inventory
         for entity in (*inventory.hosts.values(), *inventory.groups.values()):
@@ -98,13 +98,13 @@ class Schedule:
         if not MANIFEST["skip_hosts"] and not self._only:  # The other hosts might have made the group.
             _report_unmatched(play.hosts)
         patterns = play.hosts if isinstance(play.hosts, list) else [play.hosts]
-        emit("play", name=play.get_name().strip(), hosts=batch, pattern=",".join(map(str, patterns)))
+        emit("PlayStarted", name=play.get_name().strip(), hosts=batch, pattern=",".join(map(str, patterns)))
 
     def queued(self, host: Any, task: Any, variables: dict[str, Any]) -> None:
         if self._only and host.name not in self._only and host.name not in constants.LOCALHOST:
             unsupported(f"the playbook was about to run on {host.name}, which is not one of the hosts that it is for")
         secret_values.report_passwords_in(variables)
-        emit("queued", host=host.name, **describe.task(task))
+        emit("TaskQueued", host=host.name, **describe.task(task))
         handlers.pending.queued(host.name, task, variables)
 
     def dropped(self, host: Any, task: Any) -> None:
@@ -133,7 +133,7 @@ class Schedule:
         # After a run on all hosts, one that the inventory lacks will not come back.
         known = plays.current.inventory.hosts if finished and not MANIFEST["skip_hosts"] else None
         handlers.pending.end_playbook(finished, known)
-        emit("recap", hosts=finished, totals={host: plays.current.counts(host) for host in stats.processed})
+        emit("Recap", finished=finished, totals={host: plays.current.counts(host) for host in stats.processed})
 
 
 def _matching(pattern: Any) -> list[str]:
@@ -147,7 +147,7 @@ def _report_unmatched(patterns: Any) -> None:
         name = term.lstrip("!&")
         is_group = name.partition("[")[0] in inventory.groups
         if not is_group and not inventory.get_hosts(name, ignore_limits=True, ignore_restrictions=True):
-            emit("unmatched", pattern=name)
+            emit("Unmatched", pattern=name)
 
 
 def _failed() -> set[str]:
@@ -160,8 +160,8 @@ current = Schedule()
 def install() -> None:
     plays.install(current)
     handlers.install()
-    if MANIFEST["pass_unreachable"]:
-        unreachable.install(whatever_the_play_says=MANIFEST["skip_unreachable"])
+    if MANIFEST["on_unreachable"]:
+        unreachable.install(whatever_the_play_says=MANIFEST["on_unreachable"] != "continue")
     skip, only = MANIFEST["skip_hosts"] or (), MANIFEST["only_hosts"] or ()
-    is_narrowed = skip or only or MANIFEST["pass_unreachable"]
+    is_narrowed = skip or only or MANIFEST["on_unreachable"]
     selection.install(lambda inventory: selector(skip, only, inventory.hosts) if is_narrowed else None)

@@ -42,13 +42,13 @@ def install() -> None:
 def report_registered() -> None:
     """Call it in the main process, before an event that could hold one of them."""
     if _registry and (secrets := _registry.take_new()):
-        send("registered", texts=secrets)
+        send("Registered", texts=secrets)
 
 
 def _report_decrypted(plaintext: bytes) -> None:
     if hash(plaintext) not in _reported:
         found = secrets_in(plaintext.decode(errors="replace"))
-        send("decrypted", variables=[{"name": name, "value": value} for name, value in found])
+        send("Decrypted", variables=[{"name": name, "value": value} for name, value in found])
         _reported.add(hash(plaintext))
 
 
@@ -64,7 +64,7 @@ def report_passwords_in(variables: Mapping[str, Any]) -> None:
 
 def report_password(password: Any) -> None:
     if password and MANIFEST["secrets_socket"] and hash(str(password)) not in _reported:
-        send("secret", texts=[str(password)])
+        send("Secret", text=str(password))
         _reported.add(hash(str(password)))
 
 
@@ -73,7 +73,7 @@ def send(kind: str, **fields: Any) -> None:
     with socket.socket(socket.AF_UNIX) as controller:
         controller.settimeout(None)
         controller.connect(MANIFEST["secrets_socket"])
-        controller.sendall(json.dumps({"kind": kind, **fields}).encode())
+        controller.sendall(json.dumps({"kind": kind, "fields": fields}).encode())
         if not controller.recv(1):
             raise ConnectionError("the controller did not take a secret")
 

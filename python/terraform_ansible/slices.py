@@ -50,7 +50,7 @@ def _list_hosts() -> None:
 
     def take_play(inventory: Any, play: Any) -> None:
         hosts = inventory.get_hosts(play.hosts)
-        emit("listed_play", hosts=[host.name for host in hosts])
+        emit("ListedPlay", hosts=[host.name for host in hosts])
         if hosts:
             inherited = _keywords(play)
             faults.extend(play_faults(play, hosts))
@@ -58,7 +58,7 @@ def _list_hosts() -> None:
 
     def finish(inventory: Any) -> None:
         _refuse(faults)
-        emit("listed_hosts", hosts=[host.name for host in inventory.get_hosts("all")], groups=sorted(inventory.groups))
+        emit("ListedHosts", hosts=[host.name for host in inventory.get_hosts("all")], groups=sorted(inventory.groups))
 
     slicing.while_checking_syntax(take_play, finish)
 
@@ -68,10 +68,9 @@ def _await_play(play: Any, hosts: list[Any], ok_before: int, failed_before: int)
     if hosts:
         _refuse(play_faults(play, hosts))
     failed = plays.current.failed()
-    emit(
-        "play_reached", name=play.get_name().strip(), pattern=",".join(_patterns(play)),
-        hosts=[host.name for host in hosts if host.name not in failed], counts={"ok": ok_before, "failed": failed_before},
-    )  # fmt: skip
+    names = [host.name for host in hosts if host.name not in failed]
+    reached = {"name": play.get_name().strip(), "pattern": ",".join(_patterns(play)), "hosts": names}
+    emit("PlayReached", play=reached, ok_before=ok_before, failed_before=failed_before)
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(MANIFEST["slices_socket"])
         with connection.makefile() as replies:

@@ -18,7 +18,7 @@ from .run import MANIFEST, PLUGINS, emit, set_environment
 
 
 def start() -> None:
-    emit("started", version=__version__, path=constants.CONFIG_FILE or "")
+    emit("Started", version=__version__, config_file=constants.CONFIG_FILE or "")
     set_environment(MANIFEST["restore_env"])
     reads.install()
     _add_plugins()

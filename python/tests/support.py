@@ -31,7 +31,12 @@ def manifest(test, **fields):
 def events(test):
     """Return a list that receives the events which are sent during a test."""
     sent = []
-    patch = mock.patch.object(run, "write", lambda line: sent.append(json.loads(line)))
+
+    def take(line):
+        envelope = json.loads(line)
+        sent.append({"kind": envelope["kind"], **envelope["fields"]})
+
+    patch = mock.patch.object(run, "write", take)
     patch.start()
     test.addCleanup(patch.stop)
     return sent

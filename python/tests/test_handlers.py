@@ -54,7 +54,7 @@ class Run:
         left = set(self.earlier)
         for event in self.sent:
             named = {handlers.Notification(**fields) for fields in event["handlers"]}
-            left = {"notified": left | named, "handled": left - named, "handlers_dropped": left - named}.get(event["kind"], left)
+            left = {"Notified": left | named, "Handled": left - named, "HandlersDropped": left - named}.get(event["kind"], left)
         return left
 
     def names_left(self):
@@ -102,12 +102,12 @@ class PendingHandlers(unittest.TestCase):
         run.last_flush()
         run.pending.end_batch(["a"])
         run.pending.end_playbook(["a"], None)
-        self.assertEqual([event["kind"] for event in run.sent], ["handlers_dropped"])
+        self.assertEqual([event["kind"] for event in run.sent], ["HandlersDropped"])
 
     def test_is_named_when_end_host_drops_it(self):
         run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
         run.pending.hosts_ended(["a"])
-        self.assertEqual([event["kind"] for event in run.sent], ["handlers_dropped"])
+        self.assertEqual([event["kind"] for event in run.sent], ["HandlersDropped"])
 
     def test_stays_pending_if_tags_leave_out_its_play_or_the_flush(self):
         for is_restored in (False, True):
@@ -117,7 +117,7 @@ class PendingHandlers(unittest.TestCase):
             run.pending.end_batch(["a"])
             with mock.patch.object(handlers.settings, "argument", {"skip_tags": ["web"]}.get):
                 run.pending.end_playbook(["a"], None)
-            self.assertEqual([event["kind"] for event in run.sent], ["handlers_left_out"])
+            self.assertEqual([event["kind"] for event in run.sent], ["HandlersLeftOut"])
 
     def test_alone_sees_its_tasks_result_as_changed(self):
         run = self.after_a_failure(tasks=[{**WRITE, "register": "conf"}, {"debug": {}}], handlers=[RESTART])
@@ -134,7 +134,7 @@ class PendingHandlers(unittest.TestCase):
             run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
             run.task(run.tasks[0])
             run.task(run.handlers[0], status=status, message=message)
-            self.assertEqual((run.sent[-1]["kind"], run.names_left()), ("handlers_dropped", []))
+            self.assertEqual((run.sent[-1]["kind"], run.names_left()), ("HandlersDropped", []))
 
         run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
         run.task(run.tasks[0], changed=True)

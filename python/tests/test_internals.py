@@ -66,15 +66,15 @@ class Internals(unittest.TestCase):
         sent = support.events(self)
         with self.assertRaises(SystemExit):
             internals.around(types.ModuleType("queue"), "run")
-        self.assertEqual(sent[0]["kind"], "error")
+        self.assertEqual(sent[0]["kind"], "Aborted")
         self.assertIn(f"ansible-core {__version__}: queue has no run", sent[0]["message"])
 
     def test_a_speed_up_that_does_not_fit_is_logged_and_left_off(self):
         sent = support.events(self)
         with internals.optional("warming up"):
             internals.around(types.ModuleType("queue"), "run", required=False)(print)
-        self.assertEqual([event["kind"] for event in sent], ["text"])
-        self.assertIn(f"warming up is off with ansible-core {__version__}", sent[0]["message"])
+        self.assertEqual([event["kind"] for event in sent], ["LogLine"])
+        self.assertIn(f"warming up is off with ansible-core {__version__}", sent[0]["line"])
 
     def test_no_other_code_uses_a_private_name_of_ansibles(self):
         found = []

@@ -48,5 +48,5 @@ class Selection(unittest.TestCase):
         sent = support.events(self)
         with self.assertRaises(SystemExit):
             schedule.Schedule().queued(host("staying"), task=None, variables={})
-        self.assertEqual([event["kind"] for event in sent], ["error"])
+        self.assertEqual([event["kind"] for event in sent], ["Aborted"])
         self.assertIn("staying", sent[0]["message"])

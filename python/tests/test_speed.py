@@ -22,7 +22,7 @@ class Gates(unittest.TestCase):
         with mock.patch.dict(sys.modules, modules), mock.patch.object(speed, "has_new_templating", lambda: release >= (2, 19)):
             with mock.patch.object(speed, "release", lambda version=None: (2, 22) if version else release):
                 speed.install()
-        return [name for name, part in parts.items() if part.install.called], [event["message"] for event in sent]
+        return [name for name, part in parts.items() if part.install.called], [event["line"] for event in sent]
 
     def test_each_release_gets_the_parts_that_were_checked_on_it(self):
         self.assertEqual(self.install((2, 14)), (["prepared_forks"], []))
@@ -42,4 +42,4 @@ class Gates(unittest.TestCase):
         self.assertIsNot(transport.accelerate(ssh.Connection, "/nowhere"), ssh.Connection)
         with mock.patch.dict(sys.modules, {f"{transport.__name__}.connection": None}):
             self.assertIs(transport.accelerate(ssh.Connection, "/nowhere"), ssh.Connection)
-        self.assertRegex(sent[0]["message"], "^the fast transport is off")
+        self.assertRegex(sent[0]["line"], "^the fast transport is off")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/ties"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
 )
 
 // collector gathers what the notes say of each path, task and local command.
@@ -183,7 +183,9 @@ func (c *collector) hasUnobservedTask() bool {
 func (c *collector) lookedAt(note Note) *path {
 	p := ensure(c.paths, note.Path)
 	if p.digests == nil {
-		p.digests, p.stamps, p.first = map[job.Use]string{}, map[job.Use]disk.Stamp{}, note.Stamp
+		p.digests = map[job.Use]string{}
+		p.stamps = map[job.Use]disk.Stamp{}
+		p.first = note.Stamp
 	}
 	p.answer(job.UseLookedAt, note.Kind)
 	p.users.add(note)

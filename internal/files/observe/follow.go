@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/ties"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
 )
 
 // interval is how long a file may wait for its digest. One that changes meanwhile is stale, and reruns the playbook.

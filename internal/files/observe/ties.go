@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/ties"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ties"
 )
 
 // findTies returns the ties in the files that the run read, each with the hosts that it binds. Those of a role

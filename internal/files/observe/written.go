@@ -145,24 +145,28 @@ func (c *collector) left(name string, p *path, writes []Note) (digest string, is
 	// A file that a command made, and that the run then used, may be gone again.
 	madeByCommand := before != disk.Dir && c.duringCommand(p.first.Changed)
 	byCommand := c.duringCommand(changed)
+	wasSeenChanging := len(writes)+len(p.deliverers)+len(p.touches) > 0
 
 	switch {
-	case changed == 0:
+	case changed == 0: // Nothing is there now.
 		existed := wasUsed && before != disk.Missing
-		return disk.Missing, len(writes) > 0 || madeByCommand || existed && c.removedByCommand(name)
+		wasRemoved := existed && c.removedByCommand(name)
+		return disk.Missing, len(writes) > 0 || madeByCommand || wasRemoved
 	case kind == disk.Dir && disk.Link(name) == disk.No:
-		// A directory with files in it is known by them: if it was missing, those that are not the run's are new.
+		// Only an empty directory counts as written. For one with files, the files are recorded instead.
+		// If the run saw it both missing and there, it began missing.
 		if before == disk.Stale {
 			p.digests[job.UseLookedAt] = disk.Missing
 		}
-		isNew := byCommand && before != disk.Dir || len(writes) > 0 && writes[0].Kind != disk.Dir
-		return kind, disk.IsEmptyDir(name) && (isNew || byCommand && c.duringCommand(p.first.Changed))
-	case len(writes)+len(p.deliverers)+len(p.touches) == 0 && !byCommand && !madeByCommand:
+		madeByTask := len(writes) > 0 && writes[0].Kind != disk.Dir
+		firstSeenAfterCommand := before != disk.Dir || c.duringCommand(p.first.Changed)
+		return kind, disk.IsEmptyDir(name) && (madeByTask || byCommand && firstSeenAfterCommand)
+	case !wasSeenChanging && !byCommand && !madeByCommand:
 		return "", false
 	}
 
 	digest = disk.Content(name)
-	// Otherwise someone else has changed it since the run did.
+	// If the last change was not the run's, someone has edited the file since, and the next plan must see that.
 	lastByRun := byCommand || changed <= c.lastWrite(p, writes)
 	isWritten = len(p.deliverers) > 0 || c.contentChanged(name, p, writes, digest, stamp)
 	switch {

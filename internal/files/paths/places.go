@@ -43,7 +43,9 @@ func Find(terraform, playbook, working string, reached ...string) Places {
 
 // With returns the places with another home and project. A container has those of Terraform's machine.
 func (p Places) With(home, project string) Places {
-	p.Home, p.Project, p.playbookProject = home, project, project
+	p.Home = home
+	p.Project = project
+	p.playbookProject = project
 	if !p.holds(project, p.Playbook) {
 		p.playbookProject = p.projectOf(p.Playbook)
 	}

@@ -9,7 +9,6 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
@@ -21,7 +20,7 @@ func (s *Selection) addRequirements(j job.Job) (err error) {
 		return nil
 	}
 	s.mounts = append(s.mounts, j.GalaxyDir)
-	if s.galaxyEntry, err = ansible.RequirementsDir(j.RequirementsFile, j.GalaxyDir, j.WorkingDir); err != nil {
+	if s.galaxyEntry, err = paths.RequirementsDir(j.RequirementsFile, j.GalaxyDir, j.WorkingDir); err != nil {
 		return err
 	}
 	if paths.Exists(s.galaxyEntry) {

@@ -2,12 +2,11 @@ package track
 
 import (
 	"path/filepath"
-	"slices"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // WhyMissing is the Why of a file that the last run used, and that is gone.
@@ -33,14 +32,14 @@ func (f Files) Changed(layout Layout) []Change { return f.open(layout).changed(l
 
 func (r record) changed(layout Layout) []Change {
 	s := r.scanner(layout)
-	c := &comparison{record: r, scanner: s, sealed: sortedKeys(r.Sealed), found: newFindings(s)}
+	c := &comparison{record: r, scanner: s, secretDirs: sortedKeys(r.SecretDirs), found: newFindings(s)}
 	c.compareNamed()
 	c.compareWatched()
 	c.comparePaths()
 	c.compareDirs()
 	c.compareVariables()
-	for dir, sealed := range r.Sealed {
-		if now := c.digestSealed(dir, sealed); now != sealed.Digest {
+	for dir, whole := range r.SecretDirs {
+		if now := c.digestSecretDir(dir, whole); now != whole.Digest {
 			c.found.changes[c.Shown(dir)] = Change{Digest: now}
 		}
 	}
@@ -52,17 +51,6 @@ func (r record) changed(layout Layout) []Change {
 		c.found.changes["working_dir"] = Change{}
 	}
 	return c.found.list()
-}
-
-// NotIgnored drops the changes that ignore_files or ignore_vars matches. It goes by their names alone.
-func NotIgnored(changes []Change, layout Layout) []Change {
-	isIgnored := paths.Matcher(layout.Ignore)
-	return slices.DeleteFunc(slices.Clone(changes), func(change Change) bool {
-		if change.Variable != "" {
-			return slices.Contains(layout.Environment.Ignored, change.Variable)
-		}
-		return isIgnored(layout.FromShown(change.Path))
-	})
 }
 
 // findings gathers changes, by the path as it is shown.
@@ -109,8 +97,8 @@ func (f findings) list() []Change {
 type comparison struct {
 	record
 	scanner
-	sealed []string
-	found  findings
+	secretDirs []string
+	found      findings
 }
 
 // differing is Differing, and what cannot be read: nothing shows that it is the same.
@@ -124,10 +112,10 @@ func differing(earlier, now digests) []string {
 	return keys
 }
 
-// isSealed tells whether a path that the record does not have is left to the digest of a sealed directory. Its name
+// inSecretDir tells whether a path that the record does not have is left to the digest of a SecretDir. Its name
 // may hold a secret.
-func (c *comparison) isSealed(path string, inRecord bool) bool {
-	return !inRecord && paths.WithinAny(path, c.sealed)
+func (c *comparison) inSecretDir(path string, inRecord bool) bool {
+	return !inRecord && paths.WithinAny(path, c.secretDirs)
 }
 
 func (c *comparison) compareNamed() {
@@ -137,7 +125,7 @@ func (c *comparison) compareNamed() {
 		switch path := c.namedPath(key); {
 		case path == "":
 			c.found.changes[inputOf(key)] = Change{Digest: now[key]}
-		case c.decide(path) != never && !c.isSealed(path, inRecord):
+		case c.decide(path) != never && !c.inSecretDir(path, inRecord):
 			c.found.add(path, nil)
 		}
 	}
@@ -153,7 +141,7 @@ func (c *comparison) compareWatched() {
 			_, inRecord := earlier[path]
 			verdict := c.decide(path)
 			isAsLeft := verdict == ifEditedAndRead && (now[path] == disk.Missing || now[path] == c.Paths[path].Content)
-			if verdict != never && !isAsLeft && !c.isSealed(path, inRecord) {
+			if verdict != never && !isAsLeft && !c.inSecretDir(path, inRecord) {
 				c.found.add(path, nil)
 			}
 		}
@@ -171,7 +159,8 @@ func (c *comparison) comparePaths() {
 	}
 	for path, entry := range c.Paths {
 		isRunsOwn := entry.Written || holdsWritten[path]
-		if entry.Written && !entry.Read || isRunsOwn && c.IsTemporary(path) {
+		isOnlyOutput := entry.Written && !entry.Read
+		if isOnlyOutput || isRunsOwn && c.IsTemporary(path) {
 			continue
 		}
 		now, hosts := entry.now(path), hostsOf(c.HostSets, entry.Hosts)
@@ -211,7 +200,7 @@ func (c *comparison) isOnlyInRole(path string) (inRole bool) {
 func (c *comparison) addNew(root string, hosts []string) {
 	for path := range disk.Walk(root, c.isUnrecorded) {
 		entry, inRecord := c.Paths[path]
-		if !entry.Written && c.decide(path) != never && !c.isSealed(path, inRecord) {
+		if !entry.Written && c.decide(path) != never && !c.inSecretDir(path, inRecord) {
 			c.found.add(path, hosts)
 		}
 	}

@@ -99,9 +99,9 @@ func (r *record) shortenDigests() {
 		entry.Content = shorten(entry.Content)
 		r.Paths[path] = entry
 	}
-	for dir, sealed := range r.Sealed {
-		sealed.Written = each(sealed.Written, shorten)
-		r.Sealed[dir] = sealed
+	for dir, whole := range r.SecretDirs {
+		whole.Written = each(whole.Written, shorten)
+		r.SecretDirs[dir] = whole
 	}
 }
 
@@ -116,7 +116,7 @@ func (r *record) dropLeftovers(layout Layout) {
 			paths.IsTerragrunts(filepath.Base(path)) || layout.LeadsToPlace(path)
 	}
 	maps.DeleteFunc(r.Paths, func(path string, _ Entry) bool { return isLeftover(path) })
-	maps.DeleteFunc(r.Sealed, func(path string, _ Sealed) bool { return isLeftover(path) })
+	maps.DeleteFunc(r.SecretDirs, func(path string, _ SecretDir) bool { return isLeftover(path) })
 	r.Dirs = slices.DeleteFunc(r.Dirs, func(dir Dir) bool { return isLeftover(dir.Path) })
 	r.Never = slices.DeleteFunc(r.Never, isLeftover)
 }

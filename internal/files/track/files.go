@@ -9,8 +9,8 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // record is what a run's files were when it used them. Its paths are absolute: Files is its form in state.
@@ -23,8 +23,8 @@ type record struct {
 	// Paths holds what the run learned of each path that it used, and what it wrote.
 	Paths map[string]Entry `json:"paths,omitempty"`
 	Dirs  []Dir            `json:"dirs,omitempty"`
-	// Sealed holds the directories in which the run used a path that holds a secret.
-	Sealed map[string]Sealed `json:"sealed,omitempty"`
+	// SecretDirs holds the directories in which the run used a path that holds a secret.
+	SecretDirs map[string]SecretDir `json:"sealed,omitempty"`
 	// HostSets holds each set of hosts once, however many paths it depends on.
 	HostSets [][]string `json:"host_sets,omitempty"`
 
@@ -158,10 +158,10 @@ func (r record) renamed(rename func(string) string) record {
 	for i := range r.Dirs {
 		r.Dirs[i].Path = rename(r.Dirs[i].Path)
 	}
-	r.Sealed = renameKeys(r.Sealed, rename)
-	for dir, sealed := range r.Sealed {
-		sealed.Ignore = each(sealed.Ignore, rename)
-		r.Sealed[dir] = sealed
+	r.SecretDirs = renameKeys(r.SecretDirs, rename)
+	for dir, whole := range r.SecretDirs {
+		whole.Ignore = each(whole.Ignore, rename)
+		r.SecretDirs[dir] = whole
 	}
 	r.Never, r.Unrecorded = each(r.Never, rename), each(r.Unrecorded, rename)
 	r.WorkingDir = rename(r.WorkingDir)

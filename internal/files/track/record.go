@@ -30,7 +30,8 @@ func (s Started) After(run Run, replaced Files) (Files, error) {
 	var pending []Change
 	if len(run.SkippedHosts) > 0 {
 		pending = earlier.changed(layout)
-		r.Named, r.Watched = maps.Clone(earlier.Named), rebased(earlier.clone().Watched, r.Watched)
+		r.Named = maps.Clone(earlier.Named)
+		r.Watched = rebased(earlier.clone().Watched, r.Watched)
 	}
 	isPartial := run.Partial || run.Failed || len(run.SkippedHosts) > 0
 
@@ -52,7 +53,7 @@ func (s Started) After(run Run, replaced Files) (Files, error) {
 		return unknownRecord(layout).stored(layout), ErrTooManyFiles
 	}
 	r.HostSets = r.sets.sets
-	return r.withoutSecrets(layout, earlier.Sealed, isPartial).stored(layout), nil
+	return r.withoutSecrets(layout, earlier.SecretDirs, isPartial).stored(layout), nil
 }
 
 // recorder builds a record.

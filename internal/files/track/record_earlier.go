@@ -36,8 +36,9 @@ func (r *recorder) keepWritten(earlier record) {
 func (r *recorder) keepMissing(earlier record) {
 	for path, old := range earlier.Paths {
 		entry, isUsed := r.Paths[path]
-		if isUsed && entry.Kind == disk.Missing && !entry.Written && !old.Written &&
-			(old.Content != "" || old.Kind == disk.Stale) {
+		isMissed := isUsed && entry.Kind == disk.Missing && !entry.Written
+		wasAnInput := !old.Written && (old.Content != "" || old.Kind == disk.Stale)
+		if isMissed && wasAnInput {
 			entry.Kind = disk.Stale
 			r.Paths[path] = entry
 		}
@@ -64,7 +65,8 @@ func (r *recorder) keepInputs(earlier record) {
 		case !isUsed:
 			entry = Entry{Kind: now.Kind, Hosts: noHosts}
 		}
-		entry.Content, entry.Link = cmp.Or(entry.Content, now.Content), cmp.Or(entry.Link, now.Link)
+		entry.Content = cmp.Or(entry.Content, now.Content)
+		entry.Link = cmp.Or(entry.Link, now.Link)
 		entry.Executable = cmp.Or(entry.Executable, now.Executable)
 		entry.Hosts = r.sets.union(entry.Hosts, hosts(old.Hosts))
 		r.Paths[path] = entry

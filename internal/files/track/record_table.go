@@ -8,7 +8,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/fingerprint"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
 // maxUnusedWritten is how many files a record keeps that a run wrote and that nothing is known to use.

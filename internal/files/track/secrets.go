@@ -10,8 +10,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
 )
 
-// Sealed is a directory that is tracked whole, by one digest, because a path in it holds a secret.
-type Sealed struct {
+// SecretDir is a directory that is tracked whole, by one digest, because a path in it holds a secret.
+type SecretDir struct {
 	Digest string `json:"digest"`
 	// Written holds the content of the files in it that runs wrote, which cannot be named either.
 	Written []string `json:"written,omitempty"`
@@ -19,67 +19,67 @@ type Sealed struct {
 	Ignore []string `json:"ignore,omitempty"`
 }
 
-func (s scanner) digestSealed(dir string, sealed Sealed) string {
-	ignored := paths.Matcher(sealed.Ignore)
+func (s scanner) digestSecretDir(dir string, whole SecretDir) string {
+	ignored := paths.Matcher(whole.Ignore)
 	var all strings.Builder
 	for file := range s.files(dir) {
 		digest := disk.Content(file)
 		if digest == disk.Unreadable && !ignored(file) {
 			return disk.Unreadable
 		}
-		if !ignored(file) && !s.isWritten(file) && !slices.Contains(sealed.Written, shorten(digest)) {
+		if !ignored(file) && !s.isWritten(file) && !slices.Contains(whole.Written, shorten(digest)) {
 			all.WriteString(strings.Join([]string{file[len(dir):], digest, disk.Link(file), "\n"}, "\x00"))
 		}
 	}
 	return disk.Text(all.String())
 }
 
-// withoutSecrets replaces the paths that hold a secret by their nearest directories that do not, sealed.
-// earlier holds the directories that were sealed before the run. With keep, they stay so.
-func (r record) withoutSecrets(layout Layout, earlier map[string]Sealed, keep bool) record {
+// withoutSecrets replaces the paths that hold a secret by their nearest directories that do not, each as a SecretDir.
+// earlier holds those from before the run. With keep, they stay.
+func (r record) withoutSecrets(layout Layout, earlier map[string]SecretDir, keep bool) record {
 	r = r.clone()
 	s := r.scanner(layout)
-	sealed := map[string]Sealed{}
+	secretDirs := map[string]SecretDir{}
 	for dir := range earlier {
 		if keep {
-			sealed[dir] = Sealed{}
+			secretDirs[dir] = SecretDir{}
 		}
 	}
-	// seal tells whether a name holds a secret. If the path has changed since the run used it, so has its directory.
-	seal := func(name, path string, entry Entry) bool {
+	// replace tells whether a name holds a secret. If the path has changed since the run used it, so has its directory.
+	replace := func(name, path string, entry Entry) bool {
 		if !s.secrets.In(name) {
 			return false
 		}
 		dir := s.withoutSecret(filepath.Dir(path))
-		next := sealed[dir]
+		next := secretDirs[dir]
 		if entry.Written && entry.Content != "" {
 			next.Written = append(next.Written, entry.Content)
 		} else if entry.Kind != disk.Missing && !entry.Written && entry.now(path) != entry {
 			next.Digest = disk.Stale
 		}
-		sealed[dir] = next
+		secretDirs[dir] = next
 		return true
 	}
 	file := func(digest string) Entry { return Entry{Kind: disk.File, Content: digest} }
 
-	maps.DeleteFunc(r.Paths, func(path string, entry Entry) bool { return seal(s.Key(path), path, entry) })
+	maps.DeleteFunc(r.Paths, func(path string, entry Entry) bool { return replace(s.Key(path), path, entry) })
 	maps.DeleteFunc(r.Named, func(key, digest string) bool {
 		_, inside, _ := strings.Cut(key, "/")
-		return seal(inside, s.namedPath(key), file(digest))
+		return replace(inside, s.namedPath(key), file(digest))
 	})
 	for _, files := range r.Watched {
-		maps.DeleteFunc(files, func(path, digest string) bool { return seal(s.Key(path), path, file(digest)) })
+		maps.DeleteFunc(files, func(path, digest string) bool { return replace(s.Key(path), path, file(digest)) })
 	}
 	r.Dirs = slices.DeleteFunc(r.Dirs, func(dir Dir) bool {
 		path := filepath.Join(dir.Path, dir.Pattern)
-		return seal(s.Key(path), path, Entry{})
+		return replace(s.Key(path), path, Entry{})
 	})
 	r.Never = slices.DeleteFunc(r.Never, s.holdsSecret)
 	r.keepUsedHostSets(func(hosts []string) bool { return !slices.ContainsFunc(hosts, s.secrets.In) })
 
 	s = r.scanner(layout)
-	for dir, next := range sealed {
-		if _, ok := r.Sealed[dir]; ok {
+	for dir, next := range secretDirs {
+		if _, ok := r.SecretDirs[dir]; ok {
 			continue
 		}
 		for file := range s.files(dir) {
@@ -89,12 +89,12 @@ func (r record) withoutSecrets(layout Layout, earlier map[string]Sealed, keep bo
 		}
 		next.Written, next.Ignore = sortedSet(next.Written), layout.Ignore
 		if next.Digest == "" {
-			next.Digest = s.digestSealed(dir, next)
+			next.Digest = s.digestSecretDir(dir, next)
 		}
 		if next.Digest == disk.Unreadable {
 			next.Digest = disk.Stale
 		}
-		r.Sealed[dir] = next
+		r.SecretDirs[dir] = next
 	}
 	return r
 }

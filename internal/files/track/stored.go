@@ -5,7 +5,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/disk"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/files/paths"
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/packed"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/packed"
 )
 
 // format is that of Files. The first had no number.

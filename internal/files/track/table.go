@@ -122,3 +122,14 @@ func (s scanner) isTools(path string) bool {
 	kind := s.TerraformFile(path)
 	return paths.IsToolFile(name) || kind == paths.State || kind == paths.Plan
 }
+
+// NotIgnored drops the changes that ignore_files or ignore_vars matches. It goes by their names alone.
+func NotIgnored(changes []Change, layout Layout) []Change {
+	isIgnored := paths.Matcher(layout.Ignore)
+	return slices.DeleteFunc(slices.Clone(changes), func(change Change) bool {
+		if change.Variable != "" {
+			return slices.Contains(layout.Environment.Ignored, change.Variable)
+		}
+		return isIgnored(layout.FromShown(change.Path))
+	})
+}

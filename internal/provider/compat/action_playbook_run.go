@@ -32,10 +32,10 @@ var optionArguments = []struct{ attribute, option, description string }{
 	{"scp_extra_args", "--scp-extra-args", "More arguments for `scp` alone."},
 }
 
-type playbookRunAction struct{ Engine }
+type playbookRunAction struct{ Provider }
 
 // PlaybookRun returns the action ansible_playbook_run.
-func (e Engine) PlaybookRun() action.Action { return &playbookRunAction{e} }
+func (e Provider) PlaybookRun() action.Action { return &playbookRunAction{e} }
 
 func (a *playbookRunAction) Metadata(_ context.Context, _ action.MetadataRequest, resp *action.MetadataResponse) {
 	resp.TypeName = "ansible_playbook_run"
@@ -143,11 +143,14 @@ func decodePlaybookRun(n tfvalue.Node) run {
 	} else if tfvalue.Known(n.Get("playbooks").Value) {
 		n.Get("playbooks").Fail("Invalid value", errors.New("the list is empty; name at least one playbook"))
 	}
-	r.spec.Compat.DefaultVars, spec.ExtraVars, spec.VarFiles = spec.ExtraVars, nil, n.Get("extra_vars_files").Strings()
+	r.spec.Compat.DefaultVars = spec.ExtraVars
+	spec.ExtraVars = nil
+	spec.VarFiles = n.Get("extra_vars_files").Strings()
 	r.addOption("--skip-tags", strings.Join(n.Get("skip_tags").Strings(), ","))
 	spec.Options.Forks = n.Get("forks").Int(0, 10000)
 	spec.Options.Become = trueOrUnset(n.Get("become"))
-	spec.Options.BecomeUser, spec.Options.BecomeMethod = n.Get("become_user").String(), n.Get("become_method").String()
+	spec.Options.BecomeUser = n.Get("become_user").String()
+	spec.Options.BecomeMethod = n.Get("become_method").String()
 	if user := n.Get("user"); user.Value != "" {
 		spec.SSH.User = user.String(inventory.CheckUser)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/terraformprovideransible/terraform-provider-ansible/internal/ansible"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/controller/ansible"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/provider/tfvalue"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
@@ -29,10 +29,10 @@ const failedKey = "failed"
 
 var playbookResults = []string{"ansible_playbook_stdout", "ansible_playbook_stderr", "args"}
 
-type playbookResource struct{ Engine }
+type playbookResource struct{ Provider }
 
 // Playbook returns the resource ansible_playbook.
-func (e Engine) Playbook() resource.Resource { return &playbookResource{e} }
+func (e Provider) Playbook() resource.Resource { return &playbookResource{e} }
 
 func (r *playbookResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "ansible_playbook"
@@ -128,13 +128,14 @@ func (r *playbookResource) Delete(context.Context, resource.DeleteRequest, *reso
 
 // apply runs the playbook, and saves the plan with the results, also after a failure.
 func (r *playbookResource) apply(
-	ctx context.Context, event runner.Event, plan tfsdk.Plan, state *tfsdk.State,
+	ctx context.Context, event runner.RunEvent, plan tfsdk.Plan, state *tfsdk.State,
 ) diag.Diagnostics {
 	n := tfvalue.Read(tfvalue.Decode(plan.Raw))
 	decoded := decodePlaybook(n)
 	decoded.spec.TerraformRun.Event = event
 	spec := decoded.spec
-	excused, next := n.Get("ignore_playbook_failure").True(), "The next apply runs the playbook again."
+	excused := n.Get("ignore_playbook_failure").True()
+	next := "The next apply runs the playbook again."
 	if excused {
 		next = "ignore_playbook_failure is set."
 	}
@@ -156,7 +157,8 @@ func (r *playbookResource) apply(
 func decodePlaybook(n tfvalue.Node) run {
 	r, host := decodeShared(n), n.Get("name").String(oneLine)
 	spec := &r.spec
-	spec.Playbook.Path, r.spec.Compat.NativeOutput = n.Get("playbook").String(oneLine), true
+	spec.Playbook.Path = n.Get("playbook").String(oneLine)
+	r.spec.Compat.NativeOutput = true
 	// Resources often share a playbook, so the host tells their logs apart. What follows a space may be a password.
 	address, _, _ := strings.Cut(strings.TrimSpace(host), " ")
 	spec.Name = spec.Label() + "-" + address

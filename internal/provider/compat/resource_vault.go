@@ -18,10 +18,10 @@ import (
 
 var _ resource.Resource = (*vaultResource)(nil)
 
-type vaultResource struct{ Engine }
+type vaultResource struct{ Provider }
 
 // Vault returns the resource ansible_vault.
-func (e Engine) Vault() resource.Resource { return &vaultResource{e} }
+func (e Provider) Vault() resource.Resource { return &vaultResource{e} }
 
 func (r *vaultResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "ansible_vault"
@@ -79,7 +79,9 @@ func (r *vaultResource) apply(ctx context.Context, plan tfsdk.Plan, state *tfsdk
 // view saves a plan or a state with the vault's content, and leaves state alone on an error.
 func (r *vaultResource) view(ctx context.Context, object tftypes.Value, state *tfsdk.State) error {
 	n := tfvalue.Read(tfvalue.Decode(object))
-	file, id, passwordFile := n.Get("vault_file").String(), n.Get("vault_id").String(), n.Get("vault_password_file").String()
+	file := n.Get("vault_file").String()
+	id := n.Get("vault_id").String()
+	passwordFile := n.Get("vault_password_file").String()
 	content, err := r.Runner.Decrypt(ctx, runner.Vault{File: file, ID: id, PasswordFile: passwordFile})
 	if err != nil {
 		return err

@@ -103,7 +103,8 @@ func Encode(kind tftypes.Type, value any) tftypes.Value {
 
 func encodeSlice(kind tftypes.Type, slice reflect.Value) tftypes.Value {
 	list, typed := kind.(tftypes.List)
-	elements, types := make([]tftypes.Value, slice.Len()), make([]tftypes.Type, slice.Len())
+	elements := make([]tftypes.Value, slice.Len())
+	types := make([]tftypes.Type, slice.Len())
 	for i := range elements {
 		elements[i] = encodeElement(list.ElementType, slice.Index(i).Interface())
 		types[i] = elements[i].Type()

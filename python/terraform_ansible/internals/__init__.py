@@ -57,7 +57,7 @@ def optional(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        emit("text", message=f"{what} is off with ansible-core {__version__}: {error}")
+        emit("LogLine", line=f"{what} is off with ansible-core {__version__}: {error}")
 
 
 def around(owner: Any, name: str, required: bool = True) -> Callable[[Callable[..., Any]], None]:

@@ -21,7 +21,7 @@ from ..run import MANIFEST, emit
 def install() -> None:
     newest = MANIFEST["newest_version"]
     if release() > release(newest):
-        emit("text", message=f"the patches for speed are off: ansible-core {__version__} is newer than {newest}")
+        emit("LogLine", line=f"the patches for speed are off: ansible-core {__version__} is newer than {newest}")
         return
     parts = ["prepared_forks", "module_zips", "shared_forks"] if has_new_templating() else ["prepared_forks"]
     for part in parts:
