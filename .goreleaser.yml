@@ -8,8 +8,8 @@ before:
 builds:
   - binary: "{{ .ProjectName }}_v{{ .Version }}"
     env: [CGO_ENABLED=0]
-    # `make snapshot PLATFORMS=...` replaces this line.
-    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
+    # The program for Windows only tells the user to work in WSL. `make snapshot PLATFORMS=...` replaces the next line.
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"

@@ -18,9 +18,10 @@ GO_TEST := go test $(if $(AS_ROOT),-tags root) -timeout 60m
 ACCEPTANCE := $(GO_TEST) ./internal/testing/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)
 IN_CONTAINERS := go test -tags root,container -timeout 30m ./internal/testing/acceptance -count 1 -parallel $(PARALLEL)
 CORE_TESTS := '^TestAccCore|^TestAccTransport'
+FUZZTIME ?= 1m
 DOCS := go tool tfplugindocs generate --provider-name ansible
 
-.PHONY: help demo build controllers install tools test test-unit test-python test-acceptance test-compat test-versions test-machine test-container test-kubernetes test-release lint docs docs-check bench snapshot clean
+.PHONY: help demo build controllers install tools test test-unit test-python test-acceptance test-steps fuzz test-compat test-versions test-machine test-container test-kubernetes test-release lint docs docs-check bench snapshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -43,7 +44,7 @@ install: build $(if $(wildcard bin/ansible-controller-linux-*),controllers) ## P
 tools: ## Install the tools that the demo and the tests lack
 	@scripts/tools terraform collections lab tests newest-sshd wrappers
 
-test: test-unit test-python test-acceptance ## Run the unit and acceptance tests
+test: test-unit test-python test-steps test-acceptance ## Run the unit and acceptance tests
 
 test-unit: tools ## Run the unit tests, with the race detector (ARGS go to go test)
 	GORACE=atexit_sleep_ms=0 $(GO_TEST) -race -p $(PARALLEL) $$(go list ./... | grep -v /internal/testing/acceptance) $(ARGS)
@@ -51,9 +52,18 @@ test-unit: tools ## Run the unit tests, with the race detector (ARGS go to go te
 test-python: tools ## Run the Python unit tests, with the Python that Ansible runs on
 	@scripts/test-python $(ARGS)
 
+test-steps: tools ## Take each resource through its life with terraform-plugin-testing
+	$(GO_TEST) ./internal/testing/acceptance/steps -count 1 -parallel $(PARALLEL) $(ARGS)
+
 test-acceptance: tools ## Run real Terraform, Ansible and sshd (RACE=1, ARGS='-run Example')
 	$(if $(AS_ROOT),,@echo "Left out, as they need root:" $$(grep -rl --include '*_test.go' '^//go:build root' internal))
 	$(ACCEPTANCE) $(ARGS)
+
+fuzz: tools ## Run each fuzz target for FUZZTIME, and the Python's parsers on more input
+	grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' internal | while IFS=: read -r file target; do \
+	  go test "./$${file%/*}" -run '^$$' -fuzz "^$${target#func }$$" -fuzztime $(FUZZTIME) </dev/null; \
+	done
+	TEST_ROUNDS=100000 scripts/test-python -p test_generated.py
 
 test-compat: tools ## Run the core and transport tests on OpenTofu and the oldest ansible-core, behind links, with the race detector
 	@scripts/tools tofu ansible-oldest

@@ -21,7 +21,8 @@ var version = "dev"
 
 func main() {
 	controller.Main(os.Args)
-	debug := flag.Bool("debug", false, "wait for a Terraform that is started by hand, so that a debugger can be attached")
+	debug := flag.Bool("debug", false,
+		"wait for a Terraform that is started by hand, so that a debugger can be attached")
 	flag.Parse()
 
 	// The framework's logging takes time quadratic in the number of hosts, even when nobody reads it.

@@ -1,4 +1,5 @@
-// Command ansible-controller is the provider's controller alone. A release carries it for Linux, to send into containers.
+// Command ansible-controller is the provider's controller alone. A release carries it for Linux, to send into
+// containers.
 package main
 
 import (

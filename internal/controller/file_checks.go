@@ -32,7 +32,9 @@ type fileChecks struct {
 }
 
 // serveFileChecks does nothing on Terraform's machine.
-func (a *attempt) serveFileChecks(ctx context.Context, dir string, manifest *ansible.FilesManifest) (stop func(), err error) {
+func (a *attempt) serveFileChecks(
+	ctx context.Context, dir string, manifest *ansible.FilesManifest,
+) (stop func(), err error) {
 	ctx, stop = context.WithCancel(ctx)
 	if a.job.Transfer.Mounts == nil {
 		return stop, nil
@@ -82,7 +84,8 @@ func (f *fileChecks) isPlain(check job.FileCheck) bool {
 	differs := slices.ContainsFunc(t.LeftOut, func(leftOut string) bool {
 		return paths.Within(check.Path, leftOut) || check.Use == job.CheckListed && filepath.Dir(leftOut) == check.Path
 	})
-	isAnsiblesOwn := !check.Plugin && paths.WithinAny(check.Path, paths.SystemDirs) && !paths.WithinAny(check.Path, t.Mounts)
+	isAnsiblesOwn := !check.Plugin && paths.WithinAny(check.Path, paths.SystemDirs) &&
+		!paths.WithinAny(check.Path, t.Mounts)
 	return isAnsiblesOwn || !differs && paths.WithinAny(check.Path, t.Whole)
 }
 

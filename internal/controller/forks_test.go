@@ -18,7 +18,9 @@ func TestForks_followTheCoresAndTheLimitOnOpenFiles(t *testing.T) {
 }
 
 func TestForks_haveNoDefaultOnceAnOptionSetsThem(t *testing.T) {
-	for _, options := range []job.Options{{Forks: 3}, {ExtraArgs: []string{"-f3"}}, {ExtraArgs: []string{"--forks", "3"}}} {
+	for _, options := range []job.Options{
+		{Forks: 3}, {ExtraArgs: []string{"-f3"}}, {ExtraArgs: []string{"--forks", "3"}},
+	} {
 		if got := defaultForks(options); got != 0 {
 			t.Errorf("%+v: got %d", options, got)
 		}

@@ -22,7 +22,8 @@ func outputFilesPlaybook(files map[string]job.HostFile) (playbook string, listed
 			vars["ansible_become"] = *file.Become
 		}
 		task := map[string]any{
-			"name": "Read the file", "terraform_output_file": map[string]int{"number": number}, "no_log": true, "vars": vars,
+			"name": "Read the file", "terraform_output_file": map[string]int{"number": number}, "no_log": true,
+			"vars": vars,
 		}
 		plays = append(plays, map[string]any{
 			"name": "output_files", "hosts": exactPattern(file.Host), "gather_facts": false, "tasks": []any{task},

@@ -1,5 +1,6 @@
 // Package controller does one attempt at a run, on the machine where Ansible is: the workspace, Galaxy, Ansible, ssh
-// and the broker. It is a process of its own, so that it can stop Ansible and clean up even when the provider is killed.
+// and the broker. It is a process of its own, so that it can stop Ansible and clean up even when the provider is
+// killed.
 package controller
 
 import (

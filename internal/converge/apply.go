@@ -48,7 +48,8 @@ func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, 
 	otherKey, outcome.Warnings = c.findOtherKeys(ctx, last, previous, spec)
 	last = c.followHosts(last, previous, spec, otherKey)
 	if dropped := last.DroppedHandlers; dropped != nil {
-		outcome.Warnings = append(outcome.Warnings, runner.DroppedHandlers("Their hosts have left, or are other machines now:", dropped))
+		outcome.Warnings = append(outcome.Warnings,
+			runner.DroppedHandlers("Their hosts have left, or are other machines now:", dropped))
 	}
 	reasons := spec.Reasons(last, now, found)
 	selected := selectHosts(last, reasons, spec.RerunHosts)
@@ -90,7 +91,8 @@ func (c Converger) apply(ctx context.Context, last Record, previous, spec Spec, 
 
 	next := Record{
 		ID: last.ID, Results: selected.results(last, spec, now, result), SucceededAt: last.SucceededAt,
-		PlannedRun: last.PlannedRun, PendingHandlers: result.PendingHandlers, Memory: selected.remember(last.Memory, now, result),
+		PlannedRun: last.PlannedRun, PendingHandlers: result.PendingHandlers,
+		Memory: selected.remember(last.Memory, now, result),
 	}
 	next.Memory.Files, next.Memory.InventoryDir = files, c.inventoryDirKey(last, spec)
 	configuring.record = next

@@ -78,7 +78,9 @@ func (c Converger) explainMissingFiles(result runner.Result, reasons []Reason) {
 	for _, use := range result.Files {
 		lookedFor[use.Path] = lookedFor[use.Path] || use.Missing()
 	}
-	reasons = slices.DeleteFunc(slices.Clone(reasons), func(r Reason) bool { return !lookedFor[c.Runner.Abs(r.Subject)] })
+	reasons = slices.DeleteFunc(slices.Clone(reasons), func(r Reason) bool {
+		return !lookedFor[c.Runner.Abs(r.Subject)]
+	})
 	if advice := MissingFilesAdvice(reasons); advice != "" {
 		result.Failure.Aftermath = strings.TrimSpace(advice + " " + result.Failure.Aftermath)
 	}
@@ -105,7 +107,9 @@ func (c Converger) environment(spec Spec) track.Environment {
 	}
 	// An argument replaces its variable.
 	all, options := env.Inherited.With(env.Set), spec.Run.Options
-	for name, argument := range map[string][]string{job.TagsVariable: options.Tags, job.SkipTagsVariable: options.SkipTags} {
+	for name, argument := range map[string][]string{
+		job.TagsVariable: options.Tags, job.SkipTagsVariable: options.SkipTags,
+	} {
 		if len(argument) == 0 && all[name] != "" {
 			env.Tags[name] = all[name]
 		}
@@ -116,7 +120,8 @@ func (c Converger) environment(spec Spec) track.Environment {
 func (c Converger) layout(last Record, previous, spec Spec) track.Layout {
 	r, run := c.Runner, spec.Run
 	found, ssh := r.Paths(run), run.SSH.Over(r.SSH)
-	excluded := append(r.AbsAll([]string{r.DataDir, r.CacheDir, ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}), r.PasswordFiles(run)...)
+	excluded := append(r.AbsAll([]string{r.DataDir, r.CacheDir, ssh.PrivateKeyFile, ssh.Bastion.PrivateKeyFile}),
+		r.PasswordFiles(run)...)
 	layout := track.Layout{
 		Places: r.Places(run), LogDir: r.Abs(r.LogDir), ID: last.ID, Environment: c.environment(spec),
 		Content: cmp.Or(run.Playbook.Content, found.CollectionPlaybook),

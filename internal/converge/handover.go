@@ -98,7 +98,8 @@ func (h *Handover) inherit(own scope) Record {
 		if !old.scope.isAkin(own) || len(old.scope.sharedWith(own)) == 0 && !sameUndeclaredHosts(old.scope, own) {
 			continue
 		}
-		handlers, _ := hostChanges{before: old.scope.machines, after: own.machines}.followHandlers(old.record.PendingHandlers)
+		handlers, _ := hostChanges{before: old.scope.machines, after: own.machines}.followHandlers(
+			old.record.PendingHandlers)
 		inherited.PendingHandlers = append(inherited.PendingHandlers, handlers...)
 		inherited.Memory.InventoryDir = old.record.Memory.InventoryDir
 	}

@@ -120,7 +120,8 @@ func (s Spec) Digests() fingerprint.Set {
 // SameFiles tells whether the inputs whose effect is NamesFiles lead to the same paths in two specs.
 func (c Converger) SameFiles(a, b Spec) bool {
 	for _, input := range Inputs {
-		if input.Effect == NamesFiles && !slices.Equal(c.Runner.AbsAll(input.paths(a)), c.Runner.AbsAll(input.paths(b))) {
+		if input.Effect == NamesFiles &&
+			!slices.Equal(c.Runner.AbsAll(input.paths(a)), c.Runner.AbsAll(input.paths(b))) {
 			return false
 		}
 	}

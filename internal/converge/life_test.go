@@ -48,7 +48,10 @@ func newLife(t *testing.T) *life {
 		}
 		return scripted.Playbook(scripted.Hosts(j), events)
 	}}
-	l.Runner = &runner.Runner{Launcher: l.launcher, Root: root, DataDir: root + "/.terraform", LogDir: root + "/.terraform", Stop: t.Context()}
+	l.Runner = &runner.Runner{
+		Launcher: l.launcher, Root: root, DataDir: root + "/.terraform", LogDir: root + "/.terraform",
+		Stop: t.Context(),
+	}
 	l.write("site.yml", "one")
 	return l
 }
@@ -102,7 +105,8 @@ func TestApply_partialRunKeepsTheResultsOfTheOtherHosts(t *testing.T) {
 	spec.RerunHosts = ChangedHosts
 	l.apply(siteOf("a"))
 	l.broken["update b"] = true
-	if outcome := l.apply(spec); outcome.Failure == nil || l.record.PlannedRun != "Run 2: added host b. On 1 of 2 hosts: b." {
+	if outcome := l.apply(spec); outcome.Failure == nil ||
+		l.record.PlannedRun != "Run 2: added host b. On 1 of 2 hosts: b." {
 		t.Errorf("got %v and %q", outcome.Failure, l.record.PlannedRun)
 	}
 	clear(l.broken)
@@ -120,7 +124,8 @@ func TestApply_recordsOnlyTheHostsThatFailedIfAskedTo(t *testing.T) {
 	l, spec := newLife(t), siteOf("a", "b")
 	spec.RecordFailedOnly, l.broken["create b"] = true, true
 	l.apply(spec)
-	if hosts := l.record.Results.Hosts; len(hosts) != 1 || hosts["b"].Status != "failed" || !l.record.SucceededAt.IsZero() {
+	if hosts := l.record.Results.Hosts; len(hosts) != 1 || hosts["b"].Status != "failed" ||
+		!l.record.SucceededAt.IsZero() {
 		t.Errorf("got %v", l.record)
 	}
 }
@@ -134,7 +139,8 @@ func TestTeardown_aHostIsRemovedOnceWhateverFailsAfterIt(t *testing.T) {
 	}
 	l.apply(with("a", "b"))
 	l.broken["host_removed b"], l.broken["destroy a"] = true, true
-	if outcome := l.apply(with("a")); !outcome.InTeardown || !strings.HasSuffix(l.record.PlannedRun, "on_host_removed runs first, on b.") {
+	if outcome := l.apply(with("a")); !outcome.InTeardown ||
+		!strings.HasSuffix(l.record.PlannedRun, "on_host_removed runs first, on b.") {
 		t.Errorf("got %+v and %q", outcome, l.record.PlannedRun)
 	}
 	l.wantRuns("create a b", "host_removed b")
@@ -143,7 +149,8 @@ func TestTeardown_aHostIsRemovedOnceWhateverFailsAfterIt(t *testing.T) {
 	var outcome Outcome
 	l.record.Memory, outcome = l.Destroy(t.Context(), l.record, l.spec)
 	l.spec.OnDestroy.Continue = true
-	if _, excused := l.Destroy(t.Context(), l.record, l.spec); outcome.Failure == nil || excused.Failure != nil || len(excused.Excused) != 1 {
+	if _, excused := l.Destroy(t.Context(), l.record, l.spec); outcome.Failure == nil || excused.Failure != nil ||
+		len(excused.Excused) != 1 {
 		t.Errorf("got %+v, and then %+v", outcome, excused)
 	}
 	l.wantRuns("host_removed b", "destroy a", "destroy a")
@@ -160,14 +167,16 @@ func TestUpdate_namesTheFilesThatChangedSinceThePlan(t *testing.T) {
 	}
 	later, earlier := startedIn(time.Minute), startedIn(-time.Minute)
 
-	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: later}); outcome.Ran || outcome.Failure == nil {
+	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: later}); outcome.Ran ||
+		outcome.Failure == nil {
 		t.Errorf("a run gave %+v", outcome)
 	}
 	outcome := l.update(l.spec, Approved{Call: later})
 	if outcome.Ran || !strings.Contains(fmt.Sprint(outcome.Failure), "another version of site.yml") {
 		t.Errorf("an update without a run gave %+v", outcome)
 	}
-	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: earlier}); !outcome.Ran || outcome.Warnings != nil {
+	if outcome := l.update(l.spec, Approved{Runs: true, Refresh: planned, Call: earlier}); !outcome.Ran ||
+		outcome.Warnings != nil {
 		t.Errorf("a file that this apply wrote gave %+v", outcome)
 	}
 }
@@ -175,7 +184,8 @@ func TestUpdate_namesTheFilesThatChangedSinceThePlan(t *testing.T) {
 func TestUpdate_adoptsWithoutRunningAndChecksWithoutChanging(t *testing.T) {
 	l, spec := newLife(t), siteOf("a")
 	l.record = Adopt(time.Now())
-	if outcome := l.update(spec, Approved{}); outcome.Ran || l.record.Phase() != Tracked || len(spec.Reasons(l.record, spec.Digests(), Findings{})) > 0 {
+	if outcome := l.update(spec, Approved{}); outcome.Ran || l.record.Phase() != Tracked ||
+		len(spec.Reasons(l.record, spec.Digests(), Findings{})) > 0 {
 		t.Errorf("got %+v and %+v", outcome, l.record)
 	}
 	l.CheckSyntax(t.Context(), spec)
@@ -206,7 +216,8 @@ func TestHandover_goesToAReplacementOnTheSameMachines(t *testing.T) {
 			t.Errorf("another run took %v", got)
 		}
 	}
-	if got := l.Handover.inherit(l.scopeOf(siteOf("a"))).PendingHandlers; !slices.Equal(got, []job.Notification{pending[0], pending[2]}) {
+	if got := l.Handover.inherit(l.scopeOf(siteOf("a"))).PendingHandlers; !slices.Equal(got,
+		[]job.Notification{pending[0], pending[2]}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -91,7 +91,9 @@ func (c Converger) followHosts(last Record, previous, spec Spec, otherKey map[st
 	}
 	for _, removal := range append(slices.Clone(last.Memory.Removals), all) {
 		since := c.compareHosts(removal.Inventory, spec, otherKey)
-		removal.Hosts = slices.DeleteFunc(slices.Clone(removal.Hosts), func(name string) bool { return !since.leaves(name) })
+		removal.Hosts = slices.DeleteFunc(slices.Clone(removal.Hosts), func(name string) bool {
+			return !since.leaves(name)
+		})
 		if len(removal.Hosts) > 0 && spec.OnHostRemoved != nil {
 			next.Memory.Removals = append(next.Memory.Removals, removal)
 		}
@@ -151,11 +153,14 @@ func (h hostChanges) followHandlers(pending []job.Notification) (followed, dropp
 	return followed, dropped
 }
 
-const logInPlaybook = `[{name: Check host keys, hosts: all, gather_facts: false, become: false, tasks: [{raw: exit 0}]}]`
+const logInPlaybook = `[{name: Check host keys, hosts: all, gather_facts: false, become: false,
+  tasks: [{raw: exit 0}]}]`
 
 // findOtherKeys logs in to the renamed hosts that only their addresses identify. It returns the earlier names of
 // those that have another host key, and so are new machines.
-func (c Converger) findOtherKeys(ctx context.Context, last Record, previous, spec Spec) (map[string]bool, []report.Warning) {
+func (c Converger) findOtherKeys(
+	ctx context.Context, last Record, previous, spec Spec,
+) (map[string]bool, []report.Warning) {
 	changes := c.compareHosts(previous.Run.Inventory, spec, nil)
 	earlierNames := map[string]string{}
 	pins := changes.followPins(last.Memory.Pins)
@@ -184,8 +189,8 @@ func (c Converger) findOtherKeys(ctx context.Context, last Record, previous, spe
 		otherKey[earlierNames[name]] = true
 		warnings = append(warnings, report.Warning{
 			Summary: "A host is a new machine",
-			Detail: name + " has the address that " + earlierNames[name] + " had, and another host key. So this is no rename, " +
-				"and the new key is pinned. Set instance_id to have the plan show that.",
+			Detail: name + " has the address that " + earlierNames[name] + " had, and another host key. So this is " +
+				"no rename, and the new key is pinned. Set instance_id to have the plan show that.",
 		})
 	}
 	return otherKey, warnings

@@ -44,7 +44,9 @@ func (w *world) script(j job.Job, _ *stream.Stream) []event.Event {
 	defer w.mu.Unlock()
 	var events, gone []event.Event
 	for _, host := range scripted.Hosts(j) {
-		m := w.machines[slices.IndexFunc(w.machines, func(m *machine) bool { return m.address == j.SSH.Hosts[host].Address })]
+		m := w.machines[slices.IndexFunc(w.machines, func(m *machine) bool {
+			return m.address == j.SSH.Hosts[host].Address
+		})]
 		status := event.Changed
 		if m.isDown {
 			events = append(events, scripted.Task(host, "t", event.Unreachable)...)
@@ -91,7 +93,8 @@ func (w *world) change(t *rapid.T) {
 	name := rapid.SampledFrom([]string{"a", "b", "c", "d"})
 	host, other := name.Draw(t, "host"), name.Draw(t, "other")
 	m := w.hosts[host]
-	switch change := rapid.SampledFrom([]string{"rename", "replace", "remove", "fail", "go down", "repair", "edit"}).Draw(t, "change"); {
+	switch change := rapid.SampledFrom(
+		[]string{"rename", "replace", "remove", "fail", "go down", "repair", "edit"}).Draw(t, "change"); {
 	case m == nil || change == "replace":
 		w.hosts[host] = w.newMachine(rapid.Bool().Draw(t, "instance_id"))
 	case change == "rename":

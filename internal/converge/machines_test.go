@@ -18,7 +18,9 @@ func fleet(hosts string) Spec {
 	for host := range strings.FieldsSeq(hosts) {
 		name, machine, _ := strings.Cut(host, "=")
 		address, id, _ := strings.Cut(machine, "/")
-		spec.Run.Inventory.Hosts = append(spec.Run.Inventory.Hosts, inventory.Host{Name: name, Address: address, InstanceID: id})
+		spec.Run.Inventory.Hosts = append(spec.Run.Inventory.Hosts, inventory.Host{
+			Name: name, Address: address, InstanceID: id,
+		})
 	}
 	return spec
 }
@@ -54,7 +56,10 @@ func TestFollowHosts(t *testing.T) {
 			follow = append(follow, n.Host+":"+n.Name)
 		}
 		_, leaves, _ := strings.Cut(describeRemovals(next, spec), ", on ")
-		got := []string{Describe(spec.Reasons(next, spec.Digests(), Findings{})), strings.TrimSuffix(leaves, "."), strings.Join(follow, " ")}
+		got := []string{
+			Describe(spec.Reasons(next, spec.Digests(), Findings{})), strings.TrimSuffix(leaves, "."),
+			strings.Join(follow, " "),
+		}
 		if !slices.Equal(got, []string{c.reasons, c.leaves, c.follow}) {
 			t.Errorf("from %s to %s: %q", c.before, c.after, got)
 		}

@@ -86,7 +86,8 @@ func DecodeMemory(encoded []byte) (Memory, error) {
 	decoder.UseNumber()
 	err := decoder.Decode(&m)
 	if m.Version > formatVersion {
-		return Memory{}, fmt.Errorf("a later release of the provider wrote this state (format %d); upgrade the provider", m.Version)
+		return Memory{}, fmt.Errorf(
+			"a later release of the provider wrote this state (format %d); upgrade the provider", m.Version)
 	}
 	if err == nil && m.Version != 0 && m.Version < formatVersion {
 		err = m.convert(encoded)

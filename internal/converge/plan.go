@@ -81,7 +81,8 @@ func Decide(s Situation) Plan {
 	}
 	hostsComeOrGo := hasCause(plan.Reasons, HostAdded, HostRemoved, HostRenamed)
 	// A machine that is not known yet may turn out to be one that another host has left.
-	mayBeRename := len(s.Unknown.Machines) > 0 && hasCause(plan.Reasons, HostRemoved, HostRenamed, HostChanged, NewMachine)
+	mayBeRename := len(s.Unknown.Machines) > 0 &&
+		hasCause(plan.Reasons, HostRemoved, HostRenamed, HostChanged, NewMachine)
 	repeatable := fromState && !undecided && !s.Unknown.HostSet && !mayBeRename
 	if repeatable && !s.Unknown.Selection {
 		plan.PlannedRun = describeRun(s.Last, s.Spec, plan.Reasons)
@@ -90,7 +91,8 @@ func Decide(s Situation) Plan {
 	if s.Unknown.HostSet {
 		return plan // Any machine may turn out to be another.
 	}
-	plan.Hosts = strings.TrimSpace(describeHosts(s.Last, s.Spec, s.withUnknown(plan.Reasons)) + " " + describeRemovals(s.Last, s.Spec))
+	plan.Hosts = strings.TrimSpace(describeHosts(s.Last, s.Spec, s.withUnknown(plan.Reasons)) + " " +
+		describeRemovals(s.Last, s.Spec))
 
 	replaced := s.replacedMachines(now)
 	plan.KeepsOutputs = s.keepsOutputs(plan.Reasons, replaced)
@@ -145,7 +147,8 @@ func (s Situation) cameAfterThePlan(change track.Change) bool {
 	return s.Call.AppliesRefresh(s.Refresh) && (s.Call.CLI.AppliesSavedPlan || s.WrittenByApply(change))
 }
 
-// hasUnknownInput tells whether the reasons depend on an unknown value. A host that is added runs whatever its values are.
+// hasUnknownInput tells whether the reasons depend on an unknown value. A host that is added runs whatever its values
+// are.
 func (s Situation) hasUnknownInput() bool {
 	mayHaveChanged := func(host HostMemory) bool { return host.Known && s.Unknown.Hosts[host.Name] }
 	return s.Unknown.Shared || s.Unknown.HostSet || slices.ContainsFunc(s.Last.Memory.Hosts, mayHaveChanged)
@@ -153,7 +156,8 @@ func (s Situation) hasUnknownInput() bool {
 
 // machineInputs are the digests of a host that say which machine it is.
 var machineInputs = []string{
-	"address", "port", "instance_id", "vars:ansible_host", "vars:ansible_port", "vars:ansible_ssh_host", "vars:ansible_ssh_port",
+	"address", "port", "instance_id", "vars:ansible_host", "vars:ansible_port", "vars:ansible_ssh_host",
+	"vars:ansible_ssh_port",
 }
 
 // isOtherMachine tells whether a host's name stands for another machine or address than when it last finished a run.

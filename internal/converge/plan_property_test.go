@@ -35,7 +35,9 @@ var otherWorkflows = []workflow{
 }
 
 func invocation(line string) tfcli.Invocation {
-	return tfcli.Parse(strings.Fields(line), func(string) string { return "" }, func(path string) bool { return path == "p" })
+	return tfcli.Parse(strings.Fields(line), func(string) string { return "" }, func(path string) bool {
+		return path == "p"
+	})
 }
 
 func drawFiles(t *rapid.T, label string) []track.Change {
@@ -110,7 +112,8 @@ func wantConsistent(t *rapid.T, planned, again Plan, last Record) {
 	switch {
 	case !planned.Runs && again.Runs, planned.PlannedRun != "" && again.PlannedRun != planned.PlannedRun:
 		t.Fatalf("%+v, and then %+v", planned, again)
-	case planned.Runs && again.Runs && (planned.KeepsHostOutputs && !again.KeepsHostOutputs || planned.KeepsOutputs && !again.KeepsOutputs):
+	case planned.Runs && again.Runs &&
+		(planned.KeepsHostOutputs && !again.KeepsHostOutputs || planned.KeepsOutputs && !again.KeepsOutputs):
 		t.Fatal("the outputs became unknown")
 	}
 	for host, kept := range planned.KeepsHostKey {

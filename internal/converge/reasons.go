@@ -119,7 +119,7 @@ func changesSince(last Record, now fingerprint.Set, found Findings) []Reason {
 	}
 	for _, name := range slices.Sorted(maps.Keys(last.Drift)) {
 		isNoCheck := func(task string) bool { return strings.HasPrefix(task, notChecked) }
-if slices.ContainsFunc(last.Drift[name], isNoCheck) {
+		if slices.ContainsFunc(last.Drift[name], isNoCheck) {
 			forHost(NotChecked, name)
 		} else {
 			forHost(Drifted, name)
@@ -129,7 +129,7 @@ if slices.ContainsFunc(last.Drift[name], isNoCheck) {
 		// The hosts that it left unfinished are named above. If there are none, nothing says which hosts are sound.
 		failed := Reason{Cause: LastFailed}
 		isUnfinished := func(host HostMemory) bool { return !host.Current }
-if len(memory.Unfinished) > 0 || slices.ContainsFunc(memory.Hosts, isUnfinished) {
+		if len(memory.Unfinished) > 0 || slices.ContainsFunc(memory.Hosts, isUnfinished) {
 			failed.Hosts = []string{}
 		}
 		reasons = append(reasons, failed)

@@ -14,10 +14,11 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/inventory"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
+	seed.ForRapid()
 	_ = flag.Set("rapid.checks", "1000")
 	m.Run()
 }
@@ -26,7 +27,9 @@ func specOf(names ...string) Spec {
 	var spec Spec
 	spec.Run.ExtraVars = inventory.Vars{"port": "80"}
 	for _, name := range names {
-		spec.Run.Inventory.Hosts = append(spec.Run.Inventory.Hosts, inventory.Host{Name: name, Address: name + ".example"})
+		spec.Run.Inventory.Hosts = append(spec.Run.Inventory.Hosts, inventory.Host{
+			Name: name, Address: name + ".example",
+		})
 	}
 	return spec
 }
@@ -39,21 +42,42 @@ func TestReasons(t *testing.T) {
 		// skipped is what rerun_hosts = "changed" leaves out.
 		skipped []string
 	}{
-		"nothing":          {change: func(*Spec, *Record) {}},
-		"a credential":     {change: func(s *Spec, _ *Record) { s.Run.Inventory.Hosts[0].User, s.Run.Inventory.Hosts[0].Password = "u", "p" }},
-		"a write-only":     {change: func(s *Spec, _ *Record) { s.Run.WriteOnlyVars = inventory.Vars{"a": "b"} }},
-		"null to empty":    {change: func(s *Spec, _ *Record) { s.Triggers, s.Run.Options.ExtraArgs = map[string]any{}, []string{} }},
-		"an ignored value": {change: func(s *Spec, _ *Record) { s.Run.ExtraVars["port"], s.IgnoreVars = "81", []string{"port"} }},
-		"adoption":         {change: func(_ *Spec, r *Record) { *r = Adopt(time.Now()) }},
-		"create":           {change: func(_ *Spec, r *Record) { *r = Record{} }, want: "first run"},
-		"a variable":       {change: func(s *Spec, _ *Record) { s.Run.ExtraVars["port"] = "81" }, want: "changed input extra_vars:port"},
-		"a false trigger":  {change: func(s *Spec, _ *Record) { s.Triggers = false }, want: "changed input triggers"},
-		"a file":           {change: func(*Spec, *Record) {}, files: []track.Change{{Path: "site.yml"}}, want: "changed file site.yml"},
-		"a removal":        {change: func(s *Spec, _ *Record) { *s = specOf("a") }, want: "removed host b"},
-		"a reorder":        {change: func(s *Spec, _ *Record) { *s = specOf("b", "a") }, want: "the order of the hosts changed"},
-		"a new host":       {change: func(s *Spec, _ *Record) { *s = specOf("a", "c", "b") }, want: "added host c", skipped: []string{"a", "b"}},
-		"a new machine":    {change: func(s *Spec, _ *Record) { s.Run.Inventory.Hosts[1].InstanceID = "i" }, want: "changed host b", skipped: []string{"a"}},
-		"drift":            {change: func(_ *Spec, r *Record) { r.Drift = map[string][]string{"a": {"t"}} }, want: "drifted host a", skipped: []string{"b"}},
+		"nothing": {change: func(*Spec, *Record) {}},
+		"a credential": {change: func(s *Spec, _ *Record) {
+			s.Run.Inventory.Hosts[0].User, s.Run.Inventory.Hosts[0].Password = "u", "p"
+		}},
+		"a write-only": {change: func(s *Spec, _ *Record) { s.Run.WriteOnlyVars = inventory.Vars{"a": "b"} }},
+		"null to empty": {change: func(s *Spec, _ *Record) {
+			s.Triggers, s.Run.Options.ExtraArgs = map[string]any{}, []string{}
+		}},
+		"an ignored value": {change: func(s *Spec, _ *Record) {
+			s.Run.ExtraVars["port"], s.IgnoreVars = "81", []string{"port"}
+		}},
+		"adoption": {change: func(_ *Spec, r *Record) { *r = Adopt(time.Now()) }},
+		"create":   {change: func(_ *Spec, r *Record) { *r = Record{} }, want: "first run"},
+		"a variable": {
+			change: func(s *Spec, _ *Record) { s.Run.ExtraVars["port"] = "81" }, want: "changed input extra_vars:port",
+		},
+		"a false trigger": {change: func(s *Spec, _ *Record) { s.Triggers = false }, want: "changed input triggers"},
+		"a file": {
+			change: func(*Spec, *Record) {}, files: []track.Change{{Path: "site.yml"}}, want: "changed file site.yml",
+		},
+		"a removal": {change: func(s *Spec, _ *Record) { *s = specOf("a") }, want: "removed host b"},
+		"a reorder": {
+			change: func(s *Spec, _ *Record) { *s = specOf("b", "a") }, want: "the order of the hosts changed",
+		},
+		"a new host": {
+			change: func(s *Spec, _ *Record) { *s = specOf("a", "c", "b") }, want: "added host c",
+			skipped: []string{"a", "b"},
+		},
+		"a new machine": {
+			change: func(s *Spec, _ *Record) { s.Run.Inventory.Hosts[1].InstanceID = "i" }, want: "changed host b",
+			skipped: []string{"a"},
+		},
+		"drift": {
+			change: func(_ *Spec, r *Record) { r.Drift = map[string][]string{"a": {"t"}} }, want: "drifted host a",
+			skipped: []string{"b"},
+		},
 		"an interruption": {
 			change: func(_ *Spec, r *Record) { r.Results.Status, r.Memory.Hosts[0].Current = "interrupted", false },
 			want:   "unfinished host a; the last run did not succeed", skipped: []string{"b"},
@@ -61,13 +85,16 @@ func TestReasons(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			spec := specOf("a", "b")
-			last := Record{Results: Results{Status: "ok"}, Memory: selection{}.remember(Memory{}, spec.Digests(), runner.Result{})}
+			last := Record{
+				Results: Results{Status: "ok"}, Memory: selection{}.remember(Memory{}, spec.Digests(), runner.Result{}),
+			}
 			c.change(&spec, &last)
 			reasons := spec.Reasons(last, spec.Digests(), Findings{Files: c.files})
 			if got := Describe(reasons); got != c.want {
 				t.Fatalf("reasons = %q, want %q", got, c.want)
 			}
-			if got := slices.Sorted(maps.Keys(selectHosts(last, reasons, ChangedHosts).skip)); c.want != "" && !slices.Equal(got, c.skipped) {
+			if got := slices.Sorted(maps.Keys(selectHosts(last, reasons, ChangedHosts).skip)); c.want != "" &&
+				!slices.Equal(got, c.skipped) {
 				t.Errorf("skipped = %v, want %v", got, c.skipped)
 			}
 		})
@@ -97,10 +124,12 @@ func TestReasons_emptyPlanMeansEveryHostFinishedWithTheCurrentInputs(t *testing.
 				spec.RerunHosts = rapid.SampledFrom([]RerunHosts{AllHosts, ChangedHosts, AffectedHosts}).Draw(t, "mode")
 			},
 			"edit a host": func(t *rapid.T) {
-				spec.Run.Inventory.Hosts[rapid.IntRange(0, len(spec.Run.Inventory.Hosts)-1).Draw(t, "host")].InstanceID = value.Draw(t, "id")
+				spec.Run.Inventory.Hosts[rapid.IntRange(0, len(spec.Run.Inventory.Hosts)-1).Draw(t,
+					"host")].InstanceID = value.Draw(t, "id")
 			},
 			"change the hosts": func(t *rapid.T) {
-				spec.Run.Inventory = specOf(rapid.SliceOfNDistinct(rapid.SampledFrom(names), 1, 4, rapid.ID).Draw(t, "hosts")...).Run.Inventory
+				spec.Run.Inventory = specOf(rapid.SliceOfNDistinct(rapid.SampledFrom(names), 1, 4, rapid.ID).Draw(t,
+					"hosts")...).Run.Inventory
 			},
 			"apply": func(t *rapid.T) {
 				if len(reasons()) == 0 {

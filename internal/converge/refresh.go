@@ -9,8 +9,9 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/stored/fingerprint"
 )
 
-// Refresh is what a refresh found. It is kept in private state, which is the only thing that a provider can carry from a
-// plan to its apply: Terraform plans again at apply, perhaps on another machine, and the result must not contradict the first.
+// Refresh is what a refresh found. It is kept in private state, which is the only thing that a provider can carry from
+// a plan to its apply: Terraform plans again at apply, perhaps on another machine, and the result must not contradict
+// the first.
 type Refresh struct {
 	// Files holds the changes whatever ignore_files says, since the plan may bring other patterns.
 	Findings

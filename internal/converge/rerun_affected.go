@@ -103,7 +103,8 @@ func (c Converger) runWider(ctx context.Context, run runner.Spec, wider selectio
 	result.Files = append(first.Files, result.Files...)
 	result.Warnings = append(result.Warnings, report.Warning{
 		Summary: "Playbook ran on more hosts than planned",
-		Detail:  "The run showed that " + wider.whyWider + " So it ran once more, with those hosts.\nLog: " + result.LogFile,
+		Detail: "The run showed that " + wider.whyWider + " So it ran once more, with those hosts.\nLog: " +
+			result.LogFile,
 	})
 	return result
 }

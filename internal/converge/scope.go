@@ -61,7 +61,7 @@ func (s scope) sharedWith(other scope) []string {
 	theirs, undeclared := nameSet(other.hosts), nameSet(other.undeclared)
 	for _, name := range s.hosts {
 		onSameMachine := other.machines.HostsOn(s.machines.ByName[name])
-if slices.ContainsFunc(onSameMachine, func(host string) bool { return theirs[host] }) {
+		if slices.ContainsFunc(onSameMachine, func(host string) bool { return theirs[host] }) {
 			shared = append(shared, name)
 		}
 	}
@@ -88,15 +88,17 @@ func (c Converger) configuredAlike(own scope, successors []*turn) []string {
 	for _, successor := range successors {
 		other := successor.scope
 		theirs := other.spec.Digests()
-		samePlaybook := c.SameFiles(own.spec, other.spec) && own.spec.Run.Playbook.Content == other.spec.Run.Playbook.Content
+		samePlaybook := c.SameFiles(own.spec, other.spec) &&
+			own.spec.Run.Playbook.Content == other.spec.Run.Playbook.Content
 		if !samePlaybook || !maps.Equal(ours.Shared, theirs.Shared) {
 			continue
 		}
 		for _, name := range own.sharedWith(other) {
 			_, isDeclared := ours.Hosts[name]
-			differing := slices.DeleteFunc(fingerprint.Differing(ours.Hosts[name], theirs.Hosts[name]), func(input string) bool {
-				return slices.Contains(machineInputs, input)
-			})
+			differing := slices.DeleteFunc(fingerprint.Differing(ours.Hosts[name], theirs.Hosts[name]),
+				func(input string) bool {
+					return slices.Contains(machineInputs, input)
+				})
 			if !isDeclared || other.machines.ByName[name].Is(own.machines.ByName[name]) && len(differing) == 0 {
 				alike = append(alike, name)
 			}

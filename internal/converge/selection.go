@@ -163,7 +163,8 @@ func (s selection) results(last Record, spec Spec, now fingerprint.Set, result r
 	return results
 }
 
-// FailedOnly returns the results of the hosts that did not succeed. After a success, one that did not run had no need to.
+// FailedOnly returns the results of the hosts that did not succeed. After a success, one that did not run had no need
+// to.
 func FailedOnly(results Results) map[string]HostResult {
 	hosts := maps.Clone(results.Hosts)
 	maps.DeleteFunc(hosts, func(_ string, host HostResult) bool {

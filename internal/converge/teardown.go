@@ -27,9 +27,10 @@ func (c Converger) Destroy(ctx context.Context, last Record, spec Spec) (Memory,
 	if outcome.Failure == nil && len(last.PendingHandlers) > 0 {
 		outcome.Warnings = append(outcome.Warnings, report.Warning{
 			Summary: "Pending handlers of a deleted run",
-			Detail: "These handlers were notified and did not run:\n\n" + runner.DescribeHandlers(last.PendingHandlers) +
-				"\n\nIf this apply goes on to create a replacement on the same machines, that runs them. Otherwise, and " +
-				"under create_before_destroy, do their work by other means.",
+			Detail: "These handlers were notified and did not run:\n\n" +
+				runner.DescribeHandlers(last.PendingHandlers) +
+				"\n\nIf this apply goes on to create a replacement on the same machines, that runs them. Otherwise, " +
+				"and under create_before_destroy, do their work by other means.",
 		})
 	}
 	return last.Memory, outcome
@@ -119,11 +120,13 @@ func (c Converger) runAgain(ctx context.Context, successor *turn, tornDown scope
 	run.OnUnreachable = job.Fail
 	run.Earlier.Pins, run.Earlier.PendingHandlers = memory.Pins, nil
 	result := c.Runner.Run(ctx, run)
-	cause := "A teardown ran on " + report.List(hosts, 10) + " after this apply had configured them with " + run.Label() + "."
+	cause := "A teardown ran on " + report.List(hosts, 10) + " after this apply had configured them with " +
+		run.Label() + "."
 	if result.Failure == nil && outcome.Failure == nil {
 		outcome.Warnings = append(outcome.Warnings, report.Warning{
 			Summary: "Playbook ran once more after a teardown",
-			Detail:  cause + " So that playbook ran again. The results and outputs in state are from before.\nLog: " + result.LogFile,
+			Detail: cause + " So that playbook ran again. The results and outputs in state are from before.\nLog: " +
+				result.LogFile,
 		})
 		return
 	}
@@ -144,7 +147,8 @@ func (c Converger) teardownSpec(last Record, spec Spec, teardown Teardown, event
 	run.TerraformRun.Event, run.Earlier = event, c.earlier(last, spec, spec)
 	run.Earlier.NewMachines = nil
 	if c.Runner.Paths(run).Playbook == "" {
-		// Inline content and a collection's playbook need no directory of their own, and the module's may have been deleted.
+		// Inline content and a collection's playbook need no directory of their own, and the module's may have been
+		// deleted.
 		run.WorkingDir = found.WorkingDir
 		if _, err := os.Stat(found.WorkingDir); err != nil {
 			run.WorkingDir = c.Runner.Root

@@ -33,7 +33,9 @@ func (c Converger) Update(ctx context.Context, last Record, previous, spec Spec,
 			return change.Variable == "" && places.InProject(places.FromShown(change.Path))
 		}
 		if slices.ContainsFunc(late, isProjects) {
-			return last, Outcome{Failure: &report.Failure{Summary: changedSincePlan, Cause: cause, Aftermath: "Nothing ran."}}
+			return last, Outcome{Failure: &report.Failure{
+				Summary: changedSincePlan, Cause: cause, Aftermath: "Nothing ran.",
+			}}
 		}
 		next := " This apply runs no playbook, and the next plan shows the change."
 		if plan.Runs {

@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,10 +13,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
+	seed.ForRapid()
 	m.Run()
 }
 
@@ -28,7 +29,10 @@ func TestBuild_mergesAHostDeclaredTwice(t *testing.T) {
 	b.Host("c", Host{Name: "db", Port: 2222, Groups: []string{"a", "z"}, Vars: Vars{"same": "x"}})
 	b.HostVars("d", "db", Vars{"more": nil})
 	inv, err := b.Build()
-	want := []Host{{Name: "db", Address: "10.0.0.1", Port: 2222, Groups: []string{"a", "z"}, Vars: Vars{"same": "x", "more": nil}}, {Name: "web"}}
+	want := []Host{
+		{Name: "db", Address: "10.0.0.1", Port: 2222, Groups: []string{"a", "z"}, Vars: Vars{"same": "x", "more": nil}},
+		{Name: "web"},
+	}
 	if err != nil || !reflect.DeepEqual(inv.Hosts, want) {
 		t.Errorf("hosts = %+v, %v", inv.Hosts, err)
 	}
@@ -39,7 +43,9 @@ func TestBuild_conflictNamesBothPlacesAndNeitherValue(t *testing.T) {
 	b.Host("host[0]", Host{Name: "db", Password: "first-secret"})
 	b.Host("host[3]", Host{Name: "db", Password: "second-secret"})
 	_, err := b.Build()
-	if err == nil || !strings.Contains(err.Error(), `"db" has two different values for password, in host[0] and in host[3]`) || strings.Contains(err.Error(), "secret") {
+	if err == nil ||
+		!strings.Contains(err.Error(), `"db" has two different values for password, in host[0] and in host[3]`) ||
+		strings.Contains(err.Error(), "secret") {
 		t.Errorf("err = %v", err)
 	}
 }
@@ -59,10 +65,19 @@ func TestChecks(t *testing.T) {
 		check     func(string) error
 		good, bad []string
 	}{
-		"host":    {CheckHostName, []string{"web.example.com", "::1", "fe80::1%eth0", "élan", "it's"}, []string{"", " ", "web:1", "a[0:2]", "-x", "!a", "a,b", "a b", "a\nb", "a*", "{{a}}", "::1%$(x)"}},
-		"group":   {CheckGroupName, []string{"k8s-node", "a.b", "1st"}, []string{"", "a:b", "a:children", "&a", "a\r"}},
-		"address": {CheckAddress, []string{"10.0.0.1", "2001:db8::1", "my_host.local"}, []string{"", "-oX", "a b", "a\n", "[::1]", "a:22", "u@a", "a%h", "$(x)", "a/24"}},
-		"user":    {CheckUser, []string{"ubuntu", `DOMAIN\ann`, "ann@example.com", "machine$"}, []string{"", "-l", `a"b`, "a\nb", `a\`, "a;b"}},
+		"host": {
+			CheckHostName, []string{"web.example.com", "::1", "fe80::1%eth0", "élan", "it's"},
+			[]string{"", " ", "web:1", "a[0:2]", "-x", "!a", "a,b", "a b", "a\nb", "a*", "{{a}}", "::1%$(x)"},
+		},
+		"group": {CheckGroupName, []string{"k8s-node", "a.b", "1st"}, []string{"", "a:b", "a:children", "&a", "a\r"}},
+		"address": {
+			CheckAddress, []string{"10.0.0.1", "2001:db8::1", "my_host.local"},
+			[]string{"", "-oX", "a b", "a\n", "[::1]", "a:22", "u@a", "a%h", "$(x)", "a/24"},
+		},
+		"user": {
+			CheckUser, []string{"ubuntu", `DOMAIN\ann`, "ann@example.com", "machine$"},
+			[]string{"", "-l", `a"b`, "a\nb", `a\`, "a;b"},
+		},
 	} {
 		for _, text := range slices.Concat(c.good, c.bad) {
 			if err := c.check(text); (err == nil) != slices.Contains(c.good, text) {
@@ -74,7 +89,10 @@ func TestChecks(t *testing.T) {
 
 func TestExport_leavesCredentialsOut(t *testing.T) {
 	exported, err := Inventory{
-		Hosts:     []Host{{Name: "a", User: "ann", Password: "secret", BecomePassword: "secret", PrivateKey: "secret", Vars: Vars{"ansible_ssh_pass": "secret"}}},
+		Hosts: []Host{{
+			Name: "a", User: "ann", Password: "secret", BecomePassword: "secret", PrivateKey: "secret",
+			Vars: Vars{"ansible_ssh_pass": "secret"},
+		}},
 		GroupVars: map[string]Vars{"all": {"ansible_become_password": "secret"}},
 	}.Export()
 	if want := `{"all":{"hosts":{"a":{"ansible_user":"ann"}},"vars":{}}}`; err != nil || string(exported) != want {
@@ -82,22 +100,29 @@ func TestExport_leavesCredentialsOut(t *testing.T) {
 	}
 }
 
-var awkward = rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"007", "true", "null", "{{ 1 }}", "{% x", "a\nb", "1e3", "[1]", "~", "#jinja2: x"}))
+var awkward = rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
+	"007", "true", "null", "{{ 1 }}", "{% x", "a\nb", "1e3", "[1]", "~", "#jinja2: x",
+}))
 
 func values(depth int) *rapid.Generator[any] {
 	kinds := []*rapid.Generator[any]{
 		rapid.Just[any](nil), rapid.Bool().AsAny(), awkward.AsAny(),
-		rapid.Map(rapid.StringMatching(`-?[1-9][0-9]{0,24}|0\.5|-12\.25`), func(n string) any { return json.Number(n) }),
+		rapid.Map(rapid.StringMatching(`-?[1-9][0-9]{0,24}|0\.5|-12\.25`), func(n string) any {
+			return json.Number(n)
+		}),
 	}
 	if depth > 0 {
-		kinds = append(kinds, rapid.SliceOfN(values(depth-1), 0, 3).AsAny(), rapid.MapOfN(awkward, values(depth-1), 0, 3).AsAny())
+		kinds = append(kinds, rapid.SliceOfN(values(depth-1), 0, 3).AsAny(),
+			rapid.MapOfN(awkward, values(depth-1), 0, 3).AsAny())
 	}
 	return rapid.OneOf(kinds...)
 }
 
 func inventories(t *rapid.T) Inventory {
 	names := func(prefix string, check func(string) error) []string {
-		name := rapid.StringMatching(prefix + `[a-z0-9é.'"%_=#;-]{0,5}`).Filter(func(s string) bool { return check(s) == nil })
+		name := rapid.StringMatching(prefix + `[a-z0-9é.'"%_=#;-]{0,5}`).Filter(func(s string) bool {
+			return check(s) == nil
+		})
 		return rapid.SliceOfNDistinct(name, 2, 7, rapid.ID).Draw(t, prefix)
 	}
 	vars := func(prefix string) Vars {
@@ -106,12 +131,16 @@ func inventories(t *rapid.T) Inventory {
 	b, groups := NewBuilder(), names("g", CheckGroupName)
 	for i, group := range groups {
 		if i > 0 {
-			b.Group("", Group{Name: group, Children: rapid.SliceOfN(rapid.SampledFrom(groups[:i]), 0, 2).Draw(t, "children")})
+			b.Group("", Group{
+				Name: group, Children: rapid.SliceOfN(rapid.SampledFrom(groups[:i]), 0, 2).Draw(t, "children"),
+			})
 		}
 		b.GroupVars("", group, vars(fmt.Sprint("g", i)))
 	}
 	for _, host := range names("h", CheckHostName) {
-		b.Host("", Host{Name: host, Groups: rapid.SliceOfN(rapid.SampledFrom(groups), 0, 3).Draw(t, "groups"), Vars: vars("h")})
+		b.Host("", Host{
+			Name: host, Groups: rapid.SliceOfN(rapid.SampledFrom(groups), 0, 3).Draw(t, "groups"), Vars: vars("h"),
+		})
 	}
 	inv, _ := b.Build()
 	return inv
@@ -144,7 +173,8 @@ func TestExport_ansibleReadsBackTheSameHostsGroupsAndValues(t *testing.T) {
 			t.Fatal(err)
 		}
 		cmd := exec.Command("ansible-inventory", "-i", path, "--list", "--export")
-		cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "HOME="+t.TempDir(), "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1")
+		cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "HOME="+t.TempDir(),
+			"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1")
 		out, err := cmd.Output()
 		var read map[string]struct {
 			Hosts, Children []string
@@ -160,7 +190,8 @@ func TestExport_ansibleReadsBackTheSameHostsGroupsAndValues(t *testing.T) {
 		same := func(what string, got, want any) {
 			a, _ := json.Marshal(got)
 			b, _ := json.Marshal(want)
-			if empty := []string{"null", "{}", "[]"}; string(a) != string(b) && (!slices.Contains(empty, string(a)) || !slices.Contains(empty, string(b))) {
+			if empty := []string{"null", "{}", "[]"}; string(a) != string(b) &&
+				(!slices.Contains(empty, string(a)) || !slices.Contains(empty, string(b))) {
 				t.Errorf("seed %d: %s = %s, want %s", seed, what, a, b)
 			}
 		}

@@ -17,7 +17,8 @@ func CheckHostName(name string) error {
 		return fmt.Errorf("Ansible would read %q as a range of hosts; choose a name without brackets", name)
 	}
 	if strings.Contains(name, ":") {
-		return fmt.Errorf("Ansible would read %q as a host and a port; choose a name without a colon, and set port", name)
+		return fmt.Errorf("Ansible would read %q as a host and a port; choose a name without a colon, and set port",
+			name)
 	}
 	return checkName(name)
 }
@@ -40,7 +41,8 @@ func checkName(name string) error {
 		return fmt.Errorf("Ansible would read %q as an option, a pattern or a path; "+
 			"choose a name that does not start with %q", name, name[:1])
 	case strings.ContainsAny(name, ",*?{}"):
-		return fmt.Errorf("Ansible would read %q as a pattern or a template; choose a name without any of , * ? { }", name)
+		return fmt.Errorf("Ansible would read %q as a pattern or a template; choose a name without any of , * ? { }",
+			name)
 	}
 	return nil
 }
@@ -54,7 +56,8 @@ func CheckAddress(address string) error {
 	case isIP(address):
 		return nil
 	case strings.Contains(address, "/"):
-		return fmt.Errorf("the address %q holds a slash; give the address alone, without a prefix length or a scheme", address)
+		return fmt.Errorf("the address %q holds a slash; give the address alone, without a prefix length or a scheme",
+			address)
 	case strings.ContainsAny(address, ":[]"):
 		return fmt.Errorf("the address %q is not a host name or an IP address; "+
 			"give it without brackets, and the port in port", address)

@@ -24,7 +24,8 @@ func (inv Inventory) Render() ([]byte, error) {
 	groupVars := []entry{}
 	for _, host := range inv.Hosts {
 		hosts = append(hosts, entry{
-			Name: host.Name, Groups: host.Groups, Vars: host.Vars.encode(needsMark), Fields: host.fields().encode(needsMark),
+			Name: host.Name, Groups: host.Groups, Vars: host.Vars.encode(needsMark),
+			Fields: host.fields().encode(needsMark),
 		})
 	}
 	for _, group := range inv.orderedGroups() {
@@ -59,7 +60,8 @@ func (inv Inventory) Export() ([]byte, error) {
 		}})
 	}
 	// Groups stand beside "all", not in it, so that those with a parent are not also its direct children.
-	return json.Marshal(append(object{{"all", object{{"hosts", hosts}, {"vars", exported(inv.GroupVars["all"])}}}}, groups...))
+	return json.Marshal(append(object{{"all", object{{"hosts", hosts}, {"vars", exported(inv.GroupVars["all"])}}}},
+		groups...))
 }
 
 // fields returns the host's fields as the variables that Ansible reads them from.

@@ -40,3 +40,18 @@ func LimitTerms(patterns []string) []string {
 	}
 	return terms
 }
+
+// CheckLimitTerms refuses a host pattern of which a part would be lost, or would not pass CheckListItem.
+func CheckLimitTerms(pattern string) error {
+	terms := LimitTerms([]string{pattern})
+	brackets := func(text string) int { return strings.Count(text, "[") + strings.Count(text, "]") }
+	if brackets(strings.Join(terms, "")) != brackets(pattern) {
+		return fmt.Errorf("%q has a bracket without its partner", pattern)
+	}
+	for _, term := range terms {
+		if err := CheckListItem(term); err != nil {
+			return fmt.Errorf("a part of %q cannot be used: %w", pattern, err)
+		}
+	}
+	return nil
+}

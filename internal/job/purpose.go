@@ -47,7 +47,8 @@ type Policy struct {
 
 var policies = map[Purpose]Policy{
 	Apply: {
-		RunsTasks: true, WaitsForHosts: true, StopsOnRefusedKey: true, NeedsATask: true, Retries: true, IsSummarized: true,
+		RunsTasks: true, WaitsForHosts: true, StopsOnRefusedKey: true, NeedsATask: true, Retries: true,
+		IsSummarized: true,
 	},
 	Check: {RunsTasks: true, CheckMode: true, OnUnreachable: Skip, IsSummarized: true},
 	Teardown: {

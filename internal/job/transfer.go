@@ -21,7 +21,8 @@ const (
 	CheckWrite  CheckedUse = "written"
 	// CheckKey is for a private key that a variable names, and that is missing.
 	CheckKey CheckedUse = "key"
-	// CheckCommand has no path, and never reaches the provider: a local command has ended, and may have written anywhere.
+	// CheckCommand has no path, and never reaches the provider: a local command has ended, and may have written
+	// anywhere.
 	CheckCommand CheckedUse = "command"
 )
 
@@ -34,7 +35,8 @@ type Transfer struct {
 	Mounts []string
 	// Whole are the directories that were sent with all that is in them, but for the paths in LeftOut.
 	Whole, LeftOut []string
-	// Home is the home directory on Terraform's machine, if there is one. HomeConfig is its .ansible.cfg, if that applies.
+	// Home is the home directory on Terraform's machine, if there is one. HomeConfig is its .ansible.cfg, if that
+	// applies.
 	Home, HomeConfig string
 	// Project is as in package paths.
 	Project string

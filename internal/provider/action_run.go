@@ -30,7 +30,9 @@ func (a *runAction) Schema(_ context.Context, _ action.SchemaRequest, resp *acti
 	}
 }
 
-func (a *runAction) ValidateConfig(_ context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse) {
+func (a *runAction) ValidateConfig(
+	_ context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse,
+) {
 	resp.Diagnostics.Append(validateRun(req.Config)...)
 }
 

@@ -2,9 +2,10 @@ package provider
 
 import "slices"
 
-// A whole ansible_run or ansible_inventory can be part of another resource's value, in triggers, extra_vars or inventory.
-// An upgrade of the provider gives it the attributes below, which format 1 did not have. While they are null, they are
-// no change: neither to a digest nor to a plan. Every attribute or block that is added to either type must be listed.
+// A whole ansible_run or ansible_inventory can be part of another resource's value, in triggers, extra_vars or
+// inventory. An upgrade of the provider gives it the attributes below, which format 1 did not have. While they are
+// null, they are no change: neither to a digest nor to a plan. Every attribute or block that is added to either type
+// must be listed.
 var (
 	addedToRun = []string{
 		"hosts", "stable_outputs", "record_results", "on_unreachable", "controller", "slices",

@@ -26,13 +26,14 @@ func firstRelease(t *testing.T, resource string) map[string]any {
 			} `json:"resource_schemas"`
 		} `json:"provider_schemas"`
 	}
-	content, err := os.ReadFile("../acceptance/testdata/release-0.1/schema.json")
+	content, err := os.ReadFile("../testing/acceptance/testdata/release-0.1/schema.json")
 	if err != nil || json.Unmarshal(content, &released) != nil {
 		t.Fatal("cannot read the released schema", err)
 	}
 	names := map[string]any{}
 	for _, provider := range released.Providers {
-		for name := range joined(provider.Resources[resource].Block.Attributes, provider.Resources[resource].Block.Blocks) {
+		for name := range joined(provider.Resources[resource].Block.Attributes,
+			provider.Resources[resource].Block.Blocks) {
 			names[name] = nil
 		}
 	}
@@ -51,7 +52,8 @@ func TestAdditions_areNoChangeWhileTheyAreNull(t *testing.T) {
 			return baseConfig(t, "triggers", triggers(object)).spec.Digests().Shared
 		}
 		if !reflect.DeepEqual(digests(before), digests(after)) || reflect.DeepEqual(digests(before), digests(set)) {
-			t.Errorf("%s: the digests are wrong; is each of %v either released or in additions.go?", resource, slices.Sorted(maps.Keys(after)))
+			t.Errorf("%s: the digests are wrong; is each of %v either released or in additions.go?", resource,
+				slices.Sorted(maps.Keys(after)))
 		}
 		value := func(object map[string]any) tftypes.Value { return tfvalue.Encode(nil, triggers(object)) }
 		if !mayBeSame(value(after), value(before)) || mayBeSame(value(set), value(before)) {

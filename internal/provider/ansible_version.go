@@ -15,7 +15,8 @@ func ansibleVersionAttributes() attributes {
 	return attributes{
 		"ansible_version": text("The release of ansible-core to run, such as `\"" + ansible.UsualVersion + "\"`. " +
 			"The provider installs it with uv before the first run, and a Python if the machine has none. " +
-			"It cannot be used with `ansible_bin_dir`. A run with a `controller` uses the Ansible in its image instead."),
+			"It cannot be used with `ansible_bin_dir`. A run with a `controller` uses the Ansible in its image " +
+			"instead."),
 		"python_packages": texts("Python packages to install beside `ansible_version`, such as `\"boto3\"`, " +
 			"`\"pywinrm==0.5.0\"` or `\"ansible==13.4.0\"`."),
 	}
@@ -40,7 +41,8 @@ func warnOfUnusedVersion(n tfvalue.Node) diag.Diagnostics {
 	if n.Get("ansible_version").String() == "" || !n.Get("controller").IsSet() || n.Get("controller").IsUnknown() {
 		return nil
 	}
-	return diag.Diagnostics{diag.NewAttributeWarningDiagnostic(path.Root("ansible_version"), "ansible_version has no effect",
+	return diag.Diagnostics{diag.NewAttributeWarningDiagnostic(path.Root("ansible_version"),
+		"ansible_version has no effect",
 		"The provider has a controller block, so every run uses the Ansible and the Python packages in its image. "+
 			"Remove ansible_version, or move the controller block to the runs that need it.")}
 }

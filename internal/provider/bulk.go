@@ -116,7 +116,9 @@ func (b *bulk) restore(value *tftypes.Value, removed map[string]any) {
 	*value = tfvalue.With(b.schema, *value, restored)
 }
 
-func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (resp *tfprotov6.ValidateResourceConfigResponse, err error) {
+func (s *server) ValidateResourceConfig(
+	ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest,
+) (resp *tfprotov6.ValidateResourceConfigResponse, err error) {
 	carryErr := s.carry(ctx, req.TypeName, req.Config, nil, nil, func(ctx context.Context) *tfprotov6.DynamicValue {
 		resp, err = s.withActions.ValidateResourceConfig(ctx, req)
 		return nil
@@ -124,28 +126,37 @@ func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Vali
 	return resp, errors.Join(err, carryErr)
 }
 
-func (s *server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (resp *tfprotov6.ReadResourceResponse, err error) {
-	carryErr := s.carry(ctx, req.TypeName, nil, nil, req.CurrentState, func(ctx context.Context) *tfprotov6.DynamicValue {
-		resp, err = s.withActions.ReadResource(ctx, req)
-		return resp.NewState
-	})
+func (s *server) ReadResource(
+	ctx context.Context, req *tfprotov6.ReadResourceRequest,
+) (resp *tfprotov6.ReadResourceResponse, err error) {
+	carryErr := s.carry(ctx, req.TypeName, nil, nil, req.CurrentState,
+		func(ctx context.Context) *tfprotov6.DynamicValue {
+			resp, err = s.withActions.ReadResource(ctx, req)
+			return resp.NewState
+		})
 	return resp, errors.Join(err, carryErr)
 }
 
-func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (resp *tfprotov6.PlanResourceChangeResponse, err error) {
-	carryErr := s.carry(ctx, req.TypeName, req.Config, req.ProposedNewState, req.PriorState, func(ctx context.Context) *tfprotov6.DynamicValue {
-		var leftUnknown bool
-		resp, err = s.withActions.PlanResourceChange(context.WithValue(ctx, leftUnknownKey{}, &leftUnknown), req)
-		resp.UnsafeToUseLegacyTypeSystem = leftUnknown //nolint:staticcheck // See storedTypes.
-		return resp.PlannedState
-	})
+func (s *server) PlanResourceChange(
+	ctx context.Context, req *tfprotov6.PlanResourceChangeRequest,
+) (resp *tfprotov6.PlanResourceChangeResponse, err error) {
+	carryErr := s.carry(ctx, req.TypeName, req.Config, req.ProposedNewState, req.PriorState,
+		func(ctx context.Context) *tfprotov6.DynamicValue {
+			var leftUnknown bool
+			resp, err = s.withActions.PlanResourceChange(context.WithValue(ctx, leftUnknownKey{}, &leftUnknown), req)
+			resp.UnsafeToUseLegacyTypeSystem = leftUnknown //nolint:staticcheck // See storedTypes.
+			return resp.PlannedState
+		})
 	return resp, errors.Join(err, carryErr)
 }
 
-func (s *server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (resp *tfprotov6.ApplyResourceChangeResponse, err error) {
-	carryErr := s.carry(ctx, req.TypeName, req.Config, req.PlannedState, req.PriorState, func(ctx context.Context) *tfprotov6.DynamicValue {
-		resp, err = s.withActions.ApplyResourceChange(ctx, req)
-		return resp.NewState
-	})
+func (s *server) ApplyResourceChange(
+	ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest,
+) (resp *tfprotov6.ApplyResourceChangeResponse, err error) {
+	carryErr := s.carry(ctx, req.TypeName, req.Config, req.PlannedState, req.PriorState,
+		func(ctx context.Context) *tfprotov6.DynamicValue {
+			resp, err = s.withActions.ApplyResourceChange(ctx, req)
+			return resp.NewState
+		})
 	return resp, errors.Join(err, carryErr)
 }

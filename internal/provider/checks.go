@@ -12,13 +12,15 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
-// These checks are for every kind of run. plan_checks.go has those of a resource's plan, and strict.go the syntax check.
+// These checks are for every kind of run. plan_checks.go has those of a resource's plan, and strict.go the syntax
+// check.
 
 // checkCredentials refuses what a run could not log in with.
 func (e *shared) checkCredentials(c *runConfig) diag.Diagnostics {
 	ssh, node := c.spec.Run.SSH.Over(e.runner.SSH), c.root.Get("ssh")
 	checkSSH(node, c.privateKeys, ssh, e.settingsKnown())
-	if bastion := node.Get("bastion"); bastion.IsSet() && ssh.Bastion.Address == "" && e.settingsKnown() && tfvalue.Known(bastion.Value) {
+	if bastion := node.Get("bastion"); bastion.IsSet() && ssh.Bastion.Address == "" && e.settingsKnown() &&
+		tfvalue.Known(bastion.Value) {
 		bastion.Fail("Missing address", fmt.Errorf("set the bastion's address, here or in the provider's ssh block"))
 	}
 	return c.diagnostics()
@@ -84,7 +86,9 @@ func (e *shared) warnOfWriteOnly(c *runConfig) diag.Diagnostics {
 	if users == nil || lost == nil || !e.settingsKnown() {
 		return nil
 	}
-	return diag.Diagnostics{diag.NewAttributeWarningDiagnostic(path.Root(users[0]), "Write-only values will be missing", fmt.Sprintf(
-		"A run for %s starts from state, which never holds the write-only %s. Give what it needs in the provider block too, which also takes ephemeral values.",
-		report.List(users, 2), report.List(lost, 6)))}
+	return diag.Diagnostics{diag.NewAttributeWarningDiagnostic(path.Root(users[0]), "Write-only values will be missing",
+		fmt.Sprintf(
+			"A run for %s starts from state, which never holds the write-only %s. Give what it needs in the provider "+
+				"block too, which also takes ephemeral values.",
+			report.List(users, 2), report.List(lost, 6)))}
 }

@@ -11,8 +11,8 @@ import (
 )
 
 func controllerBlock(o owner) schema.SingleNestedBlock {
-	description := "Runs Ansible in a container or a pod, so that Terraform's machine needs neither Ansible nor Python. " +
-		"It replaces the provider's `controller` block as a whole."
+	description := "Runs Ansible in a container or a pod, so that Terraform's machine needs neither Ansible nor " +
+		"Python. It replaces the provider's `controller` block as a whole."
 	image := "The image that holds Ansible, such as an execution environment. Required."
 	switch o {
 	case forProvider:
@@ -30,8 +30,8 @@ func controllerBlock(o owner) schema.SingleNestedBlock {
 		"kubeconfig": text("For Kubernetes, the path of a kubeconfig file. Defaults to the one that `kubectl` uses."),
 		"context":    text("For Kubernetes, the context in the kubeconfig file. Defaults to the current one."),
 		"namespace":  text("For Kubernetes, the pod's namespace. Defaults to that of the context."),
-		"pod": anything("For Kubernetes, an object with `metadata` and `spec` that is merged into the Pod's manifest. " +
-			"The container's name is `ansible`."),
+		"pod": anything("For Kubernetes, an object with `metadata` and `spec` that is merged into the Pod's " +
+			"manifest. The container's name is `ansible`."),
 	}}
 }
 

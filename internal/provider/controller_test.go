@@ -34,7 +34,8 @@ func TestControllerBlockErrorsNameTheAttributeAndTheRemedy(t *testing.T) {
 		decodeController(reader.Root(config).Get("controller"))
 		if len(reader.Diagnostics) != 1 {
 			t.Errorf("%s: %v", fields, reader.Diagnostics)
-		} else if got := reader.Diagnostics[0].Detail(); !strings.Contains(got, want[0]) || !strings.Contains(got, want[1]) {
+		} else if got := reader.Diagnostics[0].Detail(); !strings.Contains(got, want[0]) ||
+			!strings.Contains(got, want[1]) {
 			t.Errorf("%s: %q, want %q", fields, got, want)
 		}
 	}

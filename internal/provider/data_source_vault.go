@@ -20,8 +20,8 @@ func (d *vaultDataSource) Metadata(_ context.Context, _ datasource.MetadataReque
 
 func (d *vaultDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: d.description + " State and saved plans hold the result and `vault_password` in clear text. " +
-			"To keep them out, use the ephemeral resource of the same name.",
+		MarkdownDescription: d.description + " State and saved plans hold the result and `vault_password` in clear " +
+			"text. To keep them out, use the ephemeral resource of the same name.",
 		Attributes: convertSchema[schema.Attribute](d.attributes()),
 	}
 }

@@ -34,11 +34,13 @@ func (d *inventoryDecoder) hostMap(n tfvalue.Node) {
 	entries, isMap := n.Value.(map[string]any)
 	switch {
 	case !isMap && n.IsSet() && !n.IsUnknown():
-		n.Fail("Wrong shape", errors.New(`this must be a map of hosts by name, such as { web-1 = { address = "10.0.0.1" } }; `+
-			"to make one from a list of names, write { for name in names : name => {} }"))
+		n.Fail("Wrong shape",
+			errors.New(`this must be a map of hosts by name, such as { web-1 = { address = "10.0.0.1" } }; `+
+				"to make one from a list of names, write { for name in names : name => {} }"))
 		return
 	case entries["kind"] == kindHost || entries["kind"] == kindGroup || entries["kind"] == kindInventory:
-		n.Fail("Wrong shape", errors.New("this is one whole resource, not a map of hosts by name; give it in inventory"))
+		n.Fail("Wrong shape",
+			errors.New("this is one whole resource, not a map of hosts by name; give it in inventory"))
 		return
 	}
 	for name, entry := range n.Entries() {

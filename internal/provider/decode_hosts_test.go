@@ -63,11 +63,12 @@ func TestHosts_giveTheSameInventoryAsBlocks(t *testing.T) {
 
 func TestHosts_mistakesNameThePlaceAndTheRemedy(t *testing.T) {
 	for hosts, want := range map[string]string{
-		`["a"]`:                         "hosts: this must be a map of hosts by name",
-		`"all"`:                         "{ for name in names : name => {} }",
-		`{"kind": "host", "name": "a"}`: "hosts: this is one whole resource, not a map of hosts by name; give it in inventory",
-		`{"a": null}`:                   `hosts["a"]: this is null; write {}`,
-		`{"a": "10.0.0.1"}`:             `hosts["a"]: this must be an object, such as { address = "10.0.0.1" }, and it is a string`,
+		`["a"]`: "hosts: this must be a map of hosts by name",
+		`"all"`: "{ for name in names : name => {} }",
+		`{"kind": "host", "name": "a"}`: "hosts: this is one whole resource, not a map of hosts by name; give it in " +
+			"inventory",
+		`{"a": null}`:       `hosts["a"]: this is null; write {}`,
+		`{"a": "10.0.0.1"}`: `hosts["a"]: this must be an object, such as { address = "10.0.0.1" }, and it is a string`,
 		`{"a": {"adress": "?"}}`: `hosts["a"]: a host cannot have "adress"; its fields are address, become_password, groups, ` +
 			"host_key, instance_id, password, port, private_key, user and variables",
 		`{"a": {"id": "i-1"}}`:                                   `cannot have "id"`,
@@ -124,7 +125,8 @@ func TestInventoryDecoder_tellsWhatIsUnknown(t *testing.T) {
 		d, _, reader := decodeInventoryJSON(t, "{"+c.config+"}")
 		names := func(set map[string]bool) string { return strings.Join(slices.Sorted(maps.Keys(set)), " ") }
 		if names(d.unknownHosts) != c.hosts || names(d.unknownMachines) != c.machines || d.unknownShared != c.shared {
-			t.Errorf("%s: hosts %v, machines %v, shared %v", c.config, d.unknownHosts, d.unknownMachines, d.unknownShared)
+			t.Errorf("%s: hosts %v, machines %v, shared %v", c.config, d.unknownHosts, d.unknownMachines,
+				d.unknownShared)
 		}
 		if reader.Unknown != (c.hosts != "" || c.shared) || reader.Diagnostics.HasError() {
 			t.Errorf("%s: an input that reruns is unknown: %v; %v", c.config, reader.Unknown, reader.Diagnostics)

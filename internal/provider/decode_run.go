@@ -58,7 +58,9 @@ func readRun(reader *tfvalue.Reader, value any) (*runConfig, diag.Diagnostics) {
 	c.unknown.Anything = len(c.unknownInputs(func(string, converge.Input) bool { return true })) > 0
 	c.unknown.Selection = c.input("rerun_hosts").IsUnknown() || c.input("on_host_removed").IsUnknown()
 	ssh := c.input("ssh")
-	c.unknown.Trust = !tfvalue.Known([]any{ssh.Get("port").Value, ssh.Get("known_hosts").Value, ssh.Get("host_key_checking").Value})
+	c.unknown.Trust = !tfvalue.Known([]any{
+		ssh.Get("port").Value, ssh.Get("known_hosts").Value, ssh.Get("host_key_checking").Value,
+	})
 	return c, c.diagnostics()
 }
 
@@ -96,7 +98,7 @@ func (c *runConfig) decodePlaybook() {
 	run.RequirementsFile = c.input("requirements_file").String(notBlank)
 	run.InventoryFiles = c.input("inventory_files").Strings(notBlank)
 	run.UseConfiguredInventory = c.input("use_configured_inventory").True()
-	run.Limit = narrowing(c.input("limit"), "hosts")
+	run.Limit = narrowing(c.input("limit"), "hosts", job.CheckLimitTerms)
 	run.SSH = decodeSSH(c.input("ssh"))
 	run.Controller, run.Watch = decodeController(c.input("controller")), c.spec.Watch
 }
@@ -160,10 +162,12 @@ func (c *runConfig) decodeOutputFiles() {
 	files := map[string]job.HostFile{}
 	for name, entry := range c.input("output_files").Entries() {
 		if strings.TrimSpace(name) == "" || entry.Value == nil {
-			entry.Fail("Invalid value", errors.New("each entry needs a name, a host and a path; remove one that has none"))
+			entry.Fail("Invalid value",
+				errors.New("each entry needs a name, a host and a path; remove one that has none"))
 		}
 		files[name] = job.HostFile{
-			Host: entry.Get("host").String(notBlank), Path: entry.Get("path").String(notBlank), Become: entry.Get("become").Bool(),
+			Host: entry.Get("host").String(notBlank), Path: entry.Get("path").String(notBlank),
+			Become: entry.Get("become").Bool(),
 		}
 	}
 	c.spec.Run.OutputFiles = files
@@ -209,7 +213,9 @@ func decodePlaybook(n tfvalue.Node) runner.Playbook {
 	if !oneOf(n, "playbook", "playbook_content").IsSet() {
 		n.Fail("Missing playbook", errors.New("set playbook to a path, or playbook_content to the YAML itself"))
 	}
-	return runner.Playbook{Path: n.Get("playbook").String(notBlank, checkNotYAML), Content: n.Get("playbook_content").String(notBlank)}
+	return runner.Playbook{
+		Path: n.Get("playbook").String(notBlank, checkNotYAML), Content: n.Get("playbook_content").String(notBlank),
+	}
 }
 
 func decodeTeardown(n tfvalue.Node) *converge.Teardown {
@@ -224,11 +230,13 @@ func continues(n tfvalue.Node) bool {
 }
 
 // narrowing reads a list that selects, for which Ansible would take emptiness to mean everything.
-func narrowing(n tfvalue.Node, what string) []string {
+func narrowing(n tfvalue.Node, what string, checks ...func(string) error) []string {
 	if items, isList := n.Value.([]any); isList && len(items) == 0 {
-		n.Fail("Invalid value", fmt.Errorf("the list is empty, which Ansible would take to mean all %s; if that is what you want, set it to null", what))
+		n.Fail("Invalid value",
+			fmt.Errorf("the list is empty, which Ansible would take to mean all %s; if that is what you want, set it "+
+				"to null", what))
 	}
-	return n.Strings(job.CheckListItem)
+	return n.Strings(append([]func(string) error{job.CheckListItem}, checks...)...)
 }
 
 func decodeVaultPasswords(n tfvalue.Node) map[string]string {

@@ -41,7 +41,8 @@ func decodeProxyCommand(ssh tfvalue.Node) []string {
 	case len(words) == 0 || words[0] == "":
 		command.Fail("Invalid value", errors.New("it names no program; start the list with one, or set it to null"))
 	case len(words) == 1 && strings.Contains(fmt.Sprint(words[0]), " %"):
-		command.Fail("Invalid value", errors.New(`no shell splits it; give each word an element of its own, as in ["nc", "%h", "%p"]`))
+		command.Fail("Invalid value",
+			errors.New(`no shell splits it; give each word an element of its own, as in ["nc", "%h", "%p"]`))
 	}
 	return command.Strings(checkProxyWord)
 }

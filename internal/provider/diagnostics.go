@@ -9,8 +9,9 @@ import (
 
 const (
 	nextApply      = "The next apply runs the playbook again."
-	stuckOnDestroy = "The resource stays in state, and the next destroy runs on_destroy again. To get past it, correct the cause,\n" +
-		"or set on_failure = \"continue\" in on_destroy and apply that first,\nor drop the resource without teardown with `terraform state rm`."
+	stuckOnDestroy = "The resource stays in state, and the next destroy runs on_destroy again. To get past it, " +
+		"correct the cause,\nor set on_failure = \"continue\" in on_destroy and apply that first,\nor drop the " +
+		"resource without teardown with `terraform state rm`."
 	stuckOnRemoval = "The main playbook did not run. The next apply runs on_host_removed again.\n" +
 		"To get past it, correct its playbook, or set on_failure = \"continue\" in on_host_removed."
 )
@@ -36,7 +37,8 @@ func runDiagnostics(result runner.Result, excused bool, next string) diag.Diagno
 func outcomeDiagnostics(outcome converge.Outcome, excused bool, stuck string) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, failure := range outcome.Excused {
-		diags.AddWarning("Teardown: "+failure.Summary, failure.Detail(`Its on_failure is "continue", so it does not run again.`))
+		diags.AddWarning("Teardown: "+failure.Summary,
+			failure.Detail(`Its on_failure is "continue", so it does not run again.`))
 	}
 	result := runner.Result{Warnings: outcome.Warnings, Failure: outcome.Failure, Stopped: outcome.Stopped}
 	if !outcome.InTeardown {

@@ -9,7 +9,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/runner/report"
 )
 
-// detectDrift only warns of a check that failed, since a refresh cannot see whether the plan repairs or removes the run.
+// detectDrift only warns of a check that failed, since a refresh cannot see whether the plan repairs or removes the
+// run.
 func (r *runResource) detectDrift(
 	ctx context.Context, record converge.Record, spec converge.Spec,
 ) (map[string][]string, *report.Failure, diag.Diagnostics) {
@@ -27,7 +28,8 @@ func noCheckForDrift(spec converge.Spec, why string) diag.Diagnostics {
 // checkDrift keeps a plan that changes nothing from passing for one that found no drift.
 func (r *runResource) checkDrift(s converge.Situation, isEdited bool) diag.Diagnostics {
 	if s.Spec.DetectDrift && !s.Previous.DetectDrift {
-		return noCheckForDrift(s.Spec, "This plan turns detect_drift on. The first check is in the plan after its apply.")
+		return noCheckForDrift(s.Spec,
+			"This plan turns detect_drift on. The first check is in the plan after its apply.")
 	}
 	stored, _ := r.refreshed.Load(s.Last.ID)
 	failure, _ := stored.(*report.Failure)

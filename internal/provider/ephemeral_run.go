@@ -26,7 +26,9 @@ func (e *runEphemeral) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp
 	}
 }
 
-func (e *runEphemeral) ValidateConfig(_ context.Context, req ephemeral.ValidateConfigRequest, resp *ephemeral.ValidateConfigResponse) {
+func (e *runEphemeral) ValidateConfig(
+	_ context.Context, req ephemeral.ValidateConfigRequest, resp *ephemeral.ValidateConfigResponse,
+) {
 	resp.Diagnostics.Append(validateRun(req.Config)...)
 }
 
@@ -36,5 +38,7 @@ func (e *runEphemeral) Open(ctx context.Context, req ephemeral.OpenRequest, resp
 		resp.Deferred = &ephemeral.Deferred{Reason: ephemeral.DeferredReasonProviderConfigUnknown}
 		return
 	}
-	resp.Result.Raw, resp.Diagnostics = e.runOnce(ctx, req.Config, statelessRun{operation: "open", checkByDefault: true})
+	resp.Result.Raw, resp.Diagnostics = e.runOnce(ctx, req.Config, statelessRun{
+		operation: "open", checkByDefault: true,
+	})
 }

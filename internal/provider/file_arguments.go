@@ -25,7 +25,9 @@ var runFileArguments = fileArguments{
 
 // replace returns an object in which each such argument is what choose makes of it. choose also gets the same argument
 // of another object, which may be null.
-func (f fileArguments) replace(object, other tftypes.Value, choose func(value, other tftypes.Value) tftypes.Value) tftypes.Value {
+func (f fileArguments) replace(
+	object, other tftypes.Value, choose func(value, other tftypes.Value) tftypes.Value,
+) tftypes.Value {
 	if !isSet(object) {
 		return object
 	}

@@ -59,7 +59,8 @@ func TestSchemas_everyAttributeIsReadAndEveryNameThatIsReadExists(t *testing.T) 
 	var resp provider.SchemaResponse
 	new(ansibleProvider).Schema(t.Context(), provider.SchemaRequest{}, &resp)
 	ofProvider, readOfProvider := map[string]bool{}, map[string]bool{}
-	decodeProvider(tracingReader(readOfProvider).Root(filled(resp.Schema.Type().TerraformType(t.Context()), "", ofProvider)))
+	decodeProvider(tracingReader(readOfProvider).Root(
+		filled(resp.Schema.Type().TerraformType(t.Context()), "", ofProvider)))
 
 	for place := range declared {
 		if !read[place] && place != "pending_handlers" { // It is made from handler_notifications.
@@ -85,9 +86,12 @@ func TestSchemas_everyAttributeIsReadAndEveryNameThatIsReadExists(t *testing.T) 
 
 // otherValues has, as JSON, a value for each input that differs from that in baseConfig.
 var otherValues = map[string]string{
-	"host": `[{"name": "new"}]`, "hosts": `{"web-1": {"groups": ["web"]}, "new": {}}`, "group": `[{"name": "p", "children": ["web"]}]`,
-	"host_vars": `{"web-1": {"a": null}}`, "group_vars": `{"all": {"a": 1}}`, "inventory": `"new"`, "use_configured_inventory": `true`,
-	"limit": `["all"]`, "tags": `["all"]`, "skip_tags": `["x"]`, "become": `false`, "become_user": `"x"`, "become_method": `"su"`,
+	"host": `[{"name": "new"}]`, "hosts": `{"web-1": {"groups": ["web"]}, "new": {}}`,
+	"group":     `[{"name": "p", "children": ["web"]}]`,
+	"host_vars": `{"web-1": {"a": null}}`, "group_vars": `{"all": {"a": 1}}`, "inventory": `"new"`,
+	"use_configured_inventory": `true`,
+	"limit":                    `["all"]`, "tags": `["all"]`, "skip_tags": `["x"]`, "become": `false`,
+	"become_user": `"x"`, "become_method": `"su"`,
 	"environment": `{"A": "b"}`, "extra_args": `["-v"]`, "extra_vars": `{"a": 1}`, "secret_vars": `{"a": "b"}`,
 	"secret_vars_wo_version": `2`, "triggers": `false`, "controller": `{"image": "other"}`,
 	"output_files": `{"a": {"host": "web-1", "path": "/a"}}`,
@@ -97,11 +101,15 @@ var otherValues = map[string]string{
 
 	"watch": `["*.c"]`, "ignore_files": `["*.log"]`, "ignore_vars": `["a"]`, "detect_drift": `true`,
 
-	"name": `"other"`, "ssh": `{"user": "x", "port": 2}`, "timeouts": `{"update": "1h"}`, "on_destroy": `{"playbook": "down.yml"}`,
+	"name": `"other"`, "ssh": `{"user": "x", "port": 2}`, "timeouts": `{"update": "1h"}`,
+	"on_destroy":      `{"playbook": "down.yml"}`,
 	"on_host_removed": `{"playbook": "down.yml"}`, "secret_vars_wo": `{"a": "b"}`, "vault_passwords": `{"a": "b"}`,
-	"vault_passwords_wo": `{"a": "b"}`, "vault_password_file": `"pass"`, "forks": `2`, "slices": `2`, "verbosity": `1`, "diff_mode": `true`,
-	"force_handlers": `true`, "on_failure": `"continue"`, "on_unreachable": `"continue"`, "retries": `1`, "retry_delay": `"1s"`,
-	"allow_no_hosts": `true`, "rerun_hosts": `"changed"`, "preview": `true`, "stable_outputs": `true`, "record_results": `"failed"`,
+	"vault_passwords_wo": `{"a": "b"}`, "vault_password_file": `"pass"`, "forks": `2`, "slices": `2`, "verbosity": `1`,
+	"diff_mode":      `true`,
+	"force_handlers": `true`, "on_failure": `"continue"`, "on_unreachable": `"continue"`, "retries": `1`,
+	"retry_delay":    `"1s"`,
+	"allow_no_hosts": `true`, "rerun_hosts": `"changed"`, "preview": `true`, "stable_outputs": `true`,
+	"record_results": `"failed"`,
 }
 
 func fromJSON(t *testing.T, text string) (value any) {
@@ -128,8 +136,11 @@ func baseConfig(t *testing.T, name string, value any) *runConfig {
 
 func TestInputs_haveTheEffectThatTheirRowSays(t *testing.T) {
 	inputs := maps.Clone(runType(t, forResource).AttributeTypes)
-	maps.DeleteFunc(inputs, func(name string, _ tftypes.Type) bool { return joined(runResults(), resourceResults())[name] != nil })
-	if got, want := slices.Sorted(maps.Keys(converge.Inputs)), slices.Sorted(maps.Keys(inputs)); !slices.Equal(got, want) {
+	maps.DeleteFunc(inputs, func(name string, _ tftypes.Type) bool {
+		return joined(runResults(), resourceResults())[name] != nil
+	})
+	if got, want := slices.Sorted(maps.Keys(converge.Inputs)), slices.Sorted(maps.Keys(inputs)); !slices.Equal(got,
+		want) {
 		t.Fatalf("converge.Inputs has %v, and the schema %v", got, want)
 	}
 	base, c := baseConfig(t, "name", nil).spec, converge.Converger{Runner: &runner.Runner{Root: "/project"}}
@@ -144,7 +155,8 @@ func TestInputs_haveTheEffectThatTheirRowSays(t *testing.T) {
 			t.Errorf("with another %s, the files differ: %v", name, moved)
 		}
 		unknown := baseConfig(t, name, tfvalue.Unknown{}).unknown
-		if counts := unknown.Shared || unknown.HostSet || len(unknown.Hosts) > 0; counts != (input.Effect != converge.NoRerun) {
+		if counts := unknown.Shared || unknown.HostSet ||
+			len(unknown.Hosts) > 0; counts != (input.Effect != converge.NoRerun) {
 			t.Errorf("an unknown %s counts: %v", name, counts)
 		}
 	}

@@ -83,8 +83,10 @@ func checkRefresh(s converge.Situation) (diags diag.Diagnostics) {
 		return diags
 	}
 	if changed := converge.Differing(s.Refresh.Files, s.ChangedNow()); len(changed) > 0 {
-		diags.AddError("Changed files need a refresh", report.List(converge.Paths(changed), 20)+" changed. State holds "+
-			"the refresh of an earlier saved plan, which the apply would take for this plan's. Plan without -refresh=false.")
+		diags.AddError("Changed files need a refresh",
+			report.List(converge.Paths(changed), 20)+" changed. State holds "+
+				"the refresh of an earlier saved plan, which the apply would take for this plan's. Plan without "+
+				"-refresh=false.")
 	}
 	return diags
 }

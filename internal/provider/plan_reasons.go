@@ -36,7 +36,8 @@ func explainRun(s converge.Situation, plan converge.Plan, config *runConfig) dia
 	}
 	detail := cmp.Or(plan.PlannedRun, describeUnknownRun(s, plan, config))
 	if isLong {
-		detail += "\n\nThe plan is long because results has an entry for each host. To keep only the hosts that failed, " +
+		detail += "\n\nThe plan is long because results has an entry for each host. To keep only the hosts that " +
+			"failed, " +
 			`set record_results = "failed". Setting it to "all" ends this note too.`
 	}
 	return diag.Diagnostics{diag.NewWarningDiagnostic("Why "+config.spec.Run.Label()+" may run", detail)}
@@ -64,14 +65,19 @@ func describeUnknownRun(s converge.Situation, plan converge.Plan, config *runCon
 		sentences = append(sentences, "It runs for these reasons: "+converge.Describe(others)+".")
 	}
 	if replaced != nil {
-		sentences = append(sentences, "The machine of "+report.List(replaced, 10)+" is known only after apply, as when it is replaced.")
+		sentences = append(sentences, "The machine of "+report.List(replaced, 10)+
+			" is known only after apply, as when it is replaced.")
 	}
 	if replaced != nil && s.Spec.OnHostRemoved != nil {
-		sentences = append(sentences, "If it gets another address and instance_id, on_host_removed runs on the old one first.")
+		sentences = append(sentences,
+			"If it gets another address and instance_id, on_host_removed runs on the old one first.")
 	}
-	unknown := config.unknownInputs(func(_ string, input converge.Input) bool { return input.Effect != converge.NoRerun })
+	unknown := config.unknownInputs(func(_ string, input converge.Input) bool {
+		return input.Effect != converge.NoRerun
+	})
 	if len(unknown) > 0 {
-		sentences = append(sentences, "It runs if what is not known yet in "+report.List(unknown, 6)+" turns out to have changed.")
+		sentences = append(sentences, "It runs if what is not known yet in "+report.List(unknown, 6)+
+			" turns out to have changed.")
 	}
 	return strings.TrimSpace(strings.Join(sentences, " ") + " " + plan.Hosts)
 }

@@ -42,7 +42,9 @@ type priorRun struct {
 }
 
 // decodePrior reads state. What a release once accepted is never refused, or it could not be destroyed.
-func (e *shared) decodePrior(ctx context.Context, state tfsdk.State, private privateState) (priorRun, diag.Diagnostics) {
+func (e *shared) decodePrior(
+	ctx context.Context, state tfsdk.State, private privateState,
+) (priorRun, diag.Diagnostics) {
 	var diags diag.Diagnostics
 	get := func(key string) []byte {
 		encoded, keyDiags := private.GetKey(ctx, key)
@@ -79,7 +81,9 @@ func (p priorRun) recordFor(config *runConfig) converge.Record {
 	return p.record
 }
 
-func savePrivate(ctx context.Context, private privateState, key string, encode func() ([]byte, error)) diag.Diagnostics {
+func savePrivate(
+	ctx context.Context, private privateState, key string, encode func() ([]byte, error),
+) diag.Diagnostics {
 	encoded, err := encode()
 	if err != nil {
 		return diag.Diagnostics{diag.NewErrorDiagnostic("Cannot save state", tfvalue.Sentence(err))}

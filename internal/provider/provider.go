@@ -30,8 +30,8 @@ type ansibleProvider struct {
 	shared  *shared
 }
 
-// shared is what all types have in common. Terraform starts a process for each provider configuration, and configures it
-// before it plans or applies anything, so they can hold it from the start.
+// shared is what all types have in common. Terraform starts a process for each provider configuration, and configures
+// it before it plans or applies anything, so they can hold it from the start.
 type shared struct {
 	runner *runner.Runner
 	strict bool
@@ -59,22 +59,26 @@ func (p *ansibleProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs Ansible playbooks as Terraform resources. " +
 			"Nothing in the provider block reruns a playbook.",
-		Attributes: convertSchema[schema.Attribute](joined(secretInputs(forProvider), ansibleVersionAttributes(), attributes{
-			"ansible_bin_dir": text("The directory that holds `ansible-playbook`. Defaults to a search of `PATH`."),
-			"log_dir": text("The directory for logs. Defaults to `ansible` in Terraform's data directory, " +
-				"which is `.terraform/ansible`."),
-			"progress": text("Where progress lines go. `\"auto\"` (the default) means the terminal. " +
-				"Without a terminal, it means " +
-				"Terraform's standard error if the environment variable `CI` is set and Terraform runs without `-json`. " +
-				"`\"stderr\"` always means standard error, and `\"off\"` nowhere. Standard error works on Linux only."),
-			"transport": text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. " +
-				"`\"stock\"` always uses Ansible's own way."),
-			"strict": flag("Whether a plan that will run a playbook checks its syntax, so that a typo fails the " +
-				"pull request. Defaults to `false`."),
-			"environment": textMap("Environment variables for Ansible in every run. " +
-				"A run's own `environment` takes precedence."),
-		})),
-		Blocks: convertSchema[schema.Block](blocks{"ssh": sshBlock(forProvider), "controller": controllerBlock(forProvider)}),
+		Attributes: convertSchema[schema.Attribute](joined(secretInputs(forProvider), ansibleVersionAttributes(),
+			attributes{
+				"ansible_bin_dir": text("The directory that holds `ansible-playbook`. Defaults to a search of `PATH`."),
+				"log_dir": text("The directory for logs. Defaults to `ansible` in Terraform's data directory, " +
+					"which is `.terraform/ansible`."),
+				"progress": text("Where progress lines go. `\"auto\"` (the default) means the terminal. " +
+					"Without a terminal, it means " +
+					"Terraform's standard error if the environment variable `CI` is set and Terraform runs without " +
+					"`-json`. `\"stderr\"` always means standard error, and `\"off\"` nowhere. Standard error works " +
+					"on Linux only."),
+				"transport": text("`\"auto\"` (the default) runs tasks through one worker on each host where it can. " +
+					"`\"stock\"` always uses Ansible's own way."),
+				"strict": flag("Whether a plan that will run a playbook checks its syntax, so that a typo fails the " +
+					"pull request. Defaults to `false`."),
+				"environment": textMap("Environment variables for Ansible in every run. " +
+					"A run's own `environment` takes precedence."),
+			})),
+		Blocks: convertSchema[schema.Block](blocks{
+			"ssh": sshBlock(forProvider), "controller": controllerBlock(forProvider),
+		}),
 	}
 }
 

@@ -45,7 +45,9 @@ func decodeProvider(n tfvalue.Node) providerConfig {
 	}
 }
 
-func (p *ansibleProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+func (p *ansibleProvider) ValidateConfig(
+	_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse,
+) {
 	reader := new(tfvalue.Reader)
 	root := reader.Root(tfvalue.Decode(req.Config.Raw))
 	decodeProvider(root)
@@ -56,7 +58,9 @@ func (p *ansibleProvider) ValidateConfig(_ context.Context, req provider.Validat
 // harmlessWhileUnknown are the provider's settings whose defaults give a run the same result.
 var harmlessWhileUnknown = []string{"log_dir", "progress", "transport", "strict"}
 
-func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+func (p *ansibleProvider) Configure(
+	_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse,
+) {
 	reader := new(tfvalue.Reader)
 	root := reader.Root(withoutNullAdditions(tfvalue.Decode(req.Config.Raw)))
 	config := decodeProvider(root)
@@ -73,9 +77,10 @@ func (p *ansibleProvider) Configure(_ context.Context, req provider.ConfigureReq
 		resp.Diagnostics.AddError("Invalid TF_ANSIBLE_REPLAY", tfvalue.Sentence(err))
 	}
 	*p.shared.runner, p.shared.strict = r, config.strict
-	p.shared.unknownSettings = slices.DeleteFunc(root.UnknownPlaces("ssh", "bastion", "controller"), func(place string) bool {
-		return slices.Contains(harmlessWhileUnknown, place)
-	})
+	p.shared.unknownSettings = slices.DeleteFunc(root.UnknownPlaces("ssh", "bastion", "controller"),
+		func(place string) bool {
+			return slices.Contains(harmlessWhileUnknown, place)
+		})
 	p.shared.launcherUnknown = root.Get("ansible_bin_dir").IsUnknown() || root.Get("ansible_version").IsUnknown()
 	launch.Sweep()
 }

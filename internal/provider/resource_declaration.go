@@ -24,7 +24,8 @@ type declarationResource struct {
 }
 
 func kindAttribute(kind string) attributes {
-	return attributes{"kind": computedText("Always `\"" + kind + "\"`. A run's `inventory` tells resources apart by it.")}
+	return attributes{"kind": computedText("Always `\"" + kind +
+		"\"`. A run's `inventory` tells resources apart by it.")}
 }
 
 func (r *declarationResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -35,21 +36,26 @@ func (r *declarationResource) Schema(_ context.Context, _ resource.SchemaRequest
 	resp.Schema = r.schema
 }
 
-func (r *declarationResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+func (r *declarationResource) ValidateConfig(
+	ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse,
+) {
 	defer withBulk(ctx, &req.Config.Raw, nil, nil, nil)()
 	reader := new(tfvalue.Reader)
 	r.read(reader.Root(tfvalue.Decode(req.Config.Raw)))
 	resp.Diagnostics.Append(reader.Diagnostics...)
 }
 
-func (r *declarationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *declarationResource) ModifyPlan(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
 	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.Plan.Raw)()
 	if req.Plan.Raw.IsNull() {
 		return
 	}
 	computed := r.read(tfvalue.Read(withoutNullAdditions(tfvalue.Decode(req.Plan.Raw))))
 	inputs := storedTypes(ctx, r.valueType(ctx), req.Plan.Raw, req.State.Raw)
-	resp.Plan.Raw = tfvalue.With(r.valueType(ctx), req.Plan.Raw, joined(inputs, computed, map[string]any{"kind": r.kind}))
+	resp.Plan.Raw = tfvalue.With(r.valueType(ctx), req.Plan.Raw,
+		joined(inputs, computed, map[string]any{"kind": r.kind}))
 }
 
 func (r *declarationResource) valueType(ctx context.Context) tftypes.Type {

@@ -13,9 +13,10 @@ func newInventoryResource() resource.Resource {
 	return &declarationResource{
 		kind: kindInventory,
 		schema: schema.Schema{
-			MarkdownDescription: "Gathers hosts, groups and variables, for several runs to share. By itself it runs nothing.",
-			Attributes:          joined(inventoryAttributes(), kindAttribute(kindInventory), attributes{"json": export}),
-			Blocks:              inventoryBlocks(),
+			MarkdownDescription: "Gathers hosts, groups and variables, for several runs to share. By itself it runs " +
+				"nothing.",
+			Attributes: joined(inventoryAttributes(), kindAttribute(kindInventory), attributes{"json": export}),
+			Blocks:     inventoryBlocks(),
 		},
 		read: func(config tfvalue.Node) map[string]any {
 			inv := newInventoryDecoder(nil, false).decode(config)

@@ -31,8 +31,9 @@ func newMemberResource(kind string, fields attributes, decode func(*inventoryDec
 	return &memberResource{declarationResource{
 		kind: kind,
 		schema: schema.Schema{
-			Version:             1,
-			MarkdownDescription: "Declares a " + kind + ", for the `inventory` of an `ansible_run` or an `ansible_inventory`. By itself it runs nothing.",
+			Version: 1,
+			MarkdownDescription: "Declares a " + kind +
+				", for the `inventory` of an `ansible_run` or an `ansible_inventory`. By itself it runs nothing.",
 			Attributes: joined(fields, kindAttribute(kind), attributes{
 				"id":        computedText("The same as `name`."),
 				"variables": anything("An object of the " + kind + "'s variables, of any types: `{ port = 8080 }`."),
@@ -46,7 +47,7 @@ func newMemberResource(kind string, fields attributes, decode func(*inventoryDec
 }
 
 func (r *memberResource) UpgradeState(context.Context) map[int64]resource.StateUpgrader {
-	return map[int64]resource.StateUpgrader{0: {StateUpgrader: func(ctx context.Context, req resource.UpgradeStateRequest, resp *resource.UpgradeStateResponse) {
+	upgrade := func(ctx context.Context, req resource.UpgradeStateRequest, resp *resource.UpgradeStateResponse) {
 		var stored map[string]any
 		if err := json.Unmarshal(req.RawState.JSON, &stored); err != nil {
 			resp.Diagnostics.AddError("Cannot read the state of ansible_"+r.kind, tfvalue.Sentence(err))
@@ -54,7 +55,8 @@ func (r *memberResource) UpgradeState(context.Context) map[int64]resource.StateU
 		}
 		// The variables become an object, as { ... } is in a configuration.
 		resp.State.Raw = tfvalue.With(r.valueType(ctx), tftypes.Value{}, joined(stored, map[string]any{"kind": r.kind}))
-	}}}
+	}
+	return map[int64]resource.StateUpgrader{0: {StateUpgrader: upgrade}}
 }
 
 // Read completes what the ansible/ansible provider has written from its release 1.4. That has our schema version and
@@ -69,7 +71,9 @@ func (r *memberResource) Read(ctx context.Context, req resource.ReadRequest, res
 func lacksKind(state tftypes.Value) bool { return tfvalue.Attributes(state)["kind"].IsNull() }
 
 // ModifyPlan keeps the other provider's strings for as long as it would have stored the same.
-func (r *memberResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *memberResource) ModifyPlan(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
 	r.declarationResource.ModifyPlan(ctx, req, resp)
 	typed, diags := req.Private.GetKey(ctx, typedKey)
 	resp.Diagnostics.Append(diags...)
@@ -103,7 +107,8 @@ func (r *memberResource) Update(ctx context.Context, req resource.UpdateRequest,
 
 func variablesOf(member tftypes.Value) tftypes.Value { return tfvalue.Attributes(member)["variables"] }
 
-// asStrings returns variables as the other provider stored them, without nulls. What it could not hold equals no string.
+// asStrings returns variables as the other provider stored them, without nulls. What it could not hold equals no
+// string.
 func asStrings(variables tftypes.Value) map[string]any {
 	texts := map[string]any{}
 	for name, entry := range tfvalue.Read(tfvalue.Decode(variables)).Entries() {

@@ -33,11 +33,14 @@ func (r *runResource) Metadata(_ context.Context, _ resource.MetadataRequest, re
 }
 
 func (r *runResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = schema.Schema{MarkdownDescription: "Runs a playbook on a set of hosts, and again whenever something that it depends on changes."}
+	resp.Schema = schema.Schema{MarkdownDescription: "Runs a playbook on a set of hosts, and again whenever " +
+		"something that it depends on changes."}
 	resp.Schema.Attributes, resp.Schema.Blocks = runSchema(forResource)
 }
 
-func (r *runResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+func (r *runResource) ValidateConfig(
+	ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse,
+) {
 	defer withBulk(ctx, &req.Config.Raw, nil, nil, nil)()
 	resp.Diagnostics.Append(validateRun(req.Config)...)
 }
@@ -135,23 +138,26 @@ func (r *runResource) Delete(ctx context.Context, req resource.DeleteRequest, re
 
 // MoveState adopts the hosts that a provisioner or an ansible_playbook has configured.
 func (r *runResource) MoveState(context.Context) []resource.StateMover {
-	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+	move := func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
 		// By the type's name alone: OpenTofu shortens the provider's address.
 		switch req.SourceTypeName {
 		case "null_resource", "terraform_data", "ansible_playbook":
 			adopt(ctx, &resp.TargetState)
 		}
-	}}}
+	}
+	return []resource.StateMover{{StateMover: move}}
 }
 
 // importID is the one ID that import takes: there is nothing to look up.
 const importID = "adopt"
 
 // ImportState adopts hosts that were configured by other means.
-func (r *runResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+func (r *runResource) ImportState(
+	ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse,
+) {
 	if !strings.EqualFold(strings.TrimSpace(req.ID), importID) {
-		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("The id is %q. Give %q, which takes the hosts in the "+
-			"resource's configuration as configured, and runs nothing on them.", req.ID, importID))
+		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("The id is %q. Give %q, which takes the hosts in "+
+			"the resource's configuration as configured, and runs nothing on them.", req.ID, importID))
 		return
 	}
 	adopt(ctx, &resp.State)

@@ -15,7 +15,9 @@ import (
 
 // ModifyPlan asks converge.Decide whether the playbook is to run, and makes the results unknown if so.
 // Terraform calls it for the plan, and again at apply.
-func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *runResource) ModifyPlan(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
 	defer withBulk(ctx, &req.Config.Raw, &req.Plan.Raw, &req.State.Raw, &resp.Plan.Raw)()
 	resp.Plan.Raw = req.Plan.Raw
 	switch {
@@ -27,7 +29,9 @@ func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	}
 }
 
-func (r *runResource) planCreate(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *runResource) planCreate(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
 	config, diags := decodePlanned(req.Plan.Raw, req.Config)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
@@ -38,7 +42,9 @@ func (r *runResource) planCreate(ctx context.Context, req resource.ModifyPlanReq
 	resp.Diagnostics.Append(r.checkCreate(ctx, config)...)
 }
 
-func (r *runResource) planUpdate(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *runResource) planUpdate(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
 	prior, priorDiags := r.decodePrior(ctx, req.State, req.Private)
 	schema := req.Plan.Schema.Type().TerraformType(ctx)
 	state := req.State.Raw

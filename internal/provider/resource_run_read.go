@@ -45,7 +45,8 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	if err := c.WriteReplay(ctx, record, prior.spec); err != nil {
 		resp.Diagnostics.AddWarning(runner.ReplayNotWritten, tfvalue.Sentence(err))
 	}
-	setState(ctx, &resp.State, prior.here, joined(prior.postponed, refreshAttributes(record.ChangedFiles, record.Drift)))
+	setState(ctx, &resp.State, prior.here, joined(prior.postponed,
+		refreshAttributes(record.ChangedFiles, record.Drift)))
 	resp.Diagnostics.Append(savePostponed(ctx, resp.Private, nil)...)
 	if record.Phase() == converge.Tracked {
 		record.Memory.Anchors = r.anchor(prior.spec, prior.here, prior.here)

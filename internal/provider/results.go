@@ -17,13 +17,16 @@ const maxChangedFiles = 100
 func resultAttributes(r converge.Results) map[string]any {
 	failures := []any{}
 	for _, failure := range r.Failures {
-		failures = append(failures, map[string]any{"host": failure.Host, "task": failure.Task, "message": failure.Message})
+		failures = append(failures, map[string]any{
+			"host": failure.Host, "task": failure.Task, "message": failure.Message,
+		})
 	}
 	return joined(outputAttributes(r.Outputs), map[string]any{
 		"status": string(r.Status), "summary": orNull(r.Summary),
 		"started_at": timestamp(r.StartedAt), "finished_at": timestamp(r.FinishedAt),
 		"ansible_version": orNull(r.AnsibleVersion), "log_file": orNull(r.LogFile),
-		"results": hostResultsAttribute(r.Hosts), "changed_tasks": r.ChangedTasks, "failures": failures, "host_keys": r.HostKeys,
+		"results": hostResultsAttribute(r.Hosts), "changed_tasks": r.ChangedTasks, "failures": failures,
+		"host_keys": r.HostKeys,
 	})
 }
 
@@ -138,7 +141,8 @@ func loadRecord(state tfvalue.Node) converge.Record {
 	}
 	for name, host := range state.Get("results").Entries() {
 		count := func(name string) int { return host.Get(name).Int(0, math.MaxInt) }
-		results.Hosts[name] = converge.HostResult{Status: converge.Status(host.Get("status").String()), Counts: job.Counts{
+		results.Hosts[name] = converge.HostResult{Status: converge.Status(
+			host.Get("status").String()), Counts: job.Counts{
 			OK: count("ok"), Changed: count("changed"), Skipped: count("skipped"), Failed: count("failed"),
 			Unreachable: count("unreachable"), Rescued: count("rescued"), Ignored: count("ignored"),
 		}}
@@ -149,7 +153,8 @@ func loadRecord(state tfvalue.Node) converge.Record {
 		})
 	}
 	record := converge.Record{
-		ID: state.Get("id").String(), Results: results, SucceededAt: moment("succeeded_at"), PlannedRun: state.Get("planned_run").String(),
+		ID: state.Get("id").String(), Results: results, SucceededAt: moment("succeeded_at"),
+		PlannedRun:      state.Get("planned_run").String(),
 		PendingHandlers: loadNotifications(state.Get("handler_notifications")),
 		ChangedFiles:    state.Get("changed_files").Strings(), Drift: map[string][]string{},
 	}

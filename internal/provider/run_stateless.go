@@ -41,7 +41,8 @@ func (e *shared) runOnce(ctx context.Context, raw tfsdk.Config, kind statelessRu
 	}
 	result := e.runner.Run(ctx, spec)
 	diags.Append(runDiagnostics(result, config.continueOnFailure, "")...)
-	return tfvalue.With(raw.Schema.Type().TerraformType(ctx), raw.Raw, resultAttributes(converge.ResultsOf(result))), diags
+	return tfvalue.With(raw.Schema.Type().TerraformType(ctx), raw.Raw,
+		resultAttributes(converge.ResultsOf(result))), diags
 }
 
 // withUnknownResults returns the value of a run that is deferred.

@@ -50,9 +50,11 @@ const inventoryResources = "`ansible_host`, `ansible_group` and `ansible_invento
 func inventoryAttributes() attributes {
 	return attributes{
 		"hosts": anything("A map of hosts by name: `{ web-1 = { address = \"10.0.0.1\", groups = [\"web\"] } }`. " +
-			"Each is an object with any of the arguments of `ansible_host`: `" + strings.Join(hostMapFields, "`, `") + "`. " +
+			"Each is an object with any of the arguments of `ansible_host`: `" + strings.Join(hostMapFields, "`, `") +
+			"`. " +
 			"They reach Ansible after the `host` blocks, in the order of their names. " +
-			"A plan prints a password or a key in it, unless the value is sensitive already or wrapped in `sensitive()`."),
+			"A plan prints a password or a key in it, unless the value is sensitive already or wrapped in " +
+			"`sensitive()`."),
 		"host_vars":  anything("An object of variables for each declared host, by name: `{ web-1 = { weight = 2 } }`."),
 		"group_vars": anything("An object of variables for each group, by name: `{ web = { port = 8080 } }`."),
 		"inventory":  anything(inventoryResources),

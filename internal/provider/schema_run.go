@@ -9,7 +9,9 @@ import (
 // runSchema declares ansible_run for each of its four kinds of type.
 func runSchema(o owner) (attributes, blocks) {
 	all := joined(inventoryAttributes(), playbookAttributes(), runInputs(), secretInputs(o))
-	nested := joined(inventoryBlocks(), blocks{"ssh": sshBlock(o), "controller": controllerBlock(o), "timeouts": timeoutsBlock(o)})
+	nested := joined(inventoryBlocks(), blocks{
+		"ssh": sshBlock(o), "controller": controllerBlock(o), "timeouts": timeoutsBlock(o),
+	})
 	if o != forAction {
 		all["output_files"] = outputFilesAttribute()
 	}
@@ -17,7 +19,8 @@ func runSchema(o owner) (attributes, blocks) {
 	case forResource:
 		return joined(all, rerunInputs(), runResults(), resourceResults()), joined(nested, teardownBlocks())
 	case forAction:
-		all["check_mode"] = flag("Whether to run in check mode, which changes nothing on the hosts. Defaults to `false`.")
+		all["check_mode"] = flag(
+			"Whether to run in check mode, which changes nothing on the hosts. Defaults to `false`.")
 		return all, nested
 	}
 	all["check_mode"] = flag("Whether to run in check mode, which changes nothing on the hosts. " +
@@ -103,10 +106,15 @@ func outputFilesAttribute() schema.Attribute {
 
 func secretInputs(o owner) attributes {
 	secretVars := func(description string, writeOnly bool) schema.Attribute {
-		return schema.DynamicAttribute{Optional: true, Sensitive: true, WriteOnly: writeOnly, MarkdownDescription: description}
+		return schema.DynamicAttribute{
+			Optional: true, Sensitive: true, WriteOnly: writeOnly, MarkdownDescription: description,
+		}
 	}
 	passwords := func(description string, writeOnly bool) schema.Attribute {
-		return schema.MapAttribute{Optional: true, Sensitive: true, WriteOnly: writeOnly, ElementType: types.StringType, MarkdownDescription: description}
+		return schema.MapAttribute{
+			Optional: true, Sensitive: true, WriteOnly: writeOnly, ElementType: types.StringType,
+			MarkdownDescription: description,
+		}
 	}
 	precedence := "They take precedence over `extra_vars`."
 	if o == forProvider {
@@ -116,7 +124,8 @@ func secretInputs(o owner) attributes {
 		"secret_vars": secretVars("An object of extra variables whose values are masked in progress, logs, "+
 			"errors and results: "+
 			"`{ ansible_become_password = var.password }`. "+precedence, false),
-		"vault_passwords": passwords("Vault passwords, by vault ID. The ID of a vault that has none is `default`.", false),
+		"vault_passwords": passwords("Vault passwords, by vault ID. The ID of a vault that has none is `default`.",
+			false),
 	}, o.writeOnly(func(writeOnly bool) attributes {
 		return attributes{
 			"secret_vars_wo": secretVars("Like `secret_vars`, but never saved in state or in a plan. "+
@@ -135,11 +144,11 @@ func rerunInputs() attributes {
 			"Raise it when `secret_vars_wo` changes, which the provider cannot detect."),
 		"watch":        texts("Paths or globs (`**` too) of more files whose changes rerun the playbook."),
 		"ignore_files": texts("Paths or globs (`**` too) of files whose changes do not rerun the playbook."),
-		"ignore_vars": texts("Names of host, group, extra, secret and environment variables whose changes do not rerun " +
-			"the playbook. The next run gets their newest values."),
+		"ignore_vars": texts("Names of host, group, extra, secret and environment variables whose changes do not " +
+			"rerun the playbook. The next run gets their newest values."),
 		"rerun_hosts": text("`\"all\"` (the default) reruns on every host. " +
-			"`\"affected\"` reruns on the hosts that depend on what changed, and on those that the playbook ties to them. " +
-			"`\"changed\"` limits a rerun to the added and changed hosts, as `--limit` would. " +
+			"`\"affected\"` reruns on the hosts that depend on what changed, and on those that the playbook ties to " +
+			"them. `\"changed\"` limits a rerun to the added and changed hosts, as `--limit` would. " +
 			"`\"new\"` runs once on each machine, and never again."),
 		"stable_outputs": flag("Whether the plan of a rerun keeps the outputs known, so that it does not plan to " +
 			"change what uses them. " +
@@ -156,10 +165,11 @@ func rerunInputs() attributes {
 
 func teardownBlocks() blocks {
 	block := func(description string) schema.Block {
-		return schema.SingleNestedBlock{MarkdownDescription: description, Attributes: joined(playbookAttributes(), attributes{
-			"on_failure": text("`\"fail\"` (the default) makes a failure an error, and `\"continue\"` makes it a warning " +
-				"and goes on."),
-		})}
+		return schema.SingleNestedBlock{MarkdownDescription: description, Attributes: joined(playbookAttributes(),
+			attributes{
+				"on_failure": text("`\"fail\"` (the default) makes a failure an error, and `\"continue\"` makes it a " +
+					"warning and goes on."),
+			})}
 	}
 	return blocks{
 		"on_destroy": block("A playbook that runs from state when the resource is destroyed or replaced, " +
@@ -205,8 +215,8 @@ func runResults() attributes {
 			Computed: true, MarkdownDescription: "The result of each host, by name. " +
 				"A host that a rerun leaves out keeps its entry.",
 			NestedObject: schema.NestedAttributeObject{Attributes: attributes{
-				"status": computedText("One of `ok`, `changed`, `failed`, `interrupted`, `unreachable` and `not_run`. " +
-					"A host that was only delegated to is `not_run`."),
+				"status": computedText("One of `ok`, `changed`, `failed`, `interrupted`, `unreachable` and " +
+					"`not_run`. A host that was only delegated to is `not_run`."),
 				"ok":          count("succeeded, with or without a change"),
 				"changed":     count("changed something"),
 				"skipped":     count("were skipped"),
@@ -224,8 +234,9 @@ func runResults() attributes {
 				"message": computedText("The cause, shortened to about 1,000 bytes."),
 			}},
 		},
-		"outputs": outputs("An object of the typed values that the playbook set with `set_stats`: `{ version = \"1.2\" }`. "+
-			"A later value takes precedence and objects are merged, unless the task says `aggregate: true`.", false),
+		"outputs": outputs("An object of the typed values that the playbook set with `set_stats`: `{ version = "+
+			"\"1.2\" }`. A later value takes precedence and objects are merged, unless the task says `aggregate: "+
+			"true`.", false),
 		"host_outputs": outputs("The values set with `per_host: true`, as an object for each host: "+
 			"`{ web-1 = { version = \"1.2\" } }`.", false),
 		"sensitive_outputs": outputs("An object like `outputs`, of the values that were set under `no_log` or "+
@@ -245,11 +256,13 @@ func resourceResults() attributes {
 		"pending_handlers": computedMap(types.ListType{ElemType: types.StringType},
 			"The handlers that were notified and have not run, by host. The next run on a host runs them."),
 		"handler_notifications": schema.ListNestedAttribute{
-			Computed: true, MarkdownDescription: "Where each of the `pending_handlers` was notified, so that the next " +
-				"run can find the place again.",
+			Computed: true, MarkdownDescription: "Where each of the `pending_handlers` was notified, so that the " +
+				"next run can find the place again.",
 			NestedObject: schema.NestedAttributeObject{Attributes: attributes{
-				"handler": computedText("The handler's name."), "hosts": computedTexts("The hosts that it is pending on."),
-				"key": computedText("A key for the play, the handler and the task that notified it. Its form may change."),
+				"handler": computedText("The handler's name."),
+				"hosts":   computedTexts("The hosts that it is pending on."),
+				"key": computedText(
+					"A key for the play, the handler and the task that notified it. Its form may change."),
 			}},
 		},
 		"succeeded_at": computedText("When a run last succeeded, in RFC 3339 form. " +

@@ -34,10 +34,11 @@ func sshBlock(o owner) schema.SingleNestedBlock {
 				"A host that it lists, by address or by name, must present one of those keys."),
 			"wait_timeout": text("How long to wait for a host to accept connections, and then for cloud-init. " +
 				"Defaults to `\"5m\"`."),
-			"proxy_command": texts("A program and its arguments, one in each element, that connects ssh to a host, as for " +
-				"AWS SSM, Google's IAP or Teleport. `%h`, `%p` and `%r` stand for the host's address, port and user, and " +
-				"`%%` for a percent sign. No shell interprets it. It cannot be used with `bastion`."),
-			"wait_for_cloud_init": flag("Whether to wait for cloud-init on a new host that has it. Defaults to `true`."),
+			"proxy_command": texts("A program and its arguments, one in each element, that connects ssh to a host, " +
+				"as for AWS SSM, Google's IAP or Teleport. `%h`, `%p` and `%r` stand for the host's address, port " +
+				"and user, and `%%` for a percent sign. No shell interprets it. It cannot be used with `bastion`."),
+			"wait_for_cloud_init": flag(
+				"Whether to wait for cloud-init on a new host that has it. Defaults to `true`."),
 		}, o.writeOnly(func(writeOnly bool) attributes {
 			return attributes{
 				"passphrase_wo": writeOnlyTwin("passphrase", writeOnly),

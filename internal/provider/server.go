@@ -48,17 +48,23 @@ type server struct {
 
 // ValidateActionConfig lets write-only attributes through. The framework refuses them in every action, as if
 // Terraform were too old for them, and they are the only way for an action to take an ephemeral value.
-func (s *server) ValidateActionConfig(ctx context.Context, req *tfprotov6.ValidateActionConfigRequest) (*tfprotov6.ValidateActionConfigResponse, error) {
+func (s *server) ValidateActionConfig(
+	ctx context.Context, req *tfprotov6.ValidateActionConfigRequest,
+) (*tfprotov6.ValidateActionConfigResponse, error) {
 	resp, err := s.withActions.ValidateActionConfig(ctx, req)
 	if resp != nil {
-		resp.Diagnostics = slices.DeleteFunc(resp.Diagnostics, func(d *tfprotov6.Diagnostic) bool { return d.Summary == "WriteOnly Attribute Not Allowed" })
+		resp.Diagnostics = slices.DeleteFunc(resp.Diagnostics, func(d *tfprotov6.Diagnostic) bool {
+			return d.Summary == "WriteOnly Attribute Not Allowed"
+		})
 	}
 	return resp, err
 }
 
 // InvokeAction takes an action's events to the end, even when nobody listens any more. Otherwise the action
 // would block on its next progress line, and never clean up.
-func (s *server) InvokeAction(ctx context.Context, req *tfprotov6.InvokeActionRequest) (*tfprotov6.InvokeActionServerStream, error) {
+func (s *server) InvokeAction(
+	ctx context.Context, req *tfprotov6.InvokeActionRequest,
+) (*tfprotov6.InvokeActionServerStream, error) {
 	stream, err := s.withActions.InvokeAction(ctx, req)
 	if err != nil {
 		return nil, err
@@ -70,7 +76,7 @@ func (s *server) InvokeAction(ctx context.Context, req *tfprotov6.InvokeActionRe
 		for event := range stream.Events {
 			// Once interrupted, Terraform stops listening at a progress line, and crashes at the event after it.
 			_, isProgress := event.Type.(tfprotov6.ProgressInvokeActionEventType)
-if !isProgress || s.stopping.Err() == nil {
+			if !isProgress || s.stopping.Err() == nil {
 				listening = listening && send(event)
 			}
 		}
@@ -79,7 +85,9 @@ if !isProgress || s.stopping.Err() == nil {
 
 // StopProvider waits for the actions that it interrupts. Once it returns their events are dropped,
 // and Terraform takes an action that ends without a word for a success.
-func (s *server) StopProvider(ctx context.Context, req *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {
+func (s *server) StopProvider(
+	ctx context.Context, req *tfprotov6.StopProviderRequest,
+) (*tfprotov6.StopProviderResponse, error) {
 	s.stop()
 	resp, err := s.withActions.StopProvider(ctx, req)
 	s.streaming.Lock()

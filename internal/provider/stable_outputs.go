@@ -60,7 +60,8 @@ func warnOfPostponed(postponed map[string]any) diag.Diagnostics {
 	if len(postponed) == 0 {
 		return nil
 	}
-	cause := "The run gave other values for " + report.List(slices.Sorted(maps.Keys(postponed)), 6) + " than the plan showed."
+	cause := "The run gave other values for " + report.List(slices.Sorted(maps.Keys(postponed)), 6) +
+		" than the plan showed."
 	return diag.Diagnostics{diag.NewWarningDiagnostic("New results wait for the next plan",
 		cause+" This apply keeps the earlier values. The next plan brings the new ones, and updates what uses them.")}
 }

@@ -44,8 +44,8 @@ func storedTypes(ctx context.Context, schema tftypes.Type, plan, state tftypes.V
 	return replacements
 }
 
-// mayBeSame tells whether a value, once it is known, can differ from a stored one in nothing but having a list where the
-// other has a tuple, or null attributes that the provider has added.
+// mayBeSame tells whether a value, once it is known, can differ from a stored one in nothing but having a list where
+// the other has a tuple, or null attributes that the provider has added.
 // A map and an object are never the same: Terraform marks a sensitive value by its path, and their paths differ.
 func mayBeSame(value, stored tftypes.Value) bool {
 	if !value.IsKnown() || value.IsNull() || stored.IsNull() {
@@ -75,7 +75,8 @@ func mayHaveSameAttributes(value, stored map[string]tftypes.Value) bool {
 	}
 	for name, attribute := range value {
 		earlier, existed := stored[name]
-		mayBeNullAddition := !existed && (attribute.IsNull() || !attribute.IsKnown()) && slices.Contains(additionsOf(value), name)
+		mayBeNullAddition := !existed && (attribute.IsNull() || !attribute.IsKnown()) &&
+			slices.Contains(additionsOf(value), name)
 		if !mayBeNullAddition && (!existed || !mayBeSame(attribute, earlier)) {
 			return false
 		}

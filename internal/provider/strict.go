@@ -17,14 +17,17 @@ import (
 // This file is the provider's strict, whose one job is to check a playbook's syntax at plan.
 
 // neededToLoad are the inputs, besides those that name files, without which a playbook cannot be loaded.
-var neededToLoad = []string{"environment", "extra_args", "vault_passwords", "vault_passwords_wo", "vault_password_file", "controller"}
+var neededToLoad = []string{
+	"environment", "extra_args", "vault_passwords", "vault_passwords_wo", "vault_password_file", "controller",
+}
 
 // checkSyntax loads the playbook, as far as its inputs are known.
 func (r *runResource) checkSyntax(ctx context.Context, config *runConfig) diag.Diagnostics {
 	spec := config.during("read")
-	unknown := slices.Concat(r.unknownSettingsBut("ssh"), config.unknownInputs(func(name string, input converge.Input) bool {
-		return input.Effect == converge.NamesFiles || slices.Contains(neededToLoad, name)
-	}), slices.Sorted(maps.Keys(r.runner.Missing(spec.Run))))
+	unknown := slices.Concat(r.unknownSettingsBut("ssh"),
+		config.unknownInputs(func(name string, input converge.Input) bool {
+			return input.Effect == converge.NamesFiles || slices.Contains(neededToLoad, name)
+		}), slices.Sorted(maps.Keys(r.runner.Missing(spec.Run))))
 	if len(unknown) > 0 {
 		return diag.Diagnostics{diag.NewWarningDiagnostic("No syntax check of "+spec.Run.Label(),
 			"It needs "+report.List(unknown, 6)+", which will be there only at apply.")}
@@ -36,12 +39,15 @@ func (r *runResource) checkSyntax(ctx context.Context, config *runConfig) diag.D
 	result := r.converger().CheckSyntax(ctx, spec)
 	// A play's hosts, or the name of a file to import, can come from a variable that is not known yet.
 	if config.unknown.Anything && result.Failure != nil && strings.Contains(result.Failure.Cause, "undefined") {
-		return runDiagnostics(result, true, "This was the syntax check, which went without the variables that are known only after apply.")
+		return runDiagnostics(result, true,
+			"This was the syntax check, which went without the variables that are known only after apply.")
 	}
 	return runDiagnostics(result, false, "This was the syntax check, for the provider's strict.")
 }
 
 // unknownSettingsBut returns the provider's unknown settings outside a block.
 func (e *shared) unknownSettingsBut(block string) []string {
-	return slices.DeleteFunc(slices.Clone(e.unknownSettings), func(place string) bool { return strings.HasPrefix(place, block) })
+	return slices.DeleteFunc(slices.Clone(e.unknownSettings), func(place string) bool {
+		return strings.HasPrefix(place, block)
+	})
 }

@@ -63,7 +63,8 @@ func TestFindSummaries_followsEachWayToMakeOne(t *testing.T) {
 	}
 }
 
-// productSources names the Go files of internal/ that are not tests. Their content is nil, so that the parser reads them.
+// productSources names the Go files of internal/ that are not tests. Their content is nil, so that the parser reads
+// them.
 func productSources(t *testing.T) map[string]any {
 	sources := map[string]any{}
 	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
@@ -96,7 +97,8 @@ type summaryFinder struct {
 // findSummaries returns each summary with a place where it is made.
 func findSummaries(t *testing.T, sources map[string]any) map[string]string {
 	f := &summaryFinder{
-		positions: token.NewFileSet(), parameters: map[string]int{}, constants: map[string]ast.Expr{}, found: map[string]string{},
+		positions: token.NewFileSet(), parameters: map[string]int{}, constants: map[string]ast.Expr{},
+		found: map[string]string{},
 	}
 	for _, severity := range []string{"Error", "Warning"} {
 		f.parameters["Add"+severity], f.parameters["New"+severity+"Diagnostic"] = 0, 0
@@ -180,7 +182,8 @@ func (f *summaryFinder) collect(node ast.Node) {
 	case *ast.AssignStmt:
 		for i, value := range node.Rhs {
 			target := strings.ToLower(types.ExprString(node.Lhs[i]))
-			if target == "summary" || strings.HasSuffix(target, "failure.summary") || strings.HasSuffix(target, "warning.summary") {
+			if target == "summary" || strings.HasSuffix(target, "failure.summary") ||
+				strings.HasSuffix(target, "warning.summary") {
 				f.add(value)
 			}
 		}

@@ -54,7 +54,8 @@ func (v vaultType) decode(n tfvalue.Node) runner.Vault {
 	password, passwordFile := n.Get("vault_password"), n.Get("vault_password_file")
 	vault := runner.Vault{Password: password.String(notBlank), PasswordFile: passwordFile.String(notBlank)}
 	if password.IsSet() == passwordFile.IsSet() && !password.IsUnknown() && !passwordFile.IsUnknown() {
-		n.Fail("Invalid combination of arguments", errors.New("set exactly one of vault_password and vault_password_file"))
+		n.Fail("Invalid combination of arguments",
+			errors.New("set exactly one of vault_password and vault_password_file"))
 	}
 	vault.ID = n.Get("vault_id").String(func(id string) error {
 		if strings.ContainsAny(id, "@;\r\n") {

@@ -47,7 +47,9 @@ func (r *run) follow(ctx context.Context, j job.Job, t *tally) {
 }
 
 // followWith is follow for a caller that answers the controller's channels and takes its events itself.
-func (r *run) followWith(ctx context.Context, j job.Job, t *tally, answer func(*stream.Channel), take func(event.Event)) {
+func (r *run) followWith(
+	ctx context.Context, j job.Job, t *tally, answer func(*stream.Channel), take func(event.Event),
+) {
 	controller, err := r.runner.start(ctx, j, r.reporter.Note)
 	if err == nil {
 		r.startReplay(controller.Job)
@@ -76,7 +78,9 @@ func (r *Runner) start(ctx context.Context, j job.Job, progress func(string)) (l
 
 // control sends a controller its job, and passes on its events up to the last one.
 // When the context ends, the controller is told to stop.
-func control(ctx context.Context, controller launch.Started, answer func(*stream.Channel), take func(event.Event)) error {
+func control(
+	ctx context.Context, controller launch.Started, answer func(*stream.Channel), take func(event.Event),
+) error {
 	link := stream.ProviderSide(controller.Stream)
 	go serve(link, func(channel *stream.Channel) {
 		controller.Files.Serve(channel)

@@ -92,12 +92,14 @@ func (v *evidence) missing(wantRecaps int, version string) string {
 	case !v.ended:
 		return "Some of the run's events were lost on the way from the controller."
 	case version == "":
-		return "Ansible did not load the provider's plugins. An argument in extra_args, such as --version, may have kept it from starting."
+		return "Ansible did not load the provider's plugins. An argument in extra_args, such as --version, may have " +
+			"kept it from starting."
 	case len(incomplete) > 0:
-		return report.Describe(incomplete) + "\n\nThe machine that Ansible runs on may be short of open files, processes or memory. Lower forks."
+		return report.Describe(incomplete) +
+			"\n\nThe machine that Ansible runs on may be short of open files, processes or memory. Lower forks."
 	case v.unqueued:
-		return fmt.Sprintf("The play's strategy, or ansible-core %s, starts tasks in a way that this provider cannot follow. "+
-			"Use another strategy, or upgrade the provider.", version)
+		return fmt.Sprintf("The play's strategy, or ansible-core %s, starts tasks in a way that this provider cannot "+
+			"follow. Use another strategy, or upgrade the provider.", version)
 	case v.recaps < max(wantRecaps, v.playbooks):
 		return "Ansible ended without its recap. An argument in extra_args, such as --list-tasks or --syntax-check, " +
 			"may have kept it from running the playbook."

@@ -15,7 +15,9 @@ func (t *tally) hostsFailed(failures []report.TaskFailure, cutShort []string) *r
 		failed[failure.Host] = true
 	}
 	var sentences []string
-	finished := slices.DeleteFunc(slices.Clone(t.hosts), func(host string) bool { return !t.finished[host] || !t.touched[host] })
+	finished := slices.DeleteFunc(slices.Clone(t.hosts), func(host string) bool {
+		return !t.finished[host] || !t.touched[host]
+	})
 	if len(finished) > 0 {
 		sentences = append(sentences, report.List(finished, 5)+" finished.")
 	}
@@ -23,8 +25,9 @@ func (t *tally) hostsFailed(failures []report.TaskFailure, cutShort []string) *r
 		sentences = append(sentences, "Ansible stopped before the end on "+report.List(cutShort, 5)+".")
 	}
 	return &report.Failure{
-		Summary: fmt.Sprintf("Playbook failed on %d of %s", len(failed), report.Count(max(len(t.counts), len(failed)), "host")),
-		Cause:   report.Describe(failures), Aftermath: strings.Join(sentences, " "),
+		Summary: fmt.Sprintf("Playbook failed on %d of %s", len(failed),
+			report.Count(max(len(t.counts), len(failed)), "host")),
+		Cause: report.Describe(failures), Aftermath: strings.Join(sentences, " "),
 	}
 }
 

@@ -92,7 +92,8 @@ func (h *handlers) pendingHandlers() []job.Notification {
 		}
 	}
 	return slices.SortedFunc(lastTurns(maps.Values(h.pending)), func(a, b job.Notification) int {
-		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Play+a.Handler+a.Task, b.Play+b.Handler+b.Task))
+		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.Play+a.Handler+a.Task, b.Play+b.Handler+b.Task))
 	})
 }
 

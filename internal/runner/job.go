@@ -60,7 +60,8 @@ func (r *run) job() (job.Job, error) {
 	}
 	j.Secrets = slices.Compact(slices.Sorted(slices.Values(j.Secrets)))
 	j.Inventory = job.Inventory{
-		UseConfigured: spec.UseConfiguredInventory, Files: r.runner.AbsAll(spec.InventoryFiles), Texts: spec.InventoryTexts,
+		UseConfigured: spec.UseConfiguredInventory, Files: r.runner.AbsAll(spec.InventoryFiles),
+		Texts: spec.InventoryTexts,
 		Limit: spec.Limit, SkipHosts: spec.SkipHosts, OnlyHosts: spec.OnlyHosts,
 		Dir:      cmp.Or(spec.Earlier.InventoryDir, r.runner.InventoryDir(spec)),
 		Machines: spec.Inventory.Machines(r.runner.Port(spec)).ByName, NewMachines: spec.Earlier.NewMachines,

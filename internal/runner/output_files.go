@@ -79,7 +79,8 @@ func (r *run) readOutputFiles(ctx context.Context, files map[string]job.HostFile
 			steps[name] = GivenStep{fileStep(name, file), []GivenValue{value}}
 			continue
 		}
-		cause := cmp.Or(read.Problem, t.abort, t.notStarted, t.lost, t.ending.Error, "the inventory has no host of that name")
+		cause := cmp.Or(read.Problem, t.abort, t.notStarted, t.lost, t.ending.Error,
+			"the inventory has no host of that name")
 		place := r.reporter.Clean(fmt.Sprintf("output_files.%s, %s on %s:", name, file.Path, file.Host))
 		causes = append(causes, place+"\n"+report.Indent(cause, 2))
 		if result.Finished[file.Host] {
@@ -100,7 +101,9 @@ func (r *run) readOutputFiles(ctx context.Context, files map[string]job.HostFile
 // withOutputFiles returns what was given, with these files in place of any that it held.
 func (g Given) withOutputFiles(files Given) Given {
 	for host, steps := range g {
-		g[host] = slices.DeleteFunc(slices.Clone(steps), func(step GivenStep) bool { return step.Play == afterAllPlays })
+		g[host] = slices.DeleteFunc(slices.Clone(steps), func(step GivenStep) bool {
+			return step.Play == afterAllPlays
+		})
 	}
 	for host, steps := range files {
 		g[host] = append(g[host], steps...)

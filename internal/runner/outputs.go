@@ -153,6 +153,7 @@ func (r *Result) combineOutputs(spec Spec) {
 		r.Given = earlier.Given
 		r.Outputs = earlier.Given.combined(spec.Inventory.HostNames())
 		r.Failure = cmp.Or(r.Failure, &report.Failure{Summary: "Playbook's outputs are too large", Cause: fmt.Sprintf(
-			"As JSON, the limit is %d MB for all of them together. Fetch large values to a file.", job.MaxOutputBytes>>20)})
+			"As JSON, the limit is %d MB for all of them together. Fetch large values to a file.",
+			job.MaxOutputBytes>>20)})
 	}
 }

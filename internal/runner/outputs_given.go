@@ -50,7 +50,9 @@ func (g Given) over(earlier Given, isKept func(host string) bool) Given {
 	for host, steps := range earlier {
 		if isKept(host) {
 			// A run_once task falls to whichever host is first in a run.
-			merged[host] = slices.DeleteFunc(slices.Clone(steps), func(step GivenStep) bool { return ranOnce[step.Step] })
+			merged[host] = slices.DeleteFunc(slices.Clone(steps), func(step GivenStep) bool {
+				return ranOnce[step.Step]
+			})
 		}
 	}
 	return merged
@@ -62,7 +64,9 @@ func (g Given) combined(declared []string) Outputs {
 	for i, host := range declared {
 		place[host] = i - len(declared)
 	}
-	hosts := slices.SortedFunc(maps.Keys(g), func(a, b string) int { return cmp.Or(place[a]-place[b], cmp.Compare(a, b)) })
+	hosts := slices.SortedFunc(maps.Keys(g), func(a, b string) int {
+		return cmp.Or(place[a]-place[b], cmp.Compare(a, b))
+	})
 	var order []job.Step
 	values := map[job.Step][]GivenValue{}
 	for _, host := range hosts {

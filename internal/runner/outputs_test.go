@@ -15,10 +15,16 @@ func TestOutputs_combine(t *testing.T) {
 		first, second, want any
 		aggregate           bool
 	}{
-		"the last text wins":    {first: "1.2", second: "1.3", want: "1.3"},
-		"the last list wins":    {first: []any{"a"}, second: []any{"b"}, want: []any{"b"}},
-		"objects merge deeply":  {first: object{"a": object{"x": true}}, second: object{"a": object{"y": nil}}, want: object{"a": object{"x": true, "y": nil}}},
-		"numbers add exactly":   {first: json.Number("0.1"), second: json.Number("12345678901234567890.2"), want: json.Number("12345678901234567890.3"), aggregate: true},
+		"the last text wins": {first: "1.2", second: "1.3", want: "1.3"},
+		"the last list wins": {first: []any{"a"}, second: []any{"b"}, want: []any{"b"}},
+		"objects merge deeply": {
+			first: object{"a": object{"x": true}}, second: object{"a": object{"y": nil}},
+			want: object{"a": object{"x": true, "y": nil}},
+		},
+		"numbers add exactly": {
+			first: json.Number("0.1"), second: json.Number("12345678901234567890.2"),
+			want: json.Number("12345678901234567890.3"), aggregate: true,
+		},
 		"lists join":            {first: []any{"a"}, second: []any{"b"}, want: []any{"a", "b"}, aggregate: true},
 		"unlike values replace": {first: "a", second: true, want: true, aggregate: true},
 	} {
@@ -42,11 +48,14 @@ func TestOutputs_objectStaysSensitiveWhenMoreIsMergedIn(t *testing.T) {
 
 func TestCombineOutputs_limitHoldsOverSeveralRuns(t *testing.T) {
 	half := func(host string) Given {
-		return Given{host: {{Values: []GivenValue{{Owner: host, Name: "x", JSON: `"` + strings.Repeat("x", job.MaxOutputBytes/2) + `"`}}}}}
+		return Given{host: {{Values: []GivenValue{{
+			Owner: host, Name: "x", JSON: `"` + strings.Repeat("x", job.MaxOutputBytes/2) + `"`,
+		}}}}}
 	}
 	result := Result{Given: half("b"), Finished: map[string]bool{"b": true}}
 	result.combineOutputs(Spec{SkipHosts: []string{"a"}, Earlier: Earlier{Outputs: EarlierOutputs{Given: half("a")}}})
-	if result.Failure == nil || !strings.Contains(result.Failure.Cause, "the limit is 4 MB") || len(result.Outputs) != 1 {
+	if result.Failure == nil || !strings.Contains(result.Failure.Cause, "the limit is 4 MB") ||
+		len(result.Outputs) != 1 {
 		t.Errorf("got %v, and the outputs of %d hosts", result.Failure, len(result.Outputs))
 	}
 }

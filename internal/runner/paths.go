@@ -73,7 +73,8 @@ func (r *Runner) Places(spec Spec) paths.Places {
 // reached returns what a run's arguments name by relative paths.
 func (r *Runner) reached(spec Spec) []string {
 	arguments := slices.Concat(
-		[]string{spec.Playbook.Path, spec.WorkingDir, spec.RequirementsFile}, spec.VarFiles, spec.InventoryFiles, spec.Watch,
+		[]string{spec.Playbook.Path, spec.WorkingDir, spec.RequirementsFile}, spec.VarFiles, spec.InventoryFiles,
+		spec.Watch,
 	)
 	return r.AbsAll(slices.DeleteFunc(arguments, func(argument string) bool { return !paths.IsRelative(argument) }))
 }

@@ -15,7 +15,8 @@ func TestDefaultWorkingDir_skipsADirectoryThatAnybodyCanWriteTo(t *testing.T) {
 	if got := defaultWorkingDir(playbooks, "/nowhere"); got != parent {
 		t.Errorf("got %s", got)
 	}
-	if err := os.Chmod(parent, 0o777|os.ModeSticky); err != nil || defaultWorkingDir(playbooks, "/nowhere") != playbooks {
+	if err := os.Chmod(parent, 0o777|os.ModeSticky); err != nil ||
+		defaultWorkingDir(playbooks, "/nowhere") != playbooks {
 		t.Errorf("a shared directory's configuration was chosen: %v", err)
 	}
 }

@@ -124,7 +124,8 @@ func (r *run) finishReplay(result *Result) {
 		if len(result.Failures) > 0 {
 			command = append(command, "--start-at-task", result.Failures[0].Task)
 		}
-		advice = replay.Variable + " has saved this run. To debug it with plain ansible-playbook:\n  " + replay.CommandLine(command)
+		advice = replay.Variable + " has saved this run. To debug it with plain ansible-playbook:\n  " +
+			replay.CommandLine(command)
 	}
 	if r.replay.err != nil {
 		r.reporter.Warn(ReplayNotWritten,

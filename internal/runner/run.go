@@ -45,7 +45,8 @@ func (r *Runner) Run(ctx context.Context, spec Spec) Result {
 		progress = r.Progress
 	}
 	current := r.For(spec).newRun(spec, log, progress)
-	current.reporter.Logf("%s: %s", spec.TerraformRun.Event, cmp.Or(spec.Reason, spec.Playbook.Path, "playbook_content"))
+	current.reporter.Logf("%s: %s", spec.TerraformRun.Event,
+		cmp.Or(spec.Reason, spec.Playbook.Path, "playbook_content"))
 
 	result := current.retry(ctx)
 	current.addOutputFiles(ctx, &result)
@@ -87,7 +88,8 @@ func (r *run) summarize(result Result) {
 	}
 	r.reporter.AppendSummary(r.runner.SummaryFile, report.Summary{
 		Name: r.spec.Label(), Reason: cmp.Or(r.spec.Reason, string(r.spec.TerraformRun.Event)),
-		Status: string(result.Status), Hosts: result.Summary(), Failure: result.Failure, ChangedTasks: result.ChangedTasks,
+		Status: string(result.Status), Hosts: result.Summary(), Failure: result.Failure,
+		ChangedTasks: result.ChangedTasks,
 	})
 }
 

@@ -28,10 +28,14 @@ func scriptedRun(t *testing.T, script func(job.Job, *stream.Stream) []event.Even
 		t.Fatal(err)
 	}
 	launcher := &scripted.Launcher{Script: script}
-	r := &Runner{Launcher: launcher, Root: root, DataDir: filepath.Join(root, "data"), LogDir: filepath.Join(root, "logs"), Stop: t.Context()}
+	r := &Runner{
+		Launcher: launcher, Root: root, DataDir: filepath.Join(root, "data"), LogDir: filepath.Join(root, "logs"),
+		Stop: t.Context(),
+	}
 	writeFile(t, r, "site.yml", "")
 	return r, launcher, Spec{
-		Purpose: job.Apply, Playbook: Playbook{Path: "site.yml"}, Inventory: inventory.Inventory{Hosts: []inventory.Host{{Name: "a"}}},
+		Purpose: job.Apply, Playbook: Playbook{Path: "site.yml"},
+		Inventory: inventory.Inventory{Hosts: []inventory.Host{{Name: "a"}}},
 	}
 }
 
@@ -55,7 +59,8 @@ func TestRun_aRetryTakesOverPinsAndPendingHandlers(t *testing.T) {
 	})
 	spec.Retries = 3
 	result, jobs := r.Run(t.Context(), spec), launcher.Jobs()
-	if result.Status != Changed || len(jobs) != 2 || len(result.PendingHandlers) > 0 || result.Summary() != "1 host: 1 changed, in 1s" {
+	if result.Status != Changed || len(jobs) != 2 || len(result.PendingHandlers) > 0 ||
+		result.Summary() != "1 host: 1 changed, in 1s" {
 		t.Fatalf("%d attempts gave %+v", len(jobs), result)
 	}
 	if second := jobs[1]; !slices.Equal(second.PendingHandlers, restart) || !slices.Equal(second.SSH.Pins["a"], pin) {
@@ -69,8 +74,11 @@ func TestRun_aRetryTakesOverPinsAndPendingHandlers(t *testing.T) {
 }
 
 func TestRun_aStreamThatEndsEarlyIsAFailure(t *testing.T) {
-	r, _, spec := scriptedRun(t, func(job.Job, *stream.Stream) []event.Event { return without[event.End](onA(event.OK), "") })
-	if result := r.Run(t.Context(), spec); result.Status != Failed || result.Failure.Summary != "Controller was lost" || len(result.Finished) > 0 {
+	r, _, spec := scriptedRun(t, func(job.Job, *stream.Stream) []event.Event {
+		return without[event.End](onA(event.OK), "")
+	})
+	if result := r.Run(t.Context(), spec); result.Status != Failed || result.Failure.Summary != "Controller was lost" ||
+		len(result.Finished) > 0 {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -98,7 +106,8 @@ func TestRun_onlyASignalCountsAsStopped(t *testing.T) {
 func TestRun_aMissingFileStartsNoController(t *testing.T) {
 	r, launcher, spec := scriptedRun(t, nil)
 	spec.VarFiles = []string{"absent.yml"}
-	if result := r.Run(t.Context(), spec); !strings.Contains(result.Failure.Cause, `var_files: "absent.yml" does not exist`) || len(launcher.Jobs()) > 0 {
+	if result := r.Run(t.Context(), spec); !strings.Contains(result.Failure.Cause,
+		`var_files: "absent.yml" does not exist`) || len(launcher.Jobs()) > 0 {
 		t.Errorf("got %v", result.Failure)
 	}
 }
@@ -108,7 +117,9 @@ func TestRun_signsForTheControllerAndKeepsTheKey(t *testing.T) {
 	block, _ := ssh.MarshalPrivateKey(private, "")
 	var reply, refusal job.SignReply
 	r, launcher, spec := scriptedRun(t, func(j job.Job, link *stream.Stream) []event.Event {
-		_ = link.Ask(stream.SignChannel, job.SignRequest{Public: j.SSH.Hosts["a"].Key.Public, Data: []byte("data")}, &reply)
+		_ = link.Ask(stream.SignChannel, job.SignRequest{
+			Public: j.SSH.Hosts["a"].Key.Public, Data: []byte("data"),
+		}, &reply)
 		_ = link.Ask(stream.SignChannel, job.SignRequest{Public: "another"}, &refusal)
 		return onA(event.OK)
 	})
@@ -119,7 +130,8 @@ func TestRun_signsForTheControllerAndKeepsTheKey(t *testing.T) {
 
 	signer, _ := ssh.NewSignerFromKey(private)
 	var signature ssh.Signature
-	if err := ssh.Unmarshal(reply.Signature, &signature); err != nil || signer.PublicKey().Verify([]byte("data"), &signature) != nil || refusal.Error == "" {
+	if err := ssh.Unmarshal(reply.Signature, &signature); err != nil ||
+		signer.PublicKey().Verify([]byte("data"), &signature) != nil || refusal.Error == "" {
 		t.Errorf("got %v and %v", reply, refusal)
 	}
 	if sent, _ := json.Marshal(launcher.Jobs()); strings.Contains(string(sent), strings.Split(key, "\n")[3]) {
@@ -137,7 +149,8 @@ func TestRun_sendsTheVariablesInOrderOfPrecedence(t *testing.T) {
 	for _, vars := range launcher.Jobs()[0].Vars {
 		got = append(got, vars.Name+strings.TrimPrefix(vars.File, r.Root))
 	}
-	if want := "provider /vars.yml extra_vars secret_vars secret_vars_wo terraform_run"; strings.Join(got, " ") != want {
+	if want := "provider /vars.yml extra_vars secret_vars secret_vars_wo terraform_run"; strings.Join(got,
+		" ") != want {
 		t.Errorf("got %v", got)
 	}
 }

@@ -29,10 +29,15 @@ import (
 var secretSources = map[string]func(r *Runner, s *Spec, text string) event.Event{
 	"secret_vars":    inSpec(func(s *Spec, text string) { s.SecretVars = inventory.Vars{"a": []any{text}} }),
 	"secret_vars_wo": inSpec(func(s *Spec, text string) { s.WriteOnlyVars = inventory.Vars{"a": text} }),
-	"extra_vars":     inSpec(func(s *Spec, text string) { s.ExtraVars = inventory.Vars{"app": map[string]any{"api_token": text}} }),
-	"group_vars":     inSpec(func(s *Spec, text string) { s.Inventory.GroupVars = map[string]inventory.Vars{"all": {"pw": text}} }),
+	"extra_vars": inSpec(func(s *Spec, text string) {
+		s.ExtraVars = inventory.Vars{"app": map[string]any{"api_token": text}}
+	}),
+	"group_vars": inSpec(func(s *Spec, text string) {
+		s.Inventory.GroupVars = map[string]inventory.Vars{"all": {"pw": text}}
+	}),
 	"a URL": inSpec(func(s *Spec, text string) {
-		s.Inventory.Hosts[0].Vars = inventory.Vars{"db": "postgres://" + url.UserPassword("app", text).String() + "@db/app"}
+		s.Inventory.Hosts[0].Vars = inventory.Vars{"db": "postgres://" + url.UserPassword("app", text).String() +
+			"@db/app"}
 	}),
 	"inventory text": inSpec(func(s *Spec, text string) {
 		s.InventoryTexts = []string{fmt.Sprintf("all: {vars: {db_password: %q}}", text)}
@@ -79,7 +84,9 @@ var spellings = map[string]func(string) string{
 
 // shownEverywhere returns events that hold a text in every place that a playbook can put one.
 func shownEverywhere(text string) []event.Event {
-	changed := scripted.Task("a", "Change "+text, event.Changed, func(e *event.TaskEnded) { e.Action, e.Detail = "debug", text })
+	changed := scripted.Task("a", "Change "+text, event.Changed, func(e *event.TaskEnded) {
+		e.Action, e.Detail = "debug", text
+	})
 	failed := scripted.Task("made-"+text, "t", event.Failed, func(e *event.TaskEnded) {
 		e.Path, e.Message = "tasks/"+text+".yml:1", "refused "+text
 	})
@@ -103,7 +110,9 @@ func TestRun_noSecretReachesWhatIsShownOrStored(t *testing.T) {
 
 		r, replays, shown := *base, t.TempDir(), ""
 		t.Setenv(replay.Variable, replays)
-		spec := Spec{Purpose: job.Apply, Playbook: Playbook{Path: "site.yml"}, Progress: func(line string) { shown += line }}
+		spec := Spec{Purpose: job.Apply, Playbook: Playbook{Path: "site.yml"}, Progress: func(line string) {
+			shown += line
+		}}
 		spec.Inventory.Hosts = []inventory.Host{{Name: "a"}, {Name: "b", Vars: inventory.Vars{"copy": spelled}}}
 		announcement := secretSources[source](&r, &spec, text)
 		launcher.Script = func(job.Job, *stream.Stream) []event.Event {
@@ -137,7 +146,8 @@ func TestRun_onlyASecretMovesAnOutput(t *testing.T) {
 	spec.ExtraVars = inventory.Vars{"token_ttl": "3600seconds", "db_pw": "Hunter-22"}
 	spec.Earlier.Secrets = secret.InOutput("token", "Earlier-Token-1")
 	result := r.Run(t.Context(), spec)
-	if outputs := result.Outputs[""]; outputs["plain"].Sensitive || !strings.Contains(fmt.Sprint(result.Warnings), "url holds a secret from db_pw") {
+	if outputs := result.Outputs[""]; outputs["plain"].Sensitive ||
+		!strings.Contains(fmt.Sprint(result.Warnings), "url holds a secret from db_pw") {
 		t.Errorf("got %v and %v", outputs, result.Warnings)
 	}
 }

@@ -56,7 +56,9 @@ type playOrder struct {
 }
 
 func newPlayOrder(parts, plays [][]string, start func(event.PlayStarted, []int)) *playOrder {
-	o := &playOrder{parts: parts, plays: plays, start: start, waiting: map[int]event.PlayReached{}, ended: map[int]bool{}}
+	o := &playOrder{
+		parts: parts, plays: plays, start: start, waiting: map[int]event.PlayReached{}, ended: map[int]bool{},
+	}
 	for range parts {
 		o.runs = append(o.runs, make(chan bool, 1))
 	}

@@ -26,7 +26,9 @@ func TestSplit_givesEachHostToOneSliceAndEachSliceSomethingToDo(t *testing.T) {
 			t.Fatalf("the slices are %q", parts)
 		}
 		for _, part := range parts {
-			work := slices.DeleteFunc(slices.Clone(part), func(host string) bool { return !slices.Contains(busy, host) })
+			work := slices.DeleteFunc(slices.Clone(part), func(host string) bool {
+				return !slices.Contains(busy, host)
+			})
 			if even := len(busy) / len(parts); len(work) != even && len(work) != even+1 {
 				t.Fatalf("%q has %d of the %d hosts in plays", part, len(work), len(busy))
 			}
@@ -52,15 +54,27 @@ func TestPlayOrder(t *testing.T) {
 		want  string
 	}{
 		"a slice is still in the first play": {[]step{{slice: 0, ok: 1}, {slice: 2}}, "[wait wait wait]"},
-		"all are through":                    {[]step{{slice: 2}, {slice: 0, ok: 1}, {slice: 1, ok: 1}}, "[true true true]"},
-		"one slice's hosts failed":           {[]step{{slice: 0, failed: 1}, {slice: 1, ok: 1}, {slice: 2}}, "[true true true]"},
-		"all the play's hosts failed":        {[]step{{slice: 0, failed: 1}, {slice: 1, failed: 1}, {slice: 2}}, "[false false false]"},
-		"a slice is lost":                    {[]step{{slice: 1, ok: 1}, {slice: 2}, {slice: 0, ends: true}}, "[wait true true]"},
-		"the play's last hosts are lost":     {[]step{{slice: 1, failed: 1}, {slice: 2}, {slice: 0, ends: true}}, "[wait false false]"},
+		"all are through": {
+			[]step{{slice: 2}, {slice: 0, ok: 1}, {slice: 1, ok: 1}}, "[true true true]",
+		},
+		"one slice's hosts failed": {
+			[]step{{slice: 0, failed: 1}, {slice: 1, ok: 1}, {slice: 2}}, "[true true true]",
+		},
+		"all the play's hosts failed": {
+			[]step{{slice: 0, failed: 1}, {slice: 1, failed: 1}, {slice: 2}}, "[false false false]",
+		},
+		"a slice is lost": {
+			[]step{{slice: 1, ok: 1}, {slice: 2}, {slice: 0, ends: true}}, "[wait true true]",
+		},
+		"the play's last hosts are lost": {
+			[]step{{slice: 1, failed: 1}, {slice: 2}, {slice: 0, ends: true}}, "[wait false false]",
+		},
 		"a slice is lost after the play": {
 			[]step{{slice: 0, ok: 1}, {slice: 0, ends: true}, {slice: 1, failed: 1}, {slice: 2}}, "[wait true true]",
 		},
-		"a slice halts all": {[]step{{slice: 0, ends: true, halts: true}, {slice: 1, ok: 1}, {slice: 2}}, "[wait false false]"},
+		"a slice halts all": {
+			[]step{{slice: 0, ends: true, halts: true}, {slice: 1, ok: 1}, {slice: 2}}, "[wait false false]",
+		},
 	} {
 		var started [][]string
 		parts := [][]string{{"a"}, {"b"}, {"c"}}

@@ -39,13 +39,21 @@ func TestSlices_aSliceFailsItsOwnHostsOnly(t *testing.T) {
 		onUnreachable     job.OnUnreachable
 		summary, finished string
 	}{
-		"it succeeds":            {b: whole, finished: "[a b]"},
-		"its host fails":         {b: oneTask("b", event.Failed), summary: "Playbook failed on 1 of 2 hosts", finished: "[a]"},
-		"it is lost at once":     {summary: "Controller was lost", finished: "[a]"},
-		"it is lost at its end":  {b: whole[:len(whole)-1], summary: "Controller was lost", finished: "[a]"},
-		"a task gets no result":  {b: slices.Concat(whole[:5], whole[6:]), summary: "Playbook did not run to its end", finished: "[a]"},
-		"its inventory lacks b":  {b: scripted.Playbook(nil), summary: "Playbook did not run to its end", finished: "[a]"},
-		"it runs another's host": {b: oneTask("a", event.OK), summary: "Playbook ran on hosts that stay", finished: "[a]"},
+		"it succeeds": {b: whole, finished: "[a b]"},
+		"its host fails": {
+			b: oneTask("b", event.Failed), summary: "Playbook failed on 1 of 2 hosts", finished: "[a]",
+		},
+		"it is lost at once":    {summary: "Controller was lost", finished: "[a]"},
+		"it is lost at its end": {b: whole[:len(whole)-1], summary: "Controller was lost", finished: "[a]"},
+		"a task gets no result": {
+			b: slices.Concat(whole[:5], whole[6:]), summary: "Playbook did not run to its end", finished: "[a]",
+		},
+		"its inventory lacks b": {
+			b: scripted.Playbook(nil), summary: "Playbook did not run to its end", finished: "[a]",
+		},
+		"it runs another's host": {
+			b: oneTask("a", event.OK), summary: "Playbook ran on hosts that stay", finished: "[a]",
+		},
 		"its only host is unreachable, which is allowed": {
 			b: oneTask("b", event.Unreachable), onUnreachable: job.Continue, finished: "[a]",
 		},
@@ -93,7 +101,8 @@ func TestSlices_eachGetsItsOwnPendingHandlersAndTheRunKeepsWhatIsLeft(t *testing
 func TestSlices_aTeardownRunsOnOneController(t *testing.T) {
 	r, launcher, spec := scriptedRun(t, func(job.Job, *stream.Stream) []event.Event { return oneTask("a", event.OK) })
 	spec.Slices, spec.Purpose = 8, job.Teardown
-	if result, jobs := r.Run(t.Context(), spec), launcher.Jobs(); result.Failure != nil || len(jobs) != 1 || jobs[0].Sliced {
+	if result, jobs := r.Run(t.Context(), spec), launcher.Jobs(); result.Failure != nil || len(jobs) != 1 ||
+		jobs[0].Sliced {
 		t.Errorf("%d jobs gave %v", len(jobs), result.Failure)
 	}
 }

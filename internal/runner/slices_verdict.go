@@ -58,8 +58,8 @@ func slicesVerdict(listed listing, whole *tally, parts []*slice, want expectatio
 	if len(broken) > 0 {
 		result.failBySlice(whole, parts, broken)
 	} else if lacking := lackingHosts(listed.shown.Hosts, parts); len(lacking) > 0 && result.Failure != nil {
-		result.Failure.Cause += fmt.Sprintf("\n\nThe inventory had %s when the hosts were split, and not when their slices "+
-			"loaded it. With slices, it must give the same hosts each time.", report.List(lacking, 10))
+		result.Failure.Cause += fmt.Sprintf("\n\nThe inventory had %s when the hosts were split, and not when their "+
+			"slices loaded it. With slices, it must give the same hosts each time.", report.List(lacking, 10))
 	}
 	return result
 }

@@ -134,7 +134,7 @@ func (s Spec) HasUndeclaredSources() bool {
 func (s Spec) Label() string {
 	base := filepath.Base(cmp.Or(s.Playbook.Path, "playbook"))
 	extension := filepath.Ext(base)
-if namesCollection(s.Playbook.Path) && extension != ".yml" && extension != ".yaml" {
+	if namesCollection(s.Playbook.Path) && extension != ".yml" && extension != ".yaml" {
 		return cmp.Or(s.Name, base)
 	}
 	return cmp.Or(s.Name, strings.TrimSuffix(base, extension))

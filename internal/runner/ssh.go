@@ -113,12 +113,15 @@ func (r *run) ssh() (job.SSH, error) {
 		return job.Login{User: l.User, Port: l.Port, Key: key}, err
 	}
 	settings := job.SSH{
-		Password: s.Password, Checking: s.Checking, KnownHosts: s.KnownHosts, Hosts: map[string]job.Host{}, Pins: r.pins,
-		WaitTimeout: *cmp.Or(s.WaitTimeout, new(defaultWaitTimeout)), WaitForCloudInit: *cmp.Or(s.WaitForCloudInit, new(true)),
-		Bastion: job.Bastion{Address: s.Bastion.Address, HostKey: s.Bastion.HostKey}, PrivateKeyFile: r.runner.Abs(s.PrivateKeyFile),
+		Password: s.Password, Checking: s.Checking, KnownHosts: s.KnownHosts, Hosts: map[string]job.Host{},
+		Pins:             r.pins,
+		WaitTimeout:      *cmp.Or(s.WaitTimeout, new(defaultWaitTimeout)),
+		WaitForCloudInit: *cmp.Or(s.WaitForCloudInit, new(true)),
+		Bastion:          job.Bastion{Address: s.Bastion.Address, HostKey: s.Bastion.HostKey},
+		PrivateKeyFile:   r.runner.Abs(s.PrivateKeyFile),
 	}
 	settings.ProxyCommand = slices.Clone(s.ProxyCommand)
-if len(s.ProxyCommand) > 0 && strings.Contains(s.ProxyCommand[0], "/") {
+	if len(s.ProxyCommand) > 0 && strings.Contains(s.ProxyCommand[0], "/") {
 		// Terraform's directory may have a percent sign in its name.
 		program := r.runner.Abs(strings.ReplaceAll(s.ProxyCommand[0], "%%", "%"))
 		settings.ProxyCommand[0] = strings.ReplaceAll(program, "%", "%%")

@@ -14,7 +14,8 @@ func TestOver(t *testing.T) {
 	if want := (SSH{Login: Login{User: "own", Port: 2222, PrivateKeyFile: "own"}, Bastion: Bastion{Address: "two"}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
-	if got := (SSH{Bastion: Bastion{Login: Login{User: "own"}}}).Over(defaults).Bastion; got.User != "own" || got.HostKey != "key of one" {
+	if got := (SSH{Bastion: Bastion{Login: Login{User: "own"}}}).Over(defaults).Bastion; got.User != "own" ||
+		got.HostKey != "key of one" {
 		t.Errorf("got %+v", got)
 	}
 	tunnel := SSH{ProxyCommand: []string{"tunnel"}}

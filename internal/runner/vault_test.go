@@ -9,7 +9,8 @@ import (
 func TestReadVault_takesATextAsPeopleCopyIt(t *testing.T) {
 	const header = "$ANSIBLE_VAULT;1.2;AES256;prod"
 	for _, text := range []string{
-		header + "\n6162\n63\n", header + "\r\n6162\r\n63", "\uFEFF" + header + "\n616263", "\n  " + header + "\n  6162\n  63\n\n",
+		header + "\n6162\n63\n", header + "\r\n6162\r\n63", "\uFEFF" + header + "\n616263",
+		"\n  " + header + "\n  6162\n  63\n\n",
 		"!vault |\n    " + header + "\n    616263\n", "db_password: !vault |-\r\n    " + header + "\r\n    616263",
 		header + "\r6162\r63\r",
 	} {

@@ -50,9 +50,10 @@ func (r *run) expectation(j job.Job) expectation {
 // finished only if nothing but other hosts' failures went wrong.
 func verdict(t *tally, want expectation, stopped error) Result {
 	result := Result{
-		Status: Failed, AnsibleVersion: t.version, ChangedTasks: t.changedTasks, Changes: t.changes, Diffs: t.diffs.String(),
+		Status: Failed, AnsibleVersion: t.version, ChangedTasks: t.changedTasks, Changes: t.changes,
+		Diffs:    t.diffs.String(),
 		Failures: t.failures[:min(len(t.failures), maxFailures)], Given: t.given, Stdout: t.stdout, Stderr: t.stderr,
-		Warnings: append(t.handlers.warnings(), t.movedOutputsWarning()...),
+		Warnings: append(t.warnings(), t.movedOutputsWarning()...),
 		OtherKey: t.otherKey, Unreached: t.unreached, mayRun: t.mayRun,
 	}
 	result.failAsAWhole(t, want, stopped)
@@ -114,8 +115,9 @@ func (r *Result) failAsAWhole(t *tally, want expectation, stopped error) {
 	case missing != "":
 		fail("Playbook did not run to its end", missing)
 	case len(strayed) > 0:
-		fail("Playbook ran on hosts that stay", fmt.Sprintf("It was meant for %s alone, and ansible-core %s also ran it on %s.",
-			report.List(want.onlyHosts, 10), t.version, report.List(strayed, 10)))
+		fail("Playbook ran on hosts that stay",
+			fmt.Sprintf("It was meant for %s alone, and ansible-core %s also ran it on %s.",
+				report.List(want.onlyHosts, 10), t.version, report.List(strayed, 10)))
 	}
 }
 
@@ -152,7 +154,8 @@ func (r *Result) failByHost(t *tally, want expectation) {
 	case len(unreached) > 0:
 		next := "The playbook " + want.label + " went on without the unreachable ones."
 		if want.onlyHosts != nil && want.onUnreachable == job.SkipIfGone {
-			next += " Terraform deletes a machine before it updates the run, unless the machine has create_before_destroy."
+			next += " Terraform deletes a machine before it updates the run, unless the machine has " +
+				"create_before_destroy."
 		} else if want.onUnreachable == job.Continue {
 			next = `on_unreachable is "continue". The next apply tries the unreachable ones again.`
 		}

@@ -16,10 +16,11 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/scripted"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
+	seed.ForRapid()
 	_ = flag.Set("rapid.checks", "1000")
 	m.Run()
 }
@@ -87,14 +88,22 @@ func TestVerdict(t *testing.T) {
 	}{
 		"success":      {events: good, want: apply, status: Changed, finished: "a b"},
 		"stopped late": {events: good, want: apply, stopped: context.Canceled, status: Changed, finished: "a b"},
-		"failed host":  {events: bFailed, want: apply, status: Failed, says: "failed on 1 of 2 hosts", finished: "a", unfinished: "b", retries: true},
-		"cut short by another": {
-			events: stoppedOn(bFailed, "a"), want: apply, status: Failed, says: "stopped before the end on a", unfinished: "a b", retries: true,
+		"failed host": {
+			events: bFailed, want: apply, status: Failed, says: "failed on 1 of 2 hosts", finished: "a",
+			unfinished: "b", retries: true,
 		},
-		"cut short by nothing": {events: stoppedOn(good, "a"), want: apply, status: Failed, says: "No task failed", finished: "b", unfinished: "a"},
+		"cut short by another": {
+			events: stoppedOn(bFailed, "a"), want: apply, status: Failed, says: "stopped before the end on a",
+			unfinished: "a b", retries: true,
+		},
+		"cut short by nothing": {
+			events: stoppedOn(good, "a"), want: apply, status: Failed, says: "No task failed", finished: "b",
+			unfinished: "a",
+		},
 		"cleared failure": {
-			events: endedWith(scripted.Playbook(ab, task("b", "t", event.Failed), task("b", "u", event.OK)), event.End{}),
-			want:   apply, status: OK, finished: "a b",
+			events: endedWith(scripted.Playbook(ab, task("b", "t", event.Failed), task("b", "u", event.OK)),
+				event.End{}),
+			want: apply, status: OK, finished: "a b",
 		},
 		"failure on localhost": {
 			events: scripted.Playbook(ab, okOnA, task("localhost", "t", event.Failed)),
@@ -105,46 +114,102 @@ func TestVerdict(t *testing.T) {
 			want:   apply, status: OK, finished: "b", unfinished: "a",
 		},
 
-		"no recap":     {events: without[event.Recap](good, ""), want: apply, status: Failed, says: "without its recap"},
-		"no playbook":  {events: []event.Event{good[0], event.End{}}, want: teardown, status: Failed, says: "without its recap"},
-		"no plugins":   {events: one(event.End{}), want: apply, status: Failed, says: "did not load the provider's plugins"},
-		"second lost":  {events: good, want: expectation{policy: apply.policy, playbooks: 2}, status: Failed, says: "without its recap"},
-		"no worker":    {events: without[event.TaskEnded](without[event.TaskStarted](good, "b"), "b"), want: apply, status: Failed, says: noWorker},
-		"no result":    {events: without[event.TaskEnded](good, "b"), want: apply, status: Failed, says: noResult},
-		"never queued": {events: without[event.TaskQueued](good, "b"), want: apply, status: Failed, says: "ansible-core 2.20.3"},
-		"no task":      {events: scripted.Playbook(ab), want: apply, status: Failed, says: "The plays have no tasks", finished: "a b"},
-		"only loads":   {events: []event.Event{good[0], event.End{}}, want: expectation{}, status: OK},
-		"aborted":      {events: scripted.Playbook(ab, okOnA, one(event.Aborted{Message: "why"})), want: apply, status: Failed, says: "why"},
-		"crash":        {events: endedWith(cutOff, event.End{Error: "bug"}), want: apply, status: Failed, says: "stopped with an error"},
-		"killed":       {events: endedWith(cutOff, event.End{Error: "killed", Signaled: true}), want: apply, status: Interrupted, says: "it had not finished"},
-		"timed out":    {events: endedWith(cutOff, event.End{Error: "x"}), want: apply, stopped: context.DeadlineExceeded, status: Interrupted, says: "timed out"},
+		"no recap": {
+			events: without[event.Recap](good, ""), want: apply, status: Failed, says: "without its recap",
+		},
+		"no playbook": {
+			events: []event.Event{good[0], event.End{}}, want: teardown, status: Failed, says: "without its recap",
+		},
+		"no plugins": {
+			events: one(event.End{}), want: apply, status: Failed, says: "did not load the provider's plugins",
+		},
+		"second lost": {
+			events: good, want: expectation{policy: apply.policy, playbooks: 2}, status: Failed,
+			says: "without its recap",
+		},
+		"no worker": {
+			events: without[event.TaskEnded](without[event.TaskStarted](good, "b"), "b"), want: apply, status: Failed,
+			says: noWorker,
+		},
+		"no result": {events: without[event.TaskEnded](good, "b"), want: apply, status: Failed, says: noResult},
+		"never queued": {
+			events: without[event.TaskQueued](good, "b"), want: apply, status: Failed, says: "ansible-core 2.20.3",
+		},
+		"no task": {
+			events: scripted.Playbook(ab), want: apply, status: Failed, says: "The plays have no tasks",
+			finished: "a b",
+		},
+		"only loads": {events: []event.Event{good[0], event.End{}}, want: expectation{}, status: OK},
+		"aborted": {
+			events: scripted.Playbook(ab, okOnA, one(event.Aborted{Message: "why"})), want: apply, status: Failed,
+			says: "why",
+		},
+		"crash": {
+			events: endedWith(cutOff, event.End{Error: "bug"}), want: apply, status: Failed,
+			says: "stopped with an error",
+		},
+		"killed": {
+			events: endedWith(cutOff, event.End{Error: "killed", Signaled: true}), want: apply, status: Interrupted,
+			says: "it had not finished",
+		},
+		"timed out": {
+			events: endedWith(cutOff, event.End{Error: "x"}), want: apply, stopped: context.DeadlineExceeded,
+			status: Interrupted, says: "timed out",
+		},
 		"requirements": {
 			events: one(event.End{Error: "no git", InRequirements: true}),
 			want:   apply, status: Failed, says: "no git", retries: true,
 		},
 
-		"teardown, host gone":      {events: then(bGone, gone), want: teardown, status: OK, says: "went on without", finished: "a", unfinished: "b"},
-		"teardown, delegate gone":  {events: then(scripted.Playbook(ab, delegateGone), gone), want: teardown, status: OK, says: "b: unreachable", finished: "a b"},
-		"teardown, rest cut short": {events: stoppedOn(bGone, "a"), want: teardown, status: Failed, says: "end on a", unfinished: "a b", retries: true},
+		"teardown, host gone": {
+			events: then(bGone, gone), want: teardown, status: OK, says: "went on without", finished: "a",
+			unfinished: "b",
+		},
+		"teardown, delegate gone": {
+			events: then(scripted.Playbook(ab, delegateGone), gone), want: teardown, status: OK, says: "b: unreachable",
+			finished: "a b",
+		},
+		"teardown, rest cut short": {
+			events: stoppedOn(bGone, "a"), want: teardown, status: Failed, says: "end on a", unfinished: "a b",
+			retries: true,
+		},
 		"teardown, host not gone": {
 			events: then(bGone, event.NotGone{Host: "b", Why: "it answers"}),
-			want:   teardown, status: Failed, says: "b is not gone: it answers", finished: "a", unfinished: "b", retries: true,
+			want:   teardown, status: Failed, says: "b is not gone: it answers", finished: "a", unfinished: "b",
+			retries: true,
 		},
 		"teardown, no evidence": {
-			events: bGone, want: teardown, status: Failed, says: "b is not gone", finished: "a", unfinished: "b", retries: true,
+			events: bGone, want: teardown, status: Failed, says: "b is not gone", finished: "a", unfinished: "b",
+			retries: true,
 		},
 		"destroy, none reached": {
-			events: then(onlyBGone, gone), want: destroy, status: Failed, says: "No host could be reached", unfinished: "b", retries: true,
+			events: then(onlyBGone, gone), want: destroy, status: Failed, says: "No host could be reached",
+			unfinished: "b", retries: true,
 		},
 		"destroy, other keys": {
-			events: then(onlyBGone, event.KeyChanged{Host: "b"}, gone), want: destroy, status: OK, says: "went on without", unfinished: "b",
+			events: then(onlyBGone, event.KeyChanged{Host: "b"}, gone), want: destroy, status: OK,
+			says: "went on without", unfinished: "b",
 		},
-		"teardown, host that stays": {events: good, want: expectation{policy: teardown.policy, onlyHosts: []string{"a"}}, status: Failed, says: "also ran it on b"},
+		"teardown, host that stays": {
+			events: good, want: expectation{policy: teardown.policy, onlyHosts: []string{"a"}}, status: Failed,
+			says: "also ran it on b",
+		},
 
-		"unreachable":          {events: bGone, want: apply, status: Failed, says: "b: unreachable", finished: "a", unfinished: "b", retries: true},
-		"continue":             {events: bGone, want: lenient, status: OK, says: "tries the unreachable ones again", finished: "a", unfinished: "b"},
-		"continue, a failure":  {events: bFailed, want: lenient, status: Failed, says: "it broke", finished: "a", unfinished: "b", retries: true},
-		"continue, none other": {events: onlyBGone, want: lenient, status: Failed, says: "b: unreachable", unfinished: "b", retries: true},
+		"unreachable": {
+			events: bGone, want: apply, status: Failed, says: "b: unreachable", finished: "a", unfinished: "b",
+			retries: true,
+		},
+		"continue": {
+			events: bGone, want: lenient, status: OK, says: "tries the unreachable ones again", finished: "a",
+			unfinished: "b",
+		},
+		"continue, a failure": {
+			events: bFailed, want: lenient, status: Failed, says: "it broke", finished: "a", unfinished: "b",
+			retries: true,
+		},
+		"continue, none other": {
+			events: onlyBGone, want: lenient, status: Failed, says: "b: unreachable", unfinished: "b", retries: true,
+		},
 		"continue, refused key": {
 			events: then(bGone, event.KeyRefused{}), want: lenient, status: Failed, says: "Host key was not accepted",
 		},
@@ -158,14 +223,17 @@ func TestVerdict(t *testing.T) {
 			if got.Status != c.status || !strings.Contains(text, c.says) || c.says == "" && text != "[]" {
 				t.Errorf("%s: %s", got.Status, text)
 			}
-			if names(got.Finished) != c.finished || names(got.Unfinished) != c.unfinished || got.retryable != c.retries {
-				t.Errorf("finished %q, unfinished %q, retryable %v", names(got.Finished), names(got.Unfinished), got.retryable)
+			if names(got.Finished) != c.finished || names(got.Unfinished) != c.unfinished ||
+				got.retryable != c.retries {
+				t.Errorf("finished %q, unfinished %q, retryable %v", names(got.Finished), names(got.Unfinished),
+					got.retryable)
 			}
 		})
 	}
 }
 
-// goodStream draws the events of a run that succeeds, with the tasks of its hosts in any order that keeps each host's own.
+// goodStream draws the events of a run that succeeds, with the tasks of its hosts in any order that keeps each host's
+// own.
 func goodStream(t *rapid.T) []event.Event {
 	hosts := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 3, rapid.ID).Draw(t, "hosts")
 	status := rapid.SampledFrom([]event.Status{event.OK, event.Changed, event.Skipped, event.Ignored, event.Rescued})
@@ -220,7 +288,8 @@ func TestVerdict_staysSmallWhateverFails(t *testing.T) {
 		tasks = append(tasks, task...)
 	}
 	got := judged(scripted.Playbook(nil, tasks), expectation{policy: job.Apply.Policy()}, nil)
-	if size := len(got.Failure.Detail("")); size > 10_000 || got.Failure.Summary != "Playbook failed on 5000 of 5000 hosts" || len(got.Failures) != maxFailures {
+	if size := len(got.Failure.Detail("")); size > 10_000 ||
+		got.Failure.Summary != "Playbook failed on 5000 of 5000 hosts" || len(got.Failures) != maxFailures {
 		t.Errorf("%s, with %d bytes and %d failures kept", got.Failure.Summary, size, len(got.Failures))
 	}
 }
@@ -240,7 +309,8 @@ func TestPendingHandlers_countATaskThatMayHaveMadeItsChange(t *testing.T) {
 		"never reached":           {[]event.Event{result(event.Unreachable)}, 0},
 		"connection lost":         {[]event.Event{loggedIn, result(event.Unreachable)}, 1},
 		"notified, then ran": {[]event.Event{
-			event.Notified{Handlers: restart}, result(event.Changed), event.Handled{Handlers: []job.Notification{{Host: "a"}}},
+			event.Notified{Handlers: restart}, result(event.Changed),
+			event.Handled{Handlers: []job.Notification{{Host: "a"}}},
 		}, 0},
 	} {
 		h := newHandlers(nil)

@@ -37,7 +37,8 @@ func (n InNames) In(name string) bool {
 		return false
 	}
 	words := wordsOf(name)
-	return n.exact.Holds(name) || n.squeezed.Holds(strings.Join(words, "")) || n.squeezed.Holds(strings.Join(words, " "))
+	return n.exact.Holds(name) || n.squeezed.Holds(strings.Join(words, "")) ||
+		n.squeezed.Holds(strings.Join(words, " "))
 }
 
 func wordsOf(text string) []string {

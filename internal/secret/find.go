@@ -94,8 +94,10 @@ func InInventoryText(text string) []Value {
 		// A line of a [group:vars] section is one assignment, and a host's line holds several.
 		words, _ := shellwords.Parse(line)
 		for _, assignment := range append(words, line) {
-			if name, value, isAssignment := strings.Cut(assignment, "="); isAssignment && len(strings.Fields(name)) == 1 {
-				values = append(values, InVariable(strings.TrimSpace(name), strings.Trim(strings.TrimSpace(value), `"'`))...)
+			if name, value, isAssignment := strings.Cut(assignment, "="); isAssignment &&
+				len(strings.Fields(name)) == 1 {
+				values = append(values, InVariable(strings.TrimSpace(name),
+					strings.Trim(strings.TrimSpace(value), `"'`))...)
 			}
 		}
 	}

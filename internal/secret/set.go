@@ -20,7 +20,8 @@ const (
 	keyLength = 4
 	// foldedLength is the length from which a plain secret is found despite line breaks within it.
 	foldedLength = 8
-	// chunkLength is that of the pieces in which a long secret is looked for, so that a cut leaves at most one unrecognised.
+	// chunkLength is that of the pieces in which a long secret is looked for, so that a cut leaves at most one
+	// unrecognised.
 	chunkLength = 1 << 10
 )
 

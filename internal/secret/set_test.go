@@ -3,7 +3,6 @@ package secret
 import (
 	"encoding/base64"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"net/url"
 	"slices"
@@ -13,16 +12,18 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
+	seed.ForRapid()
 	m.Run()
 }
 
 func TestMask(t *testing.T) {
 	var m Set
-	m.Add(Declared("hunter2-long", `é"q\x'`, "-----BEGIN KEY-----\nfirst-line\n}\nsecond-line\n", "pw", "", " ", "abcdef", "defghi")...)
+	m.Add(Declared("hunter2-long", `é"q\x'`, "-----BEGIN KEY-----\nfirst-line\n}\nsecond-line\n", "pw", "", " ",
+		"abcdef", "defghi")...)
 	for text, want := range map[string]string{
 		"login hunter2-long failed":       "login ******** failed",
 		`{"a": "\u00e9\"q\\x'"}`:          `{"a": "********"}`,
@@ -47,7 +48,8 @@ func TestMask_noPartOfASecretSurvivesEscapingWrappingOrACut(t *testing.T) {
 		escaped, _ := json.Marshal(secret)
 		at := rapid.IntRange(1, 3).Draw(t, "at")
 		form := rapid.SampledFrom([]string{
-			secret, string(escaped), secret[:at] + "\n  " + secret[at:], secret[:at] + job.CutMark, job.CutMark + secret[len(secret)-at:],
+			secret, string(escaped), secret[:at] + "\n  " + secret[at:], secret[:at] + job.CutMark,
+			job.CutMark + secret[len(secret)-at:],
 		}).Draw(t, "form")
 		padding := rapid.StringMatching(`[a-y ]{0,20}`)
 		if got := m.Mask(padding.Draw(t, "before") + form + padding.Draw(t, "after")); strings.Contains(got, "Z") {
@@ -60,7 +62,8 @@ func TestMask_hidesWhatACutLeavesOfAVeryLongSecret(t *testing.T) {
 	secret := rapid.StringOfN(rapid.RuneFrom([]rune("ABCDEFGH")), 50_000, 50_000, -1).Example(1)
 	var m Set
 	m.Add(Value{Text: secret})
-	if got := m.Mask("a " + secret[:20_001] + job.CutMark + secret[30_003:] + " b"); got != "a ******** [...] ******** b" {
+	if got := m.Mask("a " + secret[:20_001] + job.CutMark + secret[30_003:] +
+		" b"); got != "a ******** [...] ******** b" {
 		t.Errorf("got %.200q", got)
 	}
 }
@@ -68,9 +71,11 @@ func TestMask_hidesWhatACutLeavesOfAVeryLongSecret(t *testing.T) {
 // The spellings are what json.dumps, yaml.dump, repr, shlex.quote and bash's printf %q give.
 func TestMask_hidesEachSpellingOfASecret(t *testing.T) {
 	for secret, spellings := range map[string][]string{
-		"Z'Z":               {`'Z''Z'`, `'Z'"'"'Z'`, `Z\'Z`, `'Z'\''Z'`},
-		"ZZ's ZZ":           {`'ZZ''s ZZ'`, `'ZZ'"'"'s ZZ'`, `ZZ\'s\ ZZ`, `"'ZZ'\"'\"'s ZZ'"`},
-		"ZéZ日Z😀Z":           {`"Z\u00e9Z\u65e5Z\ud83d\ude00Z"`, `"Z\xE9Z\u65E5Z\U0001F600Z"`, `"\"Z\\xE9Z\\u65E5Z\\U0001F600Z\""`},
+		"Z'Z":     {`'Z''Z'`, `'Z'"'"'Z'`, `Z\'Z`, `'Z'\''Z'`},
+		"ZZ's ZZ": {`'ZZ''s ZZ'`, `'ZZ'"'"'s ZZ'`, `ZZ\'s\ ZZ`, `"'ZZ'\"'\"'s ZZ'"`},
+		"ZéZ日Z😀Z": {
+			`"Z\u00e9Z\u65e5Z\ud83d\ude00Z"`, `"Z\xE9Z\u65E5Z\U0001F600Z"`, `"\"Z\\xE9Z\\u65E5Z\\U0001F600Z\""`,
+		},
 		"ZZéZZ":             {`b'ZZ\xc3\xa9ZZ'`, `$'ZZ\303\251ZZ'`, "\"ZZ\\xE9\\\n  ZZ\""},
 		"ZZ\x1bZ\u00a0Z\tZ": {`"ZZ\u001bZ\u00a0Z\tZ"`, `"ZZ\eZ\_Z\tZ"`, `'ZZ\x1bZ\xa0Z\tZ'`, `$'ZZ\EZ\302\240Z\tZ'`},
 		`ZZ\nZ\x41/Z$Z`:     {`"ZZ\\nZ\\x41\/Z$Z"`, `'ZZ\\\\nZ\\\\x41/Z$Z'`, `ZZ\\nZ\\x41/Z\$Z`},
@@ -108,7 +113,8 @@ func TestMask_findsASecretInsideAnEncodedText(t *testing.T) {
 		secret := rapid.StringMatching(`[A-Z]{3}[a-z0-9 @#/+%é~]{3,40}[A-Z]{3}`).Draw(t, "secret")
 		var m Set
 		m.Add(Value{Text: secret})
-		text := rapid.StringMatching(`[a-z:]{0,7}`).Draw(t, "before") + secret + rapid.StringMatching(`[a-z]{0,4}`).Draw(t, "after")
+		text := rapid.StringMatching(`[a-z:]{0,7}`).Draw(t, "before") + secret +
+			rapid.StringMatching(`[a-z]{0,4}`).Draw(t, "after")
 		encoded := base64.StdEncoding.EncodeToString([]byte(text))
 		for _, form := range []string{
 			encoded, encoded[:6] + "\n" + encoded[6:], base64.URLEncoding.EncodeToString([]byte(text)),
@@ -136,7 +142,8 @@ func TestInVariables(t *testing.T) {
 		"passwords": object{"ann": "d-keyed", "shell": "bash"}, "url": "postgres://app:e-in%40url@db/app",
 		"ansible_become_pass": "f", "pw": object{"__ansible_unsafe": "g-marked"},
 
-		"token_ttl": "3600seconds", "password_file": "/srv/password", "update_password": "always", "max_token": json.Number("4096"),
+		"token_ttl": "3600seconds", "password_file": "/srv/password", "update_password": "always",
+		"max_token":   json.Number("4096"),
 		"private_key": "/etc/ssl/a.key", "other_pw": object{"__ansible_jinja": "{{ pw }}"}, "bypass": "the-cache",
 	}))
 	if want := "a-named b-deep c-listed d-keyed e-in%40url e-in@url f g-marked"; got != want {
@@ -158,8 +165,9 @@ func TestInInventoryText(t *testing.T) {
 
 func TestInVault_leavesOrdinaryValues(t *testing.T) {
 	for variable, want := range map[string]bool{
-		"tier=prod": false, "port=5432": false, "user=postgres": false, "version=16.4.1": false, "dir=/var/lib/app": false,
-		"token_ttl=3600": false, "=production": false,
+		"tier=prod": false, "port=5432": false, "user=postgres": false, "version=16.4.1": false,
+		"dir=/var/lib/app": false,
+		"token_ttl=3600":   false, "=production": false,
 		"db_pass=admin": true, "secret_word=swordfish": true, "=swordfish": true, "license=X9-K2-77": true,
 	} {
 		name, value, _ := strings.Cut(variable, "=")

@@ -17,7 +17,10 @@ import (
 func encodings(secret string) []string {
 	query := url.QueryEscape(secret)
 	whole := strings.ReplaceAll(query, "+", "%20")
-	all := []string{query, whole, strings.ReplaceAll(whole, "%2F", "/"), url.PathEscape(secret), percentCode.ReplaceAllStringFunc(whole, strings.ToLower)}
+	all := []string{
+		query, whole, strings.ReplaceAll(whole, "%2F", "/"), url.PathEscape(secret),
+		percentCode.ReplaceAllStringFunc(whole, strings.ToLower),
+	}
 	if len(secret) < keyLength {
 		return all
 	}
@@ -78,8 +81,8 @@ func isASCII(text string) bool {
 // span is a part of a text.
 type span struct{ start, end int }
 
-// fold gives all spellings of a text one form: it decodes escapes, however often they were escaped again, and drops what
-// quoting and wrapping add. It also returns where each byte of that form came from.
+// fold gives all spellings of a text one form: it decodes escapes, however often they were escaped again, and drops
+// what quoting and wrapping add. It also returns where each byte of that form came from.
 func fold(text string) (string, []span) {
 	folded, sources := make([]byte, 0, len(text)), make([]span, 0, len(text))
 	for start := 0; start < len(text); {

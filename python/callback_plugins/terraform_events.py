@@ -37,7 +37,12 @@ def _showing(host: Any, task: Any) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        emit("TaskNote", host=host.name, message=f"its result cannot be shown ({type(error).__name__})", **describe.task(task))
+        emit(
+            "TaskNote",
+            host=host.name,
+            message=f"its result cannot be shown ({type(error).__name__})",
+            **describe.task(task),
+        )
 
 
 class CallbackModule(CallbackBase):
@@ -141,7 +146,12 @@ class CallbackModule(CallbackBase):
     @_ends_the_run_on_error
     def v2_runner_retry(self, result: Any) -> None:
         host, task, data = callbacks.parts(result)
-        emit("TaskNote", host=host.name, message=f"attempt {data.get('attempts', '?')} failed, retrying", **describe.task(task))
+        emit(
+            "TaskNote",
+            host=host.name,
+            message=f"attempt {data.get('attempts', '?')} failed, retrying",
+            **describe.task(task),
+        )
 
     @_ends_the_run_on_error
     def v2_on_file_diff(self, result: Any) -> None:
@@ -200,8 +210,9 @@ class CallbackModule(CallbackBase):
         handlers.pending.ended(host, task, status, message, changed_items)
         counts = self._counts[host.name] = plays.current.counts(host.name)
         emit(
-            "TaskEnded", host=host.name, status=status, message=message, detail=detail, counts=counts, unreached=unreached,
-            action=describe.action(task), may_run=self._check_mode.task_ended(host.name, task), **describe.task(task),
+            "TaskEnded", host=host.name, status=status, message=message, detail=detail, counts=counts,
+            unreached=unreached, action=describe.action(task), may_run=self._check_mode.task_ended(host.name, task),
+            **describe.task(task),
         )  # fmt: skip
 
 
@@ -211,8 +222,8 @@ def _gone_delegate(host: str, task: Any, cause: str) -> str:
     for name, why_not_gone in delegates.items():
         if why_not_gone or name not in schedule.current.hosts:
             abort(
-                f'the task "{task.get_name()}" ({task.get_path()}) of {host} could not reach {name}, which is not gone: '
-                f"{why_not_gone or 'it is not one of the hosts that leave'}\n{cause}"
+                f'the task "{task.get_name()}" ({task.get_path()}) of {host} could not reach {name}, '
+                f"which is not gone: {why_not_gone or 'it is not one of the hosts that leave'}\n{cause}"
             )
     return min(delegates)
 

@@ -23,7 +23,9 @@ _PAUSE = 0.02
 @contextlib.contextmanager
 def one_of(login: list[str]) -> Iterator[None]:
     """Hold one of the channels of a login. Each is a lock on a file, which ends with its process."""
-    prefix = os.path.join(os.path.dirname(MANIFEST["access_socket"]), hashlib.sha256(ascii(login).encode()).hexdigest()[:16])
+    prefix = os.path.join(
+        os.path.dirname(MANIFEST["access_socket"]), hashlib.sha256(ascii(login).encode()).hexdigest()[:16]
+    )
     while True:
         for number in range(_MOST_AT_ONCE):
             with open(f"{prefix}-{number}", "wb") as channel:

@@ -106,7 +106,9 @@ def _modules_cause(result: Mapping[str, Any]) -> str:
 
 def detail(result: Mapping[str, Any]) -> str:
     """Return the whole result, for the log."""
-    shown = {key: value for key, value in result.items() if key not in _REPEATED and not callbacks.is_private_key(str(key))}
+    shown = {
+        key: value for key, value in result.items() if key not in _REPEATED and not callbacks.is_private_key(str(key))
+    }
     if list(shown) == ["msg"] and isinstance(shown["msg"], str):
         return cut(shown["msg"])
     text = json.dumps(_cut_fields(plain(shown)), indent=2, ensure_ascii=False) if shown else ""
@@ -139,4 +141,8 @@ def _without_noise(text: str) -> list[str]:
 
 def _label(item: Mapping[str, Any]) -> str:
     label = callbacks.item_label(item)
-    return "" if "censored" in item or label is None else f"item {cut(json.dumps(plain(label), ensure_ascii=False), 16384)}: "
+    return (
+        ""
+        if "censored" in item or label is None
+        else f"item {cut(json.dumps(plain(label), ensure_ascii=False), 16384)}: "
+    )

@@ -39,7 +39,10 @@ def install() -> None:
 
 def _variable_directories(playbook_dir: str) -> Iterator[tuple[str, str]]:
     sources = [source for source in context.CLIARGS["inventory"] if os.path.exists(source)]
-    for directory in (playbook_dir, *(source if os.path.isdir(source) else os.path.dirname(source) for source in sources)):
+    for directory in (
+        playbook_dir,
+        *(source if os.path.isdir(source) else os.path.dirname(source) for source in sources),
+    ):
         yield "tree", os.path.join(directory, "group_vars")
         yield "tree", os.path.join(directory, "host_vars")
 

@@ -1,4 +1,4 @@
-"""In a container, holds this process at a use of a path until the controller has said that a local run would do the same.
+"""In a container, holds this process at a use of a path until the controller says that a local run would do alike.
 
 Like the observer, which calls it, it imports nothing of Ansible's. job.FileCheck describes the question.
 """
@@ -31,7 +31,9 @@ def before(use: str, path: str, pattern: str, fields: dict[str, Any], by_module:
     if use == "written":
         if kind != "dir" or fields.get("whole"):
             ask("written", path)
-    elif use in ("looked_at", "read", "listed") and (not kind or use == "listed" or use == "read" and path.startswith(_home)):
+    elif use in ("looked_at", "read", "listed") and (
+        not kind or use == "listed" or use == "read" and path.startswith(_home)
+    ):
         content = not by_module and callers.wants_content()
         check = "listed" if use == "listed" and (kind or pattern) else "sought"
         ask(check, path, pattern=pattern, content=content, plugin=content and callers.is_plugin(), module=by_module)

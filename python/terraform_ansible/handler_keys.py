@@ -1,7 +1,7 @@
 """Keys for plays, handlers and the tasks that notify them, by which a later run finds each again.
 
-They are saved in state, and the playbook is often edited in between, to repair what failed. So a key holds no line number
-and no argument. It digests the names as they are written, and counts among those that are alike.
+They are saved in state, and the playbook is often edited in between, to repair what failed. So a key holds no line
+number and no argument. It digests the names as they are written, and counts among those that are alike.
 """
 
 from __future__ import annotations
@@ -44,7 +44,10 @@ def of_task(task: Any) -> str:
 
 
 def of_place(task: Any) -> str:
-    """This key is for the order of outputs. It does hold the line, since an edit there reruns every host that has the task."""
+    """This key is for the order of outputs.
+
+    It does hold the line, since an edit there reruns every host that has the task.
+    """
     return _digest(role_name(task), os.path.basename(task.get_path() or ""))
 
 

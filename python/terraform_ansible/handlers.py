@@ -1,8 +1,9 @@
 """Pending handlers: those that were notified on a host and have not run.
 
-The provider hears of each at once, and gives those that are left to the next attempt or run. There, a handler is notified
-again when the task that notified it is over, so that it runs at the same flush as it would have, and never earlier.
-One that is carried over like this ends in one of three ways: it runs, tags leave it pending, or it is dropped and named.
+The provider hears of each at once, and gives those that are left to the next attempt or run. There, a handler is
+notified again when the task that notified it is over, so that it runs at the same flush as it would have, and never
+earlier. One that is carried over like this ends in one of three ways: it runs, tags leave it pending, or it is dropped
+and named.
 """
 
 from __future__ import annotations
@@ -76,14 +77,19 @@ class PendingHandlers:
             self._carried.add(notification)
 
     def start_playbook(self, plays: list[Any]) -> None:
-        """Find the play of each earlier notification. If that was renamed or lost the handler, any that has it will do."""
+        """Find the play of each earlier notification.
+
+        If that was renamed or lost the handler, any that has it will do.
+        """
         play_keys = keys.of_plays(plays)
         self._play_keys = dict(zip(map(uuid, plays), play_keys))
         wanted = {(n.play, n.handler) for earlier in self._earlier.values() for n in earlier}
         defined = [keys.of_handlers(notifications.handlers_of(play, started=False)) for play in plays] if wanted else []
         for play, handler in wanted:
             # The handlers of a role that is included are not known yet, so then no play seems to have it.
-            candidates = [i for i, handlers in enumerate(defined) if keys.closest(handler, handlers)] or range(len(plays))
+            candidates = [i for i, handlers in enumerate(defined) if keys.closest(handler, handlers)] or range(
+                len(plays)
+            )
             alike = keys.closest(play, [play_keys[i] for i in candidates])
             self._plays_for[play, handler] = {uuid(plays[i]) for i in [candidates[j] for j in alike] or candidates}
 
@@ -134,16 +140,22 @@ class PendingHandlers:
     def runs_once(self, handler: Any) -> None:
         self._runs_once.add(uuid(handler))
 
-    def ended(self, ansible_host: Any, task: Any, status: str, message: str = "", changed_some_items: bool = False) -> None:
+    def ended(
+        self, ansible_host: Any, task: Any, status: str, message: str = "", changed_some_items: bool = False
+    ) -> None:
         if not self.enabled:
             return
         name, host = ansible_host.name, self._hosts[ansible_host.name]
         running, possible, host.running, host.possible = host.running, host.possible, [], []
         if status in ("failed", "unreachable"):
             if notifications.is_handler(task) and _LACKS_A_VARIABLE.search(message):
-                self._drop_carried(host, host.including or uuid(task), "They need a variable that this run did not set:")
+                self._drop_carried(
+                    host, host.including or uuid(task), "They need a variable that this run did not set:"
+                )
             host.failed, host.including = True, None
-            if changed_some_items:  # Ansible notifies nothing for a loop that failed, and the next run finds them unchanged.
+            if (
+                changed_some_items
+            ):  # Ansible notifies nothing for a loop that failed, and the next run finds them unchanged.
                 _send("Notified", possible)
         elif self._key(task) is None:
             self._restore(ansible_host, [n for n in self._waiting(name) if n.task in running])
@@ -218,7 +230,9 @@ class PendingHandlers:
         for name in names:
             host = self._hosts[name]
             host.including = None
-            earlier = [n for n in self._waiting(name) if (found := self._find(n)) is not None and uuid(found) == handler_id]
+            earlier = [
+                n for n in self._waiting(name) if (found := self._find(n)) is not None and uuid(found) == handler_id
+            ]
             _send("Handled", host.notified.pop(handler_id, []) + self._take(earlier))
 
     def _handlers(self) -> tuple[list[Any], list[str]]:
@@ -256,13 +270,17 @@ class PendingHandlers:
 
 
 def _as_changed(result: Any) -> Any:
-    """Return a result as the run that made the change had it. Nothing says which items of a loop changed, so all did."""
+    """Return a result as the run that made the change had it.
+
+    Nothing says which items of a loop changed, so all did.
+    """
     if not isinstance(result, Mapping):
         return result
     changed = {**result, "changed": True}
     if isinstance(result.get("results"), list):
         changed["results"] = [
-            item if isinstance(item, Mapping) and item.get("skipped") else _as_changed(item) for item in result["results"]
+            item if isinstance(item, Mapping) and item.get("skipped") else _as_changed(item)
+            for item in result["results"]
         ]
     return changed
 

@@ -69,7 +69,9 @@ def install(notes_file: str, skipped: Iterable[str] = (), check_socket: str = ""
     """Start observing. Nothing in the skipped directories is noted, and each note carries the context."""
     global _notes_file, _skipped, _program_dirs
     libraries = [os.path.dirname(os.__file__), *(path for path in sys.path if path.endswith(("-packages", ".zip")))]
-    staging = [os.path.expanduser(f"~{user}/{name}") for user in ("", _user()) for name in (".ansible/tmp", ".ansible_async")]
+    staging = [
+        os.path.expanduser(f"~{user}/{name}") for user in ("", _user()) for name in (".ansible/tmp", ".ansible_async")
+    ]
     own = [os.path.dirname(notes_file), sys.argv[0] if os.path.isabs(sys.argv[0]) else "", sys.pycache_prefix]
     roots = filter(None, (*libraries, *staging, *own, *skipped))
     _skipped = (*_NO_FILES, *{resolve(root) + os.sep for root in roots for resolve in (str, _realpath)})
@@ -329,7 +331,10 @@ def _shell_words(line: str) -> list[str]:
 
 
 def _note_named_files(words: list[str], directory: str) -> None:
-    """Note each file that a plugin names to a program, alone or after an option's equals sign. A program on PATH is a tool."""
+    """Note each file that a plugin names to a program, alone or after an option's equals sign.
+
+    A program on PATH is a tool.
+    """
     for word in {*words, *(word.partition("=")[2] for word in words if word.startswith("-"))}:
         path = os.path.abspath(os.path.join(directory, word))
         with quiet():

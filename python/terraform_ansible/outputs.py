@@ -57,7 +57,9 @@ def flush(host: str, task: Any, hidden: bool) -> None:
         emit("Output", host=host, step=step)
     for name, value, owner, aggregate in _stored:
         if len(json.dumps(value)) > MANIFEST["max_output_bytes"]:
-            abort(f"the output {name!r} is over the limit of {MANIFEST['max_output_bytes'] >> 20} MB; fetch it to a file")
+            abort(
+                f"the output {name!r} is over the limit of {MANIFEST['max_output_bytes'] >> 20} MB; fetch it to a file"
+            )
         asked = aggregate and "aggregate" in task.args
         emit("Output", host=host, step=step, name=name, value=value, owner=owner or "", aggregate=asked, hidden=hidden)
         _reported_names.add(name)

@@ -51,7 +51,9 @@ def install() -> None:
     shared_fork.keep_for_each_host(_save_task)
     files.while_loading_a_role(_loading_role)
     files.on_yaml_file(lambda path: _note_loaded("looked_at", path))
-    files.on_transfer(lambda path: observer.note("read", path, content=True), lambda path: observer.note("written", path))
+    files.on_transfer(
+        lambda path: observer.note("read", path, content=True), lambda path: observer.note("written", path)
+    )
     files.add_to_local_modules(_module_variables)
     _note_configuration()
 
@@ -176,7 +178,10 @@ def _is_local(host: Any, task: Any) -> bool:
 
 
 def _note_module_arguments(task: Any) -> None:
-    """A file that a task gives a local module to read is content. One such as ca_path or kubeconfig is the module's own."""
+    """A file that a task gives a local module to read is content.
+
+    One such as ca_path or kubeconfig is the module's own.
+    """
     names = ("src", "path") if describe.action(task) in _MODULES_THAT_READ_PATH else ("src",)
     for value in (task.args.get(name) for name in names):
         for path in value if isinstance(value, list) else [value]:

@@ -18,7 +18,10 @@ from .run import MANIFEST, abort, emit
 
 
 class Progress:
-    """Follows the hosts through one playbook. A host has finished only if it was seen to get through each of its plays."""
+    """Follows the hosts through one playbook.
+
+    A host has finished only if it was seen to get through each of its plays.
+    """
 
     def __init__(self, play_ids: Iterable[str], hosts: Iterable[str]) -> None:
         self._not_started = set(play_ids)
@@ -110,7 +113,8 @@ class Schedule:
     def dropped(self, host: Any, task: Any) -> None:
         abort(
             f'Ansible started no worker for the task "{task.get_name()}" ({task.get_path()}) on {host.name}. '
-            "The machine that it runs on may be short of open files, processes or memory: lower forks, or raise `ulimit -n`."
+            "The machine that it runs on may be short of open files, processes or memory: "
+            "lower forks, or raise `ulimit -n`."
         )
 
     def meta(self, host: Any, task: Any) -> None:

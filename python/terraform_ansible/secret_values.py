@@ -19,7 +19,9 @@ from .run import MANIFEST
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NO_SECRET = ("tag:yaml.org,2002:bool", "tag:yaml.org,2002:null")
 _PASSWORD_VARIABLES = [
-    f"ansible_{kind}{word}" for kind in ("", "ssh_", "become_", "sudo_", "su_", "winrm_") for word in ("password", "pass")
+    f"ansible_{kind}{word}"
+    for kind in ("", "ssh_", "become_", "sudo_", "su_", "winrm_")
+    for word in ("password", "pass")
 ]
 _ANOTHER_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 # A shorter secret would garble what the user's callbacks print.
@@ -79,7 +81,10 @@ def send(kind: str, **fields: Any) -> None:
 
 
 def secrets_in(plaintext: str) -> list[tuple[str, str]]:
-    """Return the names and values in a file of variables or tasks. Any other text is a secret as a whole, with no name."""
+    """Return the names and values in a file of variables or tasks.
+
+    Any other text is a secret as a whole, with no name.
+    """
     try:
         root = yaml.compose(plaintext, Loader=_Loader)
     except yaml.YAMLError:

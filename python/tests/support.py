@@ -4,6 +4,7 @@ import base64
 import functools
 import io
 import json
+import os
 import zipfile
 from unittest import mock
 
@@ -11,6 +12,7 @@ from ansible.plugins import loader
 
 from terraform_ansible import internals, run
 
+SEED = int(os.environ.get("TEST_SEED") or 1)
 HAS_NEW_TEMPLATING = internals.release() >= (2, 19)
 run.MANIFEST["new_templating_version"] = "2.19"
 

@@ -2,7 +2,7 @@ import random
 import shlex
 import unittest
 
-import support  # noqa: F401
+import support
 
 from terraform_ansible.transport import commands
 from terraform_ansible.transport.worker.wire import Declined
@@ -28,7 +28,7 @@ def start(script, path=SCRIPT, ending=""):
 
 class Unwrap(unittest.TestCase):
     def test_gives_back_any_script_of_every_version(self):
-        chance = random.Random(1)
+        chance = random.Random(support.SEED)
         for _ in range(300):
             script = "".join(chance.choices("a/ '\"\\$;&\né", k=chance.randint(1, 12)))
             for ending in ENDINGS:
@@ -61,7 +61,10 @@ class ServerStart(unittest.TestCase):
 
     def test_declines_anything_more(self):
         for script in [
-            *(sudo(flags, f"python3 {SCRIPT}") for flags in ("sudo -i", "sudo -s", "sudo -u '#0'", "doas", "su root -c")),
+            *(
+                sudo(flags, f"python3 {SCRIPT}")
+                for flags in ("sudo -i", "sudo -s", "sudo -u '#0'", "doas", "su root -c")
+            ),
             f"python3 -u {SCRIPT}",
             f"python3 {SCRIPT} more",
             f"cd /srv && python3 {SCRIPT}",

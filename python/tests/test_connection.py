@@ -128,7 +128,8 @@ class OtherPlugins(unittest.TestCase):
         with mock.patch.object(access, "ask") as ask:
             other_connections.refuse_unchecked_via("app", hostvars)
         ask.assert_called_once_with("other_ssh", {
-            "host": "edge", "address": "10.0.0.1", "port": 0, "plugin": "mitogen_ssh", "own_arguments": "ProxyCommand=nc",
+            "host": "edge", "address": "10.0.0.1", "port": 0, "plugin": "mitogen_ssh",
+            "own_arguments": "ProxyCommand=nc",
         })  # fmt: skip
 
     def test_where_a_windows_host_is_waited_for(self):
@@ -145,7 +146,9 @@ class OtherPlugins(unittest.TestCase):
             ({"port": 5986}, {"ansible_winrm_proxy": "http://proxy.invalid"}, {}, None),
         ]:
             with mock.patch.dict(os.environ, environment, clear=True):
-                got = other_connections.windows_endpoint(plugin("winrm", remote_addr="win", **options), {"_extras": extras})
+                got = other_connections.windows_endpoint(
+                    plugin("winrm", remote_addr="win", **options), {"_extras": extras}
+                )
             self.assertEqual(got, want and ("win", want), (options, extras, environment))
 
 

@@ -54,7 +54,9 @@ class Run:
         left = set(self.earlier)
         for event in self.sent:
             named = {handlers.Notification(**fields) for fields in event["handlers"]}
-            left = {"Notified": left | named, "Handled": left - named, "HandlersDropped": left - named}.get(event["kind"], left)
+            left = {"Notified": left | named, "Handled": left - named, "HandlersDropped": left - named}.get(
+                event["kind"], left
+            )
         return left
 
     def names_left(self):
@@ -69,7 +71,9 @@ class PendingHandlers(unittest.TestCase):
         return Run(self, *plays or [{"name": "Web", **play}], earlier=first.left())
 
     def test_is_restored_after_its_task_and_not_before(self):
-        run = self.after_a_failure(tasks=[{**WRITE, "name": "New"}, {**WRITE, "debug": {"msg": "edited"}}], handlers=[RESTART])
+        run = self.after_a_failure(
+            tasks=[{**WRITE, "name": "New"}, {**WRITE, "debug": {"msg": "edited"}}], handlers=[RESTART]
+        )
         run.task(run.tasks[0])
         self.assertEqual(run.will_run(), [])
         run.task(run.tasks[1])

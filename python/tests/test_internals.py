@@ -32,9 +32,15 @@ def own_attributes(tree):
     """Yield the attributes that the classes in a file define."""
     for cls in (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)):
         yield from (statement.target.id for statement in cls.body if isinstance(statement, ast.AnnAssign))
-        yield from (target.id for statement in cls.body if isinstance(statement, ast.Assign) for target in statement.targets)
+        yield from (
+            target.id for statement in cls.body if isinstance(statement, ast.Assign) for target in statement.targets
+        )
         for node in ast.walk(cls):
-            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self":
+            if (
+                isinstance(node, ast.Attribute)
+                and isinstance(node.ctx, ast.Store)
+                and ast.unparse(node.value) == "self"
+            ):
                 yield node.attr
 
 

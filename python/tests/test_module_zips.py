@@ -69,7 +69,15 @@ if HAS_NEW_TEMPLATING:
             loader.module_utils_loader.add_directory(str(own))
 
         def test_actions_give_the_modules_that_they_run(self):
-            actions = ["gather_facts", "ansible.builtin.shell", "ansible.legacy.command", "a.b.c", "{{ x }}", "../y", "copy"]
+            actions = [
+                "gather_facts",
+                "ansible.builtin.shell",
+                "ansible.legacy.command",
+                "a.b.c",
+                "{{ x }}",
+                "../y",
+                "copy",
+            ]
             names = module_zips.module_names([*actions, "debug", "raw", "meta", "no_such_module"])
             self.assertEqual(names, ["setup", "command", "stat", "file", "copy"])
 
@@ -77,7 +85,9 @@ if HAS_NEW_TEMPLATING:
             self.start_run(stock=True)
             stock = self.files_of_ping()
             self.start_run()
-            process = module_zips.processes.Process(target=module_zips.build, args=(["gone", "ping"], self.new_directory()))
+            process = module_zips.processes.Process(
+                target=module_zips.build, args=(["gone", "ping"], self.new_directory())
+            )
             process.start()
             process.join()
             self.assertEqual((process.exitcode, self.builds_ping(), self.files_of_ping()), (0, False, stock))

@@ -103,7 +103,8 @@ class Observer(unittest.TestCase):
         self.write("lib/sitecustomize.py", content="theirs = True")
         code = f"""
             import sitecustomize
-            assert sitecustomize.theirs and os.environ["PYTHONPATH"] == "lib" and "{observer.VARIABLE}" not in os.environ
+            assert sitecustomize.theirs and os.environ["PYTHONPATH"] == "lib"
+            assert "{observer.VARIABLE}" not in os.environ
             assert os.stat in os.supports_fd
         """
         self.observe(code, ["lib"])

@@ -11,7 +11,8 @@ from terraform_ansible.internals import callbacks, stats
 
 
 def task(**keywords):
-    defaults = dict(action="set_stats", until=[], failed_when=[], when=[], loop=None, register=None, run_once=None, _role=None)
+    defaults = {"action": "set_stats", "until": [], "failed_when": [], "when": []}
+    defaults.update(loop=None, register=None, run_once=None, _role=None)
     return types.SimpleNamespace(**{**defaults, "get_path": lambda: "site.yml:3", **keywords})
 
 
@@ -60,12 +61,21 @@ class Causes(unittest.TestCase):
         crash = "Traceback (most recent call last):\n  File x\nKeyError: 1"
         for result, want in (
             ({"censored": "x", "msg": "secret"}, "no_log hides the cause"),
-            ({"rc": 2, "msg": "non-zero return code", "stderr": "full\nConnection to a closed."}, "exit status 2: full"),
+            (
+                {"rc": 2, "msg": "non-zero return code", "stderr": "full\nConnection to a closed."},
+                "exit status 2: full",
+            ),
             ({"module_stdout": "", "module_stderr": crash, "msg": "MODULE FAILURE"}, "the module crashed: KeyError: 1"),
-            ({"failed_when_result": True, "rc": 0, "stdout": "OK"}, "failed_when is true: b\nthe task itself: exit status 0: OK"),
+            (
+                {"failed_when_result": True, "rc": 0, "stdout": "OK"},
+                "failed_when is true: b\nthe task itself: exit status 0: OK",
+            ),
             ({"attempts": 2, "msg": "OK"}, "until was still false after 3 tries: a\nthe last try: OK"),
             ({"assertion": "port > 1024", "msg": "Assertion failed"}, "Assertion failed\nthis is false: port > 1024"),
-            ({"url": "http://a/up", "status": 503, "msg": "Status 503", "content": "busy"}, "http://a/up: Status 503\nbusy"),
+            (
+                {"url": "http://a/up", "status": 503, "msg": "Status 503", "content": "busy"},
+                "http://a/up: Status 503\nbusy",
+            ),
             ({"elapsed": 30, "msg": "Timeout when waiting for a:80"}, "Timeout when waiting for a:80 (after 30 s)"),
             ({"msg": "Task failed: no such user"}, "no such user"),
         ):

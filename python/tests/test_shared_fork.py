@@ -14,7 +14,9 @@ def say(*words):
     os.write(1, (" ".join(map(str, words)) + "\\n").encode())
 
 def run(*works):
-    shared_fork.run([shared_fork.Job(work, shared_fork.save(), lambda work=work: say(work.__name__, "ended")) for work in works])
+    shared_fork.run([
+        shared_fork.Job(work, shared_fork.save(), lambda work=work: say(work.__name__, "ended")) for work in works
+    ])
 """
 
 
@@ -67,7 +69,9 @@ class Turns(unittest.TestCase):
                 shared_fork.await_reply(here); say(state); here.send(b"x")
             run(leaves, stays)
         """)
-        self.assertEqual([line for line in lines if line != "stays ended"], ["[]", "finally", "cleaned up", "leaves ended"])
+        self.assertEqual(
+            [line for line in lines if line != "stays ended"], ["[]", "finally", "cleaned up", "leaves ended"]
+        )
 
     def test_a_job_that_does_not_finish_fails_the_process(self):
         for ending in ("raise ValueError", "sys.exit(0)", "shared_fork.leave(); os.kill(os.getpid(), signal.SIGKILL)"):

@@ -11,7 +11,15 @@ if support.HAS_NEW_TEMPLATING:
 
     class Spreading(unittest.TestCase):
         def test_few_hosts_leave_a_core_to_the_main_process_and_many_take_all(self):
-            for hosts, cores, want in [(5, 1, 5), (5, 2, 5), (15, 2, 15), (16, 2, 8), (17, 2, 9), (7, 8, 1), (64, 8, 8)]:
+            for hosts, cores, want in [
+                (5, 1, 5),
+                (5, 2, 5),
+                (15, 2, 15),
+                (16, 2, 8),
+                (17, 2, 9),
+                (7, 8, 1),
+                (64, 8, 8),
+            ]:
                 self.assertEqual(shared_forks.hosts_for_each_fork(hosts, cores), want, (hosts, cores))
 
     class Rules(unittest.TestCase):

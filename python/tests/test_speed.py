@@ -19,7 +19,10 @@ class Gates(unittest.TestCase):
         support.manifest(self, newest_version="2.22")
         parts = {name: mock.Mock() for name in PARTS}
         modules = {f"{speed.__name__}.{name}": part for name, part in {**parts, **broken}.items()}
-        with mock.patch.dict(sys.modules, modules), mock.patch.object(speed, "has_new_templating", lambda: release >= (2, 19)):
+        with (
+            mock.patch.dict(sys.modules, modules),
+            mock.patch.object(speed, "has_new_templating", lambda: release >= (2, 19)),
+        ):
             with mock.patch.object(speed, "release", lambda version=None: (2, 22) if version else release):
                 speed.install()
         return [name for name, part in parts.items() if part.install.called], [event["line"] for event in sent]

@@ -32,7 +32,9 @@ class Worker(unittest.TestCase):
         near, far = socket.socketpair()
         env = {"HOME": str(self.home), "TMPDIR": str(self.home), "PATH": os.environ["PATH"]}
         with far:
-            self.process = subprocess.Popen(["sh", "-c", commands.START_WORKER], stdin=far, stdout=far, cwd=self.home, env=env)
+            self.process = subprocess.Popen(
+                ["sh", "-c", commands.START_WORKER], stdin=far, stdout=far, cwd=self.home, env=env
+            )
         near.sendall(broker.worker_code())
         self.assertEqual(near.recv(len(boot.GREETING), socket.MSG_WAITALL), boot.GREETING)
         self.session, self.held = Session(near.detach(), {}), ""

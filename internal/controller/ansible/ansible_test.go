@@ -2,7 +2,6 @@ package ansible
 
 import (
 	"errors"
-	"flag"
 	"io"
 	"os/exec"
 	"slices"
@@ -15,19 +14,24 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
+	seed.ForRapid()
 	m.Run()
 }
 
 func TestArgs(t *testing.T) {
 	got := Command{
-		Options:   job.Options{Tags: []string{"a", "b"}, Forks: 32, Check: true, BecomeMethod: "su", ExtraArgs: []string{"-e", "x=1"}},
-		Playbooks: []string{"/p/site.yml"}, Inventories: []string{"/i"}, VarFiles: []string{"/low", "/high"}, User: "ann",
+		Options: job.Options{
+			Tags: []string{"a", "b"}, Forks: 32, Check: true, BecomeMethod: "su", ExtraArgs: []string{"-e", "x=1"},
+		},
+		Playbooks: []string{"/p/site.yml"}, Inventories: []string{"/i"}, VarFiles: []string{"/low", "/high"},
+		User: "ann",
 	}.Args()
-	want := "--inventory=/i --extra-vars=@/low --extra-vars=@/high --tags=a,b --user=ann --become-method=su --forks=32 --check /p/site.yml -e x=1"
+	want := "--inventory=/i --extra-vars=@/low --extra-vars=@/high --tags=a,b --user=ann --become-method=su " +
+		"--forks=32 --check /p/site.yml -e x=1"
 	if strings.Join(got, " ") != want {
 		t.Errorf("got %q", got)
 	}
@@ -37,7 +41,8 @@ func TestArgs_noValueBecomesAnArgumentOfItsOwn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[-a "',%\n=]{1,8}`).Draw(t, "text")
 		got := Command{Options: job.Options{Tags: []string{text}, BecomeUser: text}, Limit: text, User: text}.Args()
-		if want := []string{"--tags=" + text, "--limit=" + text, "--user=" + text, "--become-user=" + text}; !slices.Equal(got, want) {
+		if want := []string{"--tags=" + text, "--limit=" + text, "--user=" + text, "--become-user=" +
+			text}; !slices.Equal(got, want) {
 			t.Fatalf("got %q", got)
 		}
 	})
@@ -48,8 +53,10 @@ func TestLastError(t *testing.T) {
 		"[WARNING]: noise\nERROR! no role\n\nin site.yml":                     "no role\nin site.yml",
 		"[ERROR]: Unexpected Exception: x\nTraceback (most recent call last)": "Unexpected Exception: x",
 		"Traceback (most recent call last):\n  File x\nImportError: jinja2\n": "ImportError: jinja2",
-		"[WARNING]: line 2 is bad\nERROR! Completely failed to parse hosts":   "line 2 is bad\nCompletely failed to parse hosts",
-		"usage: x\nansible-playbook: error: unrecognized: --y\n \nusage: x":   "ansible-playbook: error: unrecognized: --y",
+		"[WARNING]: line 2 is bad\nERROR! Completely failed to parse hosts": "line 2 is bad\nCompletely failed to " +
+			"parse hosts",
+		"usage: x\nansible-playbook: error: unrecognized: --y\n \nusage: x": "ansible-playbook: error: unrecognized: " +
+			"--y",
 	} {
 		if got := LastError(strings.Split(stderr, "\n")); got != want {
 			t.Errorf("LastError(%q) = %q", stderr, got)
@@ -98,7 +105,9 @@ func TestReadEvents_stopsAtOneThatIsLostOrCut(t *testing.T) {
 }
 
 func TestExitError_takesOnlyASignalForASignal(t *testing.T) {
-	for script, want := range map[string]bool{"kill -9 $$": true, "exit 137": true, "exit 250": false, "exit 2": false} {
+	for script, want := range map[string]bool{
+		"kill -9 $$": true, "exit 137": true, "exit 250": false, "exit 2": false,
+	} {
 		cmd := exec.Command("sh", "-c", script)
 		_ = cmd.Run()
 		if got := (&ExitError{Status: cmd.ProcessState.Sys().(syscall.WaitStatus)}).Signaled(); got != want {

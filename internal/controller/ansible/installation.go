@@ -18,8 +18,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 )
 
-const installHint = "Install ansible-core " + OldestVersion + " or later (for example with `pipx install ansible-core`), " +
-	"or set the provider's ansible_bin_dir to the directory that holds it. " +
+const installHint = "Install ansible-core " + OldestVersion + " or later (for example with `pipx install " +
+	"ansible-core`), or set the provider's ansible_bin_dir to the directory that holds it. " +
 	`Or set its ansible_version, such as "` + UsualVersion + `", and the provider installs Ansible itself`
 
 // Installation is where the ansible-* programs are.

@@ -11,7 +11,9 @@ import (
 
 // Only Linux takes a script as the interpreter of another.
 func TestCheck_startsAProgramOnceForEachPlaceWhereItMayDiffer(t *testing.T) {
-	for interpreter, want := range map[string]int{"bin/python3.12": 1, "bin/python -E": 1, "bin/env python3": 2, "bin/bash": 2, "shims/python3": 2} {
+	for interpreter, want := range map[string]int{
+		"bin/python3.12": 1, "bin/python -E": 1, "bin/env python3": 2, "bin/bash": 2, "shims/python3": 2,
+	} {
 		dir, cache := t.TempDir(), t.TempDir()
 		write := func(name, text string) {
 			path := filepath.Join(dir, name)
@@ -22,7 +24,8 @@ func TestCheck_startsAProgramOnceForEachPlaceWhereItMayDiffer(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		write(strings.Fields(interpreter)[0], "#!/bin/sh\necho >>"+dir+"/starts\necho 'ansible-playbook [core 2.19.0]'\n")
+		write(strings.Fields(interpreter)[0], "#!/bin/sh\necho >>"+dir+
+			"/starts\necho 'ansible-playbook [core 2.19.0]'\n")
 		write("ansible-playbook", "#!"+filepath.Join(dir, interpreter)+"\n")
 		for _, place := range []string{dir, cache, dir} {
 			if err := (Installation{BinDir: dir}).Check(t.Context(), place, nil, cache); err != nil {

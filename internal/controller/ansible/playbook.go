@@ -55,7 +55,9 @@ func (p Programs) writePython() {
 	// The files are embedded, so the walk cannot fail.
 	_ = fs.WalkDir(python.Files, ".", func(name string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() {
-			p.Workspace.Render(path.Join(pluginsDir, name), func() ([]byte, error) { return python.Files.ReadFile(name) })
+			p.Workspace.Render(path.Join(pluginsDir, name), func() ([]byte, error) {
+				return python.Files.ReadFile(name)
+			})
 		}
 		return nil
 	})

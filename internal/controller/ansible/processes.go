@@ -51,7 +51,7 @@ func (t processTable) connections(workspace string) []int32 {
 	for pid, command := range t.commands {
 		program, _, _ := strings.Cut(command, " ")
 		isSSH := filepath.Base(program) == "ssh" || strings.HasPrefix(command, "ssh:")
-if isSSH && strings.Contains(command, workspace+"/") {
+		if isSSH && strings.Contains(command, workspace+"/") {
 			pids = append(pids, pid)
 		}
 	}

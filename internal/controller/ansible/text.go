@@ -36,7 +36,8 @@ func lines(take func(line string)) func(io.Reader) {
 // it reports what goes wrong outside a task.
 func LastError(stderr []string) string {
 	isError := func(line string) bool {
-		return strings.HasPrefix(line, "ERROR") || strings.HasPrefix(line, "[ERROR]") || strings.Contains(line, ": error: ")
+		return strings.HasPrefix(line, "ERROR") || strings.HasPrefix(line, "[ERROR]") ||
+			strings.Contains(line, ": error: ")
 	}
 	start := slices.IndexFunc(stderr, isError)
 	if start < 0 {
@@ -54,7 +55,8 @@ func LastError(stderr []string) string {
 	}
 	var kept []string
 	for _, line := range stderr[start:] {
-		if strings.HasPrefix(line, "Traceback (") || strings.HasPrefix(line, "usage: ") || strings.Contains(line, "full traceback") {
+		if strings.HasPrefix(line, "Traceback (") || strings.HasPrefix(line, "usage: ") ||
+			strings.Contains(line, "full traceback") {
 			break
 		}
 		for _, label := range []string{"ERROR! ", "ERROR: ", "[ERROR]: ", "[WARNING]: "} {

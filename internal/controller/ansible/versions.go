@@ -11,8 +11,8 @@ import (
 const (
 	// OldestVersion is the oldest that the provider supports.
 	OldestVersion = "2.14"
-	// NewTemplatingVersion is the first in which a template works on a copy of a variable, and strings are not templates
-	// unless they are marked. Shared forks and module zips need it.
+	// NewTemplatingVersion is the first in which a template works on a copy of a variable, and strings are not
+	// templates unless they are marked. Shared forks and module zips need it.
 	NewTemplatingVersion = "2.19"
 	// UsualVersion is the one that messages suggest, and that most tests run on.
 	UsualVersion = "2.20.3"

@@ -22,7 +22,8 @@ type connection struct {
 	// name is how messages call the machine.
 	name                 string
 	program, destination string
-	// ssh takes the first value of each setting. So before takes precedence over the user's options, and after does not.
+	// ssh takes the first value of each setting. So before takes precedence over the user's options, and after does
+	// not.
 	before, after []string
 	options       options
 	env           job.Env
@@ -119,7 +120,9 @@ func (a *Access) try(ctx context.Context, l *connection, at loginTry, remote ...
 	return result, f
 }
 
-func (a *Access) runLogin(ctx context.Context, l *connection, at loginTry, withPassword bool, remote []string) (outcome, *failure) {
+func (a *Access) runLogin(
+	ctx context.Context, l *connection, at loginTry, withPassword bool, remote []string,
+) (outcome, *failure) {
 	// The cause of a failure is only in what ssh prints, so it must not be quiet or log elsewhere.
 	argv := slices.Concat([]string{l.program}, settings("LogLevel=INFO"))
 	// Without -v, ssh discards its proxy's errors under ControlPersist, and does not say how far a login got.
@@ -129,7 +132,8 @@ func (a *Access) runLogin(ctx context.Context, l *connection, at loginTry, withP
 	if l.hop != nil {
 		argv = append(argv, l.hop.prepareMaster()...)
 	}
-	argv = slices.Concat(argv, l.arguments(l.options.without("qEy").arguments(), withPassword), []string{l.destination}, remote)
+	argv = slices.Concat(argv, l.arguments(l.options.without("qEy").arguments(), withPassword), []string{l.destination},
+		remote)
 	env, prompts := l.env, new(answer)
 	if withPassword {
 		prompts = l.password.newAnswer()

@@ -75,15 +75,17 @@ var missingProgram = regexp.MustCompile(`command not found|: \d+: .*: not found$
 	`^\S*env: .*(No such file or directory|Permission denied)$|^SessionManagerPlugin is not found`)
 
 // lacksCredentials matches how the CLIs of AWS, Google and Teleport say that the user has to log in again.
-var lacksCredentials = regexp.MustCompile(`ExpiredToken|(?i:(token|session|cert\w*|credentials?) .*(has|have|is) expired)|` +
+var lacksCredentials = regexp.MustCompile(`ExpiredToken|` +
+	`(?i:(token|session|cert\w*|credentials?) .*(has|have|is) expired)|` +
 	`Unable to locate credentials|UnrecognizedClientException|Reauthentication|gcloud auth login|(?i:not logged in)`)
 
 // mostProxyLines is how much of such a message is shown.
 const mostProxyLines = 8
 
 // noise matches the lines that are never the cause of a failure.
-var noise = regexp.MustCompile(`^(debug\d:|OpenSSH_|Authenticated (to|using)|Transferred: |Bytes per second|Pseudo-terminal|` +
-	`(?i:warning:)|\*\* |Killed by signal|stdio forwarding failed|\s*$)|(Deprecated|Unsupported) option`)
+var noise = regexp.MustCompile(`^(debug\d:|OpenSSH_|Authenticated (to|using)|Transferred: |Bytes per second|` +
+	`Pseudo-terminal|(?i:warning:)|\*\* |Killed by signal|stdio forwarding failed|\s*$)|` +
+	`(Deprecated|Unsupported) option`)
 
 // proxyEnded matches what ssh itself says when its proxy ends, for whatever reason.
 var proxyEnded = regexp.MustCompile(`^(kex|ssh)_exchange_identification: |^Connection (closed|reset) by UNKNOWN|` +

@@ -14,15 +14,18 @@ import (
 const (
 	noAnswer = `(Connection refused|No route to host|Host is down|(Connection|Operation) timed out)`
 	// A resolver that is down says "Temporary failure" instead.
-	noSuchName = `(Name or service not known|nodename nor servname provided|Name does not resolve|No address associated)`
+	noSuchName = `(Name or service not known|nodename nor servname provided|` +
+		`Name does not resolve|No address associated)`
 )
 
 // These match the only causes that show a host to be gone.
 var (
-	goneFromHere = regexp.MustCompile(`^connect to host .*: ` + noAnswer + `|^Could not resolve hostname .*: ` + noSuchName)
-	goneFromHop  = regexp.MustCompile(`connect failed: (` + noAnswer + `|` + noSuchName + `)`)
+	goneFromHere = regexp.MustCompile(`^connect to host .*: ` + noAnswer + `|^Could not resolve hostname .*: ` +
+		noSuchName)
+	goneFromHop = regexp.MustCompile(`connect failed: (` + noAnswer + `|` + noSuchName + `)`)
 	// missingTarget is what the tunnels of AWS SSM and Google's IAP say.
-	missingTarget = regexp.MustCompile(`TargetNotConnected|4047: .?Failed to lookup instance|4003: .?failed to connect to backend`)
+	missingTarget = regexp.MustCompile(
+		`TargetNotConnected|4047: .?Failed to lookup instance|4003: .?failed to connect to backend`)
 )
 
 // showsGone tells whether a cause is evidence. What a ProxyCommand cannot reach from here is a hop, and not the host.
@@ -146,6 +149,8 @@ func (f *failure) whyNotGone() string {
 		return "the host key of " + f.proxy + " was not accepted"
 	case f.kind == wrongHostKey:
 		return "it answers, and its host key was not accepted"
+	case f.kind == misconfigured && f.proxy != "":
+		return "it could not be tried through " + f.proxy
 	case f.kind == misconfigured:
 		return "it could not be tried"
 	case f.proxy != "":

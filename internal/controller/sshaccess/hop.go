@@ -35,7 +35,8 @@ func (a *Access) newHop(kind string) *hop {
 func (h *hop) prepareMaster() []string {
 	_, _ = os.Remove(h.socket), os.Remove(h.log) // There are none before the first attempt.
 	// Close ends the master. ControlPersist is for a controller that is killed.
-	return append(settings("ControlMaster=yes", "ControlPersist=1h", "ClearAllForwardings=yes"), "-f", "-N", "-E", h.log)
+	return append(settings("ControlMaster=yes", "ControlPersist=1h", "ClearAllForwardings=yes"), "-f", "-N", "-E",
+		h.log)
 }
 
 func (l *connection) isOpenHop() bool {
@@ -56,7 +57,8 @@ func (a *Access) closeHop(l *connection) {
 func (l *connection) proxyCommand(target string) []string {
 	options := l.arguments(l.options.without("qEy").arguments(), l.password != nil)
 	command := slices.Concat([]string{l.program}, settings("ControlMaster=no", "LogLevel=INFO"), options)
-	return settings("ProxyCommand="+proxyWords(command...)+" -W "+target+" -- "+proxyWords(l.destination), "ProxyUseFdpass=no")
+	return settings("ProxyCommand="+proxyWords(command...)+" -W "+target+" -- "+proxyWords(l.destination),
+		"ProxyUseFdpass=no")
 }
 
 // loggedBytes returns the length of the hop's log. The login may be nil.
@@ -99,16 +101,21 @@ func (l *connection) forwardingFailure(target string, offset int64) *failure {
 func (a *Access) getsNoAnswer(l *connection, target string) bool {
 	ctx, cancel := context.WithTimeout(a.ctx, dialTimeout)
 	defer cancel()
-	result, err := a.run(ctx, []string{l.program, "-F", "/dev/null", "-v", "-S", l.hop.socket, "-W", target, l.destination}, nil)
+	result, err := a.run(ctx, []string{
+		l.program, "-F", "/dev/null", "-v", "-S", l.hop.socket, "-W", target, l.destination,
+	}, nil)
 	wasAsked := strings.Contains(l.hop.readLog(0), "channel_connect_stdio_fwd")
-	wasAnswered := strings.Contains(result.stderr, "master session id") || strings.Contains(result.stderr, forwardingRefused)
+	wasAnswered := strings.Contains(result.stderr, "master session id") ||
+		strings.Contains(result.stderr, forwardingRefused)
 	if err != nil || !errors.Is(ctx.Err(), context.DeadlineExceeded) || !wasAsked || wasAnswered {
 		return false
 	}
 	// A hop that has hung itself would answer nothing either. One that works refuses a malformed name at once.
 	ctx, cancel = context.WithTimeout(a.ctx, dialTimeout)
 	defer cancel()
-	result, _ = a.run(ctx, []string{l.program, "-F", "/dev/null", "-S", l.hop.socket, "-W", "invalid..:1", l.destination}, nil)
+	result, _ = a.run(ctx, []string{
+		l.program, "-F", "/dev/null", "-S", l.hop.socket, "-W", "invalid..:1", l.destination,
+	}, nil)
 	return strings.Contains(result.stderr, forwardingRefused)
 }
 

@@ -49,7 +49,8 @@ type trust struct {
 	source   keySource
 	options  []string
 	expected sshkeys.KnownHosts
-	// keyFile is the one file that ssh writes: a key that it accepts as new, and those that a trusted machine announces.
+	// keyFile is the one file that ssh writes: a key that it accepts as new, and those that a trusted machine
+	// announces.
 	keyFile string
 
 	sawNewKey, loggedIn, cloudInitChecked atomic.Bool
@@ -91,7 +92,7 @@ func (a *Access) declaredName(name string, config effectiveConfig) string {
 		return names[i]
 	}
 	isListed := func(declared string) bool { return a.lookUp(declared, config).Listed != nil }
-if i := slices.IndexFunc(names, isListed); i >= 0 {
+	if i := slices.IndexFunc(names, isListed); i >= 0 {
 		return names[i]
 	}
 	return ""
@@ -163,7 +164,8 @@ func (a *Access) newTrust(id identity, config effectiveConfig) (t *trust, err er
 	var own, others sshkeys.KnownHosts
 	switch t.source {
 	case unchecked:
-		t.options = settings("StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null", "GlobalKnownHostsFile=/dev/null")
+		t.options = settings("StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null",
+			"GlobalKnownHostsFile=/dev/null")
 		return t, nil
 	case givenHostKey:
 		others, err = sshkeys.AsKnownHosts(id.hostKey)

@@ -14,7 +14,8 @@ import (
 func TestConnect_hostKeyIsCheckedAsTheGuideSays(t *testing.T) {
 	withEachSSH(t, func(t *testing.T, s *site) {
 		h := s.declare("web-1", lab.Options{})
-		spell := strings.NewReplacer("RIGHT", h.HostKey, "WRONG", s.otherKey(), "ADDRESS", h.Address, "PORT", fmt.Sprint(h.Port)).Replace
+		spell := strings.NewReplacer("RIGHT", h.HostKey, "WRONG", s.otherKey(), "ADDRESS", h.Address, "PORT",
+			fmt.Sprint(h.Port)).Replace
 		for _, c := range []struct {
 			checking                     job.Checking
 			hostKey, knownHosts, pin     string
@@ -38,7 +39,10 @@ func TestConnect_hostKeyIsCheckedAsTheGuideSays(t *testing.T) {
 			{knownHosts: "# ours\r\n[ADDRESS]:PORT WRONG", want: "correct known_hosts"},
 			{knownHosts: "[ADDRESS]:PORT WRONG", checking: job.Off},
 			{knownHosts: "[web-1]:PORT WRONG", want: "correct known_hosts"},
-			{knownHosts: "[ADDRESS]:PORT RIGHT a long comment here", checking: job.Strict, pin: "RIGHT", pinAfter: "RIGHT"},
+			{
+				knownHosts: "[ADDRESS]:PORT RIGHT a long comment here", checking: job.Strict, pin: "RIGHT",
+				pinAfter: "RIGHT",
+			},
 			{knownHosts: "[ADDRESS]:PORT RIGHT", pin: "WRONG"},
 			{knownHosts: "ADDRESS WRONG\nweb-1 WRONG\n[ADDRESS]:1 WRONG", pinAfter: "RIGHT"},
 			{knownHosts: "ADDRESS RIGHT", checking: job.Strict},
@@ -58,7 +62,9 @@ func TestConnect_hostKeyIsCheckedAsTheGuideSays(t *testing.T) {
 			{usersFile: "@revoked * RIGHT", pin: "RIGHT", want: "@revoked"},
 			{usersFile: "@revoked * RIGHT", hostKey: "RIGHT", want: "@revoked"},
 		} {
-			s.Checking, s.KnownHosts, s.Hosts["web-1"] = c.checking, spell(c.knownHosts), job.Host{HostKey: spell(c.hostKey), InstanceID: c.instanceID}
+			s.Checking, s.KnownHosts, s.Hosts["web-1"] = c.checking, spell(c.knownHosts), job.Host{
+				HostKey: spell(c.hostKey), InstanceID: c.instanceID,
+			}
 			must(t, os.WriteFile(s.Lab.Dir+"/known_hosts", []byte(spell(c.usersFile)), 0o600))
 			s.pins = job.Pins{"web-1": {{Keys: spell(c.pin)}}}
 			r := s.request(h)
@@ -94,7 +100,8 @@ func TestConnect_declaredMachineUnderAnotherNameIsCheckedToo(t *testing.T) {
 	wantError(t, "by its address", s.connect(s.start(), r), "has changed")
 
 	rsync := rsyncRequest{Host: "localhost", Arguments: []string{
-		"-F", s.sshConfig, "-o", fmt.Sprint("Port=", h.Port), "-o", "StrictHostKeyChecking=no", h.Address, "rsync", "--server",
+		"-F", s.sshConfig, "-o", fmt.Sprint("Port=", h.Port), "-o", "StrictHostKeyChecking=no", h.Address, "rsync",
+		"--server",
 	}}
 	_, err := s.start().connectRsync(t.Context(), rsync)
 	wantError(t, "by rsync", fmt.Sprint(err), "has changed")
@@ -124,7 +131,9 @@ func TestRefuseOtherSSH_namesTheSettingThatThePluginWouldIgnore(t *testing.T) {
 	} {
 		s.SSH, s.pins = c.ssh, job.Pins{"a": {{Keys: c.pin}}}
 		s.Hosts = map[string]job.Host{"a": c.host}
-		r := otherSSHRequest{Host: cmp.Or(c.name, "a"), Address: "a.invalid", Plugin: "libssh", OwnArguments: c.ownArguments}
+		r := otherSSHRequest{
+			Host: cmp.Or(c.name, "a"), Address: "a.invalid", Plugin: "libssh", OwnArguments: c.ownArguments,
+		}
 		err := s.start().refuseOtherSSH(r)
 		if (err != nil) != (c.want != "") || s.wasTold("abort: ") != (err != nil) || !s.wasTold(c.want) {
 			t.Errorf("%+v: %v, told %q", c, err, s.told)

@@ -1,7 +1,6 @@
 package sshaccess
 
 import (
-	"flag"
 	"fmt"
 	"log"
 	"maps"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/lab"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func TestMain(m *testing.M) {
@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	_ = flag.Set("rapid.seed", "1")
+	seed.ForRapid()
 	m.Run()
 }
 

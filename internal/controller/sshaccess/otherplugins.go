@@ -136,7 +136,8 @@ func (a *Access) awaitPort(ctx context.Context, r portRequest) error {
 			a.Waiting(r.Host, fmt.Sprintf("port %d: %v", r.Port, err))
 		}
 		if !goesOn || !sleep(ctx, pause) {
-			return fmt.Errorf("no connection to %s%s: %w\nCheck the address and the firewall, or raise ssh.wait_timeout.",
+			return fmt.Errorf("no connection to %s%s: %w\nCheck the address and the firewall, or raise "+
+				"ssh.wait_timeout.",
 				endpoint, w.after(), err)
 		}
 	}

@@ -13,7 +13,8 @@ func TestDiagnose(t *testing.T) {
 	const (
 		warning = "** WARNING: connection is not using a post-quantum key exchange algorithm.\n" +
 			"** The server may need to be upgraded. See https://openssh.com/pq.html\n"
-		proxyEnd  = "kex_exchange_identification: Connection closed by remote host\nConnection closed by UNKNOWN port 65535\n"
+		proxyEnd = "kex_exchange_identification: Connection closed by remote host\nConnection closed by UNKNOWN " +
+			"port 65535\n"
 		loggingIn = "debug1: Remote protocol version 2.0\ndebug1: Authentications that can continue: publickey\n"
 	)
 	for _, c := range []struct {
@@ -23,28 +24,52 @@ func TestDiagnose(t *testing.T) {
 		cause    string
 	}{
 		{stderr: "ssh: connect to host a port 22: Connection refused\r\n", kind: notUp, cause: "connect to host a"},
-		{stderr: "debug1: Permission denied (not this)\nssh: Could not resolve hostname a", kind: notUp, cause: "resolve"},
-		{stderr: "Connection timed out during banner exchange\nConnection to a port 22 timed out", kind: notUp, cause: "banner"},
+		{
+			stderr: "debug1: Permission denied (not this)\nssh: Could not resolve hostname a", kind: notUp,
+			cause: "resolve",
+		},
+		{
+			stderr: "Connection timed out during banner exchange\nConnection to a port 22 timed out", kind: notUp,
+			cause: "banner",
+		},
 		{stderr: warning, kind: notUp, cause: "the connection was closed"},
 		{stderr: "something new\n" + warning, kind: notUp, cause: "something new"},
-		{stderr: "command-line line 0: Unsupported option \"gssapiauthentication\"\nssh: connect to host a", kind: notUp, cause: "host a"},
+		{
+			stderr: "command-line line 0: Unsupported option \"gssapiauthentication\"\nssh: connect to host a",
+			kind:   notUp, cause: "host a",
+		},
 		{stderr: "kex_exchange_identification: read: Connection reset by peer", kind: dropped, cause: "closed"},
 		{stderr: warning + "Connection closed by 10.0.0.1 port 22", kind: dropped, cause: "closed by 10.0.0.1"},
 		{stderr: proxyEnd, kind: dropped, cause: "closed"},
 		{stderr: loggingIn + "Connection closed by 10.0.0.1 port 22", kind: closedDuringLogin, cause: "closed"},
 		{stderr: "System is booting up.\nConnection closed by a port 22", kind: closedDuringLogin, cause: "booting"},
 		{stderr: warning + "u@a: Permission denied (publickey).", kind: rejected, cause: "denied"},
-		{stderr: "Received disconnect from a port 22:2: Too many authentication failures", kind: rejected, cause: "Too many"},
+		{
+			stderr: "Received disconnect from a port 22:2: Too many authentication failures", kind: rejected,
+			cause: "Too many",
+		},
 		{stderr: "@@@\nHost key verification failed.", kind: wrongHostKey, cause: "failed"},
 		{stderr: "command-line: line 0: Bad configuration option: x", kind: misconfigured, cause: "option: x"},
-		{stderr: "Unable to negotiate with a port 22: no matching host key type found. Their", kind: misconfigured, cause: "type"},
+		{
+			stderr: "Unable to negotiate with a port 22: no matching host key type found. Their", kind: misconfigured,
+			cause: "type",
+		},
 		{stderr: "TargetNotConnected\n" + proxyEnd, ownProxy: true, kind: notUp, cause: "TargetNotConnected"},
 		{stderr: "Connection reset by 10.0.0.9 port 22\n" + proxyEnd, ownProxy: true, kind: dropped, cause: "10.0.0.9"},
 		{stderr: "zsh:1: command not found: aws\n" + proxyEnd, ownProxy: true, kind: misconfigured, cause: "aws"},
-		{stderr: "env: aws: No such file or directory\n" + proxyEnd, ownProxy: true, kind: misconfigured, cause: "not found"},
-		{stderr: "./tunnel: line 3: aws: command not found\n" + proxyEnd, ownProxy: true, kind: misconfigured, cause: "aws"},
+		{
+			stderr: "env: aws: No such file or directory\n" + proxyEnd, ownProxy: true, kind: misconfigured,
+			cause: "not found",
+		},
+		{
+			stderr: "./tunnel: line 3: aws: command not found\n" + proxyEnd, ownProxy: true, kind: misconfigured,
+			cause: "aws",
+		},
 		{stderr: "ssh: Could not resolve hostname a: Host not found\n", kind: notUp, cause: "resolve"},
-		{stderr: "SessionManagerPlugin is not found. Please\n" + proxyEnd, ownProxy: true, kind: misconfigured, cause: "Plugin"},
+		{
+			stderr: "SessionManagerPlugin is not found. Please\n" + proxyEnd, ownProxy: true, kind: misconfigured,
+			cause: "Plugin",
+		},
 	} {
 		if kind, cause := diagnose(c.stderr, c.ownProxy); kind != c.kind || !strings.Contains(cause, c.cause) {
 			t.Errorf("diagnose(%q) = %v, %q; want %v, %q", c.stderr, kind, cause, c.kind, c.cause)
@@ -122,7 +147,8 @@ func TestJumpCommandLine(t *testing.T) {
 func TestProxyWords_everyWordArrivesAsItIs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		word := rapid.StringMatching("[-a '\"%h$`\\\\;*(é]{1,8}").Draw(t, "word")
-		proxy := settings("ProxyCommand=" + proxyWords("sh", "-c", `printf '<%s>' "$@" >&2`, "sh", word) + " " + toDestination)
+		proxy := settings("ProxyCommand=" + proxyWords("sh", "-c", `printf '<%s>' "$@" >&2`, "sh", word) + " " +
+			toDestination)
 		cmd := exec.Command("ssh", slices.Concat([]string{"-F", "/dev/null"}, proxy, []string{"target"})...)
 		cmd.Env = []string{"SHELL=/bin/sh", "PATH=/usr/bin:/bin"}
 		out, _ := cmd.CombinedOutput()

@@ -109,8 +109,8 @@ func (a *Access) saveAnnouncedKeys() {
 	for _, rt := range a.opened {
 		t := rt.trust
 		keys := t.keysInFile()
-isPinnable := t.loggedIn.Load() && t.machine != ""
-if isPinnable && keys != "" && keys != a.pins.keys(rt.host, t.machine) {
+		isPinnable := t.loggedIn.Load() && t.machine != ""
+		if isPinnable && keys != "" && keys != a.pins.keys(rt.host, t.machine) {
 			a.savePin(rt)
 		}
 	}

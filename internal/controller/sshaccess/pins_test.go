@@ -31,7 +31,8 @@ func TestPins_holdEveryKeyThatTheHostAnnounces(t *testing.T) {
 		}
 		must(t, h.Stop())
 		hardened, err := s.Add("a", lab.Options{
-			Address: h.Address, Port: h.Port, Config: []string{"HostKey " + second, "HostKeyAlgorithms ecdsa-sha2-nistp256"},
+			Address: h.Address, Port: h.Port,
+			Config: []string{"HostKey " + second, "HostKeyAlgorithms ecdsa-sha2-nistp256"},
 		})
 		must(t, err)
 		wantError(t, "without the first", s.run(s.request(hardened)), "")
@@ -61,8 +62,9 @@ func TestPins_giveWayToTheUsersAuthority(t *testing.T) {
 	h := s.declare("a", lab.Options{Stopped: true, Config: []string{"HostCertificate " + certificate}})
 	must(t, errors.Join(
 		os.WriteFile(s.Lab.Dir+"/host.pub", []byte(h.HostKey), 0o600),
-		exec.Command("ssh-keygen", "-q", "-s", s.KeyFile, "-h", "-I", "a", "-n", h.Address, s.Lab.Dir+"/host.pub").Run(),
-		os.WriteFile(s.Lab.Dir+"/known_hosts", []byte("@cert-authority * "+s.Lab.Key.Public), 0o600), h.Start(),
+		exec.Command("ssh-keygen", "-q", "-s", s.KeyFile, "-h", "-I", "a", "-n", h.Address, s.Lab.Dir+
+			"/host.pub").Run(),
+		os.WriteFile(s.Lab.Dir+"/known_hosts", []byte("@cert-authority * "+s.Key.Public), 0o600), h.Start(),
 	))
 	s.pins["a"] = []job.Pin{{Keys: s.otherKey()}}
 	wantError(t, "with another pin", s.run(s.request(h)), "")

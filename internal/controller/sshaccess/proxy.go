@@ -46,21 +46,25 @@ func (a *Access) addProxyCommand(l *connection, config effectiveConfig) {
 		words[i] = expand(word)
 	}
 	timeout := strconv.Itoa(max(tunnelTimeout, config.connectTimeout))
-	l.before = append(l.before, settings("ProxyCommand="+proxyWords(words...), "ProxyUseFdpass=no", "ConnectTimeout="+timeout)...)
+	l.before = append(l.before, settings("ProxyCommand="+proxyWords(words...), "ProxyUseFdpass=no",
+		"ConnectTimeout="+timeout)...)
 	l.ownProxy, l.env = true, l.env.With(job.Env{"SHELL": "/bin/sh"})
 }
 
 func (l *connection) goThrough(hop *connection, target, forwardedTo string) {
 	l.via, l.forwardedTo = hop, forwardedTo
 	l.before = append(l.before, hop.proxyCommand(target)...)
-	l.env = l.env.With(job.Env{"SHELL": "/bin/sh"}) // ssh runs a proxy with the user's shell, which may be fish or nologin.
+	// ssh runs a proxy with the user's shell, which may be fish or nologin.
+	l.env = l.env.With(job.Env{"SHELL": "/bin/sh"})
 }
 
 // bastion returns the login to the bastion of the ssh block.
 func (a *Access) bastion(program string) (*connection, error) {
 	return a.hops.get(program, func() (*connection, error) {
 		b := a.Bastion
-		l := &connection{name: "the bastion " + b.Address, program: program, destination: b.Address, hop: a.newHop("the bastion")}
+		l := &connection{
+			name: "the bastion " + b.Address, program: program, destination: b.Address, hop: a.newHop("the bastion"),
+		}
 		if b.User != "" {
 			l.options = append(l.options, option{'l', b.User})
 		}

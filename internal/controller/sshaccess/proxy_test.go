@@ -44,7 +44,8 @@ func TestConnect_usersControlSocketIsNeverUsed(t *testing.T) {
 		socket, jumpSocket := filepath.Join(s.Lab.Dir, "m"), filepath.Join(s.Lab.Dir, "j")
 		s.openMaster(h, socket)
 		s.openMaster(jump, jumpSocket)
-		s.configure(fmt.Sprintf("Host %s\nControlPath %s\nHost %s\nControlPath %s\n", h.Address, socket, jump.Address, jumpSocket))
+		s.configure(fmt.Sprintf("Host %s\nControlPath %s\nHost %s\nControlPath %s\n", h.Address, socket, jump.Address,
+			jumpSocket))
 		for name, proxy := range s.ownProxies(jump) {
 			a := s.start()
 			wantError(t, name, s.connect(a, s.request(h, proxy...)), "the host key of the jump host")
@@ -85,7 +86,8 @@ func TestConnect_hostsBehindOneHopShareItsLogin(t *testing.T) {
 			// What Ansible runs without a control master goes the same way.
 			r, err := a.connect(t.Context(), s.request(hosts[0], ways[way]...))
 			must(t, err)
-			argv := slices.Concat([]string{"ssh"}, settings("ControlPath=none"), r.Arguments, []string{hosts[0].Address, "echo $LAB_HOST"})
+			argv := slices.Concat([]string{"ssh"}, settings("ControlPath=none"), r.Arguments,
+				[]string{hosts[0].Address, "echo $LAB_HOST"})
 			result, err := a.run(t.Context(), argv, r.Env)
 			if logins := jump.Logins() - before; logins != 1 || err != nil || result.stdout != "h0\n" {
 				t.Errorf("%s: %d logins to the jump host; %+v, %v", way, logins, result, err)
@@ -130,7 +132,8 @@ func listen(t *testing.T, backlog int) *lab.Host {
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	must(t, err)
 	t.Cleanup(func() { _ = syscall.Close(socket) })
-	must(t, errors.Join(syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}), syscall.Listen(socket, backlog)))
+	must(t, errors.Join(syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}),
+		syscall.Listen(socket, backlog)))
 	address, err := syscall.Getsockname(socket)
 	must(t, err)
 	return &lab.Host{Name: "a", Options: lab.Options{Address: "127.0.0.1", Port: address.(*syscall.SockaddrInet4).Port}}
@@ -171,7 +174,8 @@ func TestWhyNotGone_aHostIsGoneOnlyOnEvidence(t *testing.T) {
 			behind(lab.Options{Config: []string{"AllowTcpForwarding no"}}, up), "prohibited", "could not be tried",
 		},
 		"bastion rejects": {
-			behind(lab.Options{Config: []string{"AllowUsers nobody"}}, up), "at the bastion: ", "the bastion rejected the login",
+			behind(lab.Options{Config: []string{"AllowUsers nobody"}}, up), "at the bastion: ",
+			"the bastion rejected the login",
 		},
 		"bastion drops": {func(s *site) *lab.Host {
 			s.useBastion(dropper(s.t))
@@ -229,7 +233,8 @@ func TestConnect_ownProxyCommandGivesItsCause(t *testing.T) {
 		s.NoWait = true
 		a := s.start()
 		proxy := settings(`ProxyCommand=sh -c "echo 100%% not connected to %h >&2"`)
-		wantError(t, "a tunnel", s.connect(a, s.request(h, proxy...)), "at the ProxyCommand: 100% not connected to "+h.Address)
+		wantError(t, "a tunnel", s.connect(a, s.request(h, proxy...)), "at the ProxyCommand: 100% not connected to "+
+			h.Address)
 		wantError(t, "why it is not gone", a.WhyNotGone("a"), "failed at the ProxyCommand")
 		for says, whyNotGone := range map[string]string{
 			"An error occurred (TargetNotConnected)": "", "ExpiredToken": "ProxyCommand",

@@ -23,7 +23,8 @@ func describeRefusedKey(t *trust, name, stderr string) (message string, changed 
 	presented := fingerprint.FindString(stderr)
 	switch {
 	case strings.Contains(stderr, "revoked"):
-		return fmt.Sprintf("the host key of %s is marked @revoked in known_hosts.\nGive the machine a new key.", name), false
+		return fmt.Sprintf("the host key of %s is marked @revoked in known_hosts.\nGive the machine a new key.",
+			name), false
 	case presented == "" && t == nil:
 		return fmt.Sprintf("the host key of %s is not known: Host key verification failed.\n"+
 			"Add the key to your own known_hosts file, or use the bastion block and its host_key.", name), false
@@ -49,7 +50,8 @@ func describeRefusedKey(t *trust, name, stderr string) (message string, changed 
 	remedy := map[keySource]string{
 		givenHostKey:    "correct its host_key",
 		givenKnownHosts: "correct known_hosts",
-		pinnedKey:       "set its instance_id to something that changes with the machine, or give the new key in host_key",
+		pinnedKey: "set its instance_id to something that changes with the machine, or give the new key in " +
+			"host_key",
 		usersKeys:       "set its instance_id, or remove its old key from your own known_hosts with `ssh-keygen -R`",
 		firstContact:    "apply again",
 		usersKnownHosts: "remove its old key with `ssh-keygen -R`",

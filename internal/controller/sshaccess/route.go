@@ -66,7 +66,9 @@ func (a *Access) connect(ctx context.Context, r connectRequest) (reply, error) {
 		a.noteContact(r.Host, contact{failure: &failure{showsGone: true}})
 		return reply{}, errors.New("another machine has its address now")
 	}
-	rt, err := a.routes.get(keyOf(r.Host, r.Address, r.Password, r.Command), func() (*route, error) { return a.newRoute(r) })
+	rt, err := a.routes.get(keyOf(r.Host, r.Address, r.Password, r.Command), func() (*route, error) {
+		return a.newRoute(r)
+	})
 	if err != nil {
 		a.noteContact(r.Host, contact{failure: &failure{kind: misconfigured, cause: err.Error()}})
 		return reply{}, err
@@ -111,7 +113,9 @@ func (a *Access) newRoute(r connectRequest) (*route, error) {
 	rt := &route{connection: l, host: r.Host, target: config.user + "@" + config.endpoint(), windows: r.Windows}
 
 	trustID := keyOf(r.Host, config.endpoint(), string(cmp.Or(a.Checking, config.checking)))
-	l.trust, err = a.trusts.get(trustID, func() (*trust, error) { return a.newTrust(a.identify(r.Host, config), config) })
+	l.trust, err = a.trusts.get(trustID, func() (*trust, error) {
+		return a.newTrust(a.identify(r.Host, config), config)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,9 @@ func (a *Access) connectRsync(ctx context.Context, r rsyncRequest) (reply, error
 	if user != "" {
 		command = append(command, "-l", user)
 	}
-	return a.connect(ctx, connectRequest{Host: name, Address: address, Command: command, Clock: r.Clock, Wait: waitForTimeout})
+	return a.connect(ctx, connectRequest{
+		Host: name, Address: address, Command: command, Clock: r.Clock, Wait: waitForTimeout,
+	})
 }
 
 // isTasksHost tells whether rsync's destination is the task's host. latest is the host's route, if it has one.

@@ -28,7 +28,8 @@ type wait struct {
 
 	rejectedSince time.Time
 	drops         int
-	// proxyPause doubles with each failure of a ProxyCommand, since each try starts a program that may be a cloud's CLI.
+	// proxyPause doubles with each failure of a ProxyCommand, since each try starts a program that may be a cloud's
+	// CLI.
 	proxyPause time.Duration
 }
 
@@ -158,7 +159,8 @@ func (rt *route) describe(f *failure, w *wait) error {
 		return fmt.Errorf("cannot connect to %s: %s", rt.target, f.describe())
 	case f.kind == rejected && f.proxy == "" && rt.password.wasRejected():
 		return fmt.Errorf("the login to %s was rejected%s: %s\nCheck the user and the password. "+
-			"A run sends a rejected password at most twice, so that the account is not locked.", rt.target, w.after(), f.cause)
+			"A run sends a rejected password at most twice, so that the account is not locked.", rt.target, w.after(),
+			f.cause)
 	case f.kind == rejected:
 		return fmt.Errorf("the login to %s was rejected%s: %s\nCheck the user, and its key or password.",
 			rt.target, w.after(), f.describe())

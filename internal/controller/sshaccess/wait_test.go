@@ -23,17 +23,23 @@ func TestWait_howLongEachFailureIsTriedAgain(t *testing.T) {
 		isNew    bool
 		from, to time.Duration
 	}{
-		"not up":                  {wait{timeout: 5 * time.Minute}, failure{kind: notUp}, false, 5 * time.Minute, 5 * time.Minute},
-		"booting":                 {wait{timeout: time.Hour}, failure{kind: closedDuringLogin}, false, time.Hour, time.Hour},
-		"new, and rejected":       {wait{timeout: time.Hour}, failure{kind: rejected}, true, time.Minute, time.Minute},
-		"rejected, short timeout": {wait{timeout: time.Second}, failure{kind: rejected}, true, time.Second, time.Second},
-		"known, and rejected":     {wait{timeout: time.Hour}, failure{kind: rejected}, false, 0, 0},
-		"no password left":        {wait{timeout: time.Hour}, failure{kind: rejected, hopeless: true}, true, 0, 0},
-		"wrong host key":          {wait{timeout: time.Hour}, failure{kind: wrongHostKey}, true, 0, 0},
-		"misconfigured":           {wait{timeout: time.Hour}, failure{kind: misconfigured}, true, 0, 0},
-		"not up, no time":         {wait{}, failure{kind: notUp}, true, 0, 0},
-		"dropped, no time":        {wait{}, failure{kind: dropped}, false, 4 * time.Second, 8 * time.Second},
-		"the task waits itself":   {wait{isOnce: true}, failure{kind: dropped}, true, 0, 0},
+		"not up": {
+			wait{timeout: 5 * time.Minute}, failure{kind: notUp}, false, 5 * time.Minute, 5 * time.Minute,
+		},
+		"booting": {
+			wait{timeout: time.Hour}, failure{kind: closedDuringLogin}, false, time.Hour, time.Hour,
+		},
+		"new, and rejected": {wait{timeout: time.Hour}, failure{kind: rejected}, true, time.Minute, time.Minute},
+		"rejected, short timeout": {
+			wait{timeout: time.Second}, failure{kind: rejected}, true, time.Second, time.Second,
+		},
+		"known, and rejected":   {wait{timeout: time.Hour}, failure{kind: rejected}, false, 0, 0},
+		"no password left":      {wait{timeout: time.Hour}, failure{kind: rejected, hopeless: true}, true, 0, 0},
+		"wrong host key":        {wait{timeout: time.Hour}, failure{kind: wrongHostKey}, true, 0, 0},
+		"misconfigured":         {wait{timeout: time.Hour}, failure{kind: misconfigured}, true, 0, 0},
+		"not up, no time":       {wait{}, failure{kind: notUp}, true, 0, 0},
+		"dropped, no time":      {wait{}, failure{kind: dropped}, false, 4 * time.Second, 8 * time.Second},
+		"the task waits itself": {wait{isOnce: true}, failure{kind: dropped}, true, 0, 0},
 	} {
 		w, now := c.wait, time.Unix(1, 0)
 		w.started = now
@@ -56,7 +62,8 @@ func TestServer_noOrderOfRejectedLoginsGetsUsBanned(t *testing.T) {
 		s, now := newServer(""), time.Unix(1, 0)
 		last, expiry := &failure{kind: rejected}, now
 		for range 30 {
-			allowed := rapid.SampledFrom([]time.Time{s.firstTry(), s.nextTry(last, true), s.nextTry(last, false)}).Draw(t, "try")
+			allowed := rapid.SampledFrom([]time.Time{s.firstTry(), s.nextTry(last, true), s.nextTry(last, false)}).Draw(
+				t, "try")
 			if allowed.After(now) {
 				now = allowed
 			}
@@ -114,7 +121,9 @@ func TestConnect_wrongPasswordIsSentAtMostTwice(t *testing.T) {
 
 func TestConnect_lateKeyIsWaitedForWithoutABan(t *testing.T) {
 	s := newSite(t)
-	h := s.declare("a", lab.Options{SSHD: filepath.Join(newestOpenSSH(t), "sshd"), Config: []string{"LogLevel VERBOSE"}})
+	h := s.declare("a", lab.Options{
+		SSHD: filepath.Join(newestOpenSSH(t), "sshd"), Config: []string{"LogLevel VERBOSE"},
+	})
 	must(t, h.Authorize())
 	a, done := s.start(), make(chan string)
 	// wait_for_connection asks every second, beside our own wait.
@@ -181,7 +190,9 @@ func TestConnect_hostWhoseCloudInitStillRunsIsNotReadyInThisRunOrTheNext(t *test
 	s.WaitForCloudInit, s.WaitTimeout = true, time.Second
 	h := s.declare("a", lab.Options{})
 	writeScript(t, filepath.Join(h.Dir, "bin/cloud-init"), "#!/bin/sh\ncat $LAB_DIR/status\n")
-	for _, step := range [][2]string{{"running", "is not ready"}, {"running", "is not ready"}, {"done", ""}, {"running", ""}} {
+	for _, step := range [][2]string{
+		{"running", "is not ready"}, {"running", "is not ready"}, {"done", ""}, {"running", ""},
+	} {
 		must(t, os.WriteFile(filepath.Join(h.Dir, "status"), []byte("status: "+step[0]), 0o644))
 		wantError(t, step[0], s.run(s.request(h)), step[1])
 	}

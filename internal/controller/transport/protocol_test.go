@@ -25,8 +25,10 @@ func TestDecoder_rejectsWhatTheBrokerCannotActOn(t *testing.T) {
 }
 
 func FuzzDecoder(f *testing.F) {
-	f.Add([]byte(`{"op":"open","key":"k","host":"h","argv":["c3No","/w=="],"env":["QT1i"],"dir":"Lw==","timeout":12}` + "\n"))
-	f.Add([]byte(`{"op":"borrow","key":"k"}` + "\n" + `{"op":"return","notes":{"payloads":["a"]},"module":true}` + "\n"))
+	f.Add([]byte(`{"op":"open","key":"k","host":"h","argv":["c3No","/w=="],"env":["QT1i"],"dir":"Lw==","timeout":12}` +
+		"\n"))
+	f.Add([]byte(`{"op":"borrow","key":"k"}` + "\n" + `{"op":"return","notes":{"payloads":["a"]},"module":true}` +
+		"\n"))
 	f.Add([]byte(`{"op":"open","argv":[],"timeout":-1}`))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for requests := newDecoder(bytes.NewReader(input)); ; {

@@ -1,4 +1,5 @@
-// Package tfcli tells how the Terraform or OpenTofu that started this provider was called. The plugin protocol does not.
+// Package tfcli tells how the Terraform or OpenTofu that started this provider was called. The plugin protocol does
+// not.
 package tfcli
 
 import (
@@ -60,7 +61,8 @@ var Current = sync.OnceValue(func() Invocation {
 
 // takesValue lists the options of plan and apply whose value may be the next argument.
 var takesValue = []string{
-	"var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "out", "state", "state-out",
+	"var", "var-file", "target", "target-file", "exclude", "exclude-file", "replace", "invoke", "out", "state",
+	"state-out",
 	"backup", "parallelism", "lock-timeout", "generate-config-out", "json-into", "deprecation",
 }
 

@@ -28,7 +28,9 @@ func TestParse(t *testing.T) {
 	} {
 		parts := strings.Split(line+"||", "|")
 		env := map[string]string{"TF_CLI_ARGS_apply": parts[1], "TF_CLI_ARGS": parts[2]}
-		got := Parse(strings.Fields(parts[0]), func(name string) string { return env[name] }, func(path string) bool { return path == "p" })
+		got := Parse(strings.Fields(parts[0]), func(name string) string { return env[name] }, func(path string) bool {
+			return path == "p"
+		})
 		if got != want {
 			t.Errorf("%s: got %+v", line, got)
 		}

@@ -77,7 +77,8 @@ func kind(info fs.FileInfo, err error) string {
 
 func isMissing(err error) bool {
 	errno, _ := errors.AsType[syscall.Errno](err)
-	return errno == syscall.ENOENT || errno == syscall.ENOTDIR || errno == syscall.ENAMETOOLONG || errno == syscall.ELOOP
+	return errno == syscall.ENOENT || errno == syscall.ENOTDIR || errno == syscall.ENAMETOOLONG ||
+		errno == syscall.ELOOP
 }
 
 // Kind returns the kind of what a path leads to.

@@ -29,7 +29,8 @@ func StillHold(uses []job.FileUse) bool {
 		}
 		names, err := disk.Names(use.Path)
 		return err != nil || slices.ContainsFunc(names, func(name string) bool {
-			return paths.MatchesInPython(use.Pattern, name) && !paths.IsToolFile(name) && !known[filepath.Join(use.Path, name)]
+			return paths.MatchesInPython(use.Pattern, name) && !paths.IsToolFile(name) &&
+				!known[filepath.Join(use.Path, name)]
 		})
 	})
 }

@@ -145,7 +145,8 @@ func TestWhatARunWritesIsKnownFileByFile(t *testing.T) {
 		r.note("delivered", "fetched")
 	})
 	r.write("overtaken", "edited")
-	r.want(job.UseWritten, "alias/log=new", "fetched=old", "log=new", "made=new", "overtaken=!", "removed/a=", "removed=")
+	r.want(job.UseWritten, "alias/log=new", "fetched=old", "log=new", "made=new", "overtaken=!", "removed/a=",
+		"removed=")
 	r.want(job.UseRead, "alias/log=old", "beside=old", "removed/a=old", "same=old", "touched=old")
 	r.want(job.UseNever, "tmp=")
 }
@@ -182,7 +183,9 @@ func TestWhichHostsDependOnAFile(t *testing.T) {
 		r.write(name, "old")
 	}
 	r.note("read", "web/vars/all.yml")
-	for play, hosts := range map[string][]string{"web": {"web-1", "web-2"}, "db": {"db-1"}, "once": {"db-1"}, "idle": nil} {
+	for play, hosts := range map[string][]string{
+		"web": {"web-1", "web-2"}, "db": {"db-1"}, "once": {"db-1"}, "idle": nil,
+	} {
 		r.context = Note{Play: play}
 		r.note("role", play)
 		r.note("read", "vars.yml")
@@ -218,11 +221,13 @@ func TestNotesThatAreNotWholeFailTheRun(t *testing.T) {
 		encoded, _ := json.Marshal(note)
 		return string(encoded) + "\n"
 	}
-	whole := line(Note{Use: "task", Task: 1}) + line(Note{Use: "looked_at", Path: "/absent"}) + line(Note{Use: "task_ended", Task: 1, Time: 1})
+	whole := line(Note{Use: "task", Task: 1}) + line(Note{Use: "looked_at", Path: "/absent"}) +
+		line(Note{Use: "task_ended", Task: 1, Time: 1})
 	finish := func(notes string, remove bool) error {
 		path := filepath.Join(t.TempDir(), "notes")
 		follower, err := Follow(path)
-		if err = errors.Join(err, os.WriteFile(path, []byte(notes), 0o600)); err != nil || remove && os.Remove(path) != nil {
+		if err = errors.Join(err, os.WriteFile(path, []byte(notes), 0o600)); err != nil ||
+			remove && os.Remove(path) != nil {
 			t.Fatal(err)
 		}
 		uses, err := follower.Finish()
@@ -236,7 +241,8 @@ func TestNotesThatAreNotWholeFailTheRun(t *testing.T) {
 	}
 	for name, err := range map[string]error{
 		"cut at the end": finish(whole[:len(whole)-5], false), "cut in the middle": finish(whole[:20]+whole, false),
-		"removed": finish(whole, true), "a task that was not observed": finish(line(Note{Use: "task_ended", Task: 2, Time: 1}), false),
+		"removed":                      finish(whole, true),
+		"a task that was not observed": finish(line(Note{Use: "task_ended", Task: 2, Time: 1}), false),
 	} {
 		if err == nil {
 			t.Errorf("%s: no error", name)

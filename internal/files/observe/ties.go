@@ -21,7 +21,9 @@ func (a attribution) findTies(written map[string]string) (found []ties.Found) {
 	for _, name := range slices.Sorted(maps.Keys(a.paths)) {
 		p := a.paths[name]
 		if _, isWritten := written[name]; isWritten && a.passesBetweenHosts(p) {
-			found = append(found, ties.Found{Tie: job.Tie{Name: "the run's own output", File: name, Reach: job.Together}})
+			found = append(found, ties.Found{Tie: job.Tie{
+				Name: "the run's own output", File: name, Reach: job.Together,
+			}})
 		}
 		if p.content != "" && p.users.ansible && (p.users.content || a.isPlugin(name)) {
 			search(name, &p.users)

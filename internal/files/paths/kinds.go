@@ -56,7 +56,8 @@ var SystemDirs = []string{
 
 // SharedDirs hold the files of many programs or people, so none of them is a project.
 var SharedDirs = append([]string{
-	"/", "/home", "/media", "/mnt", "/opt", "/private", "/private/var", "/srv", "/Users", "/var", "/var/lib", "/Volumes",
+	"/", "/home", "/media", "/mnt", "/opt", "/private", "/private/var", "/srv", "/Users", "/var", "/var/lib",
+	"/Volumes",
 	"/usr/bin", "/usr/lib", "/usr/lib64", "/usr/sbin", "/usr/share", "/usr/local", "/usr/local/bin", "/usr/local/lib",
 }, SystemDirs...)
 
@@ -85,7 +86,9 @@ func (p Places) IsScratch(path string) bool {
 	}
 	if inside, isInHome := strings.CutPrefix(path+"/", p.Home+"/"); isInHome && p.Home != "" && !p.InProject(path) {
 		isCache := strings.HasPrefix(inside, ".") && strings.Contains(inside, "cache/")
-		isAnsibles := WithinAny("/"+inside, []string{"/.ansible/tmp", "/.ansible/cp", "/.ansible/debug", "/.ansible_async"})
+		isAnsibles := WithinAny("/"+inside, []string{
+			"/.ansible/tmp", "/.ansible/cp", "/.ansible/debug", "/.ansible_async",
+		})
 		return isCache || isAnsibles || inside == ".ansible/"
 	}
 	// A job's directory may itself be in a temporary one. What lies beside the project there is meant to last.

@@ -31,10 +31,12 @@ func TestFind_theProject(t *testing.T) {
 		checkouts          []string
 		terraform, project string
 	}{
-		"a checkout":           {[]string{"src/repo"}, "src/repo/infra", "src/repo"},
-		"a module in Atlantis": {[]string{".atlantis/7", ".atlantis/7/.cache/a"}, ".atlantis/7/.cache/a", ".atlantis/7"},
-		"dot files under git":  {[]string{".", "repo"}, "repo/infra", "repo"},
-		"an upload":            {nil, "run-1/config/infra", "run-1"},
+		"a checkout": {[]string{"src/repo"}, "src/repo/infra", "src/repo"},
+		"a module in Atlantis": {
+			[]string{".atlantis/7", ".atlantis/7/.cache/a"}, ".atlantis/7/.cache/a", ".atlantis/7",
+		},
+		"dot files under git": {[]string{".", "repo"}, "repo/infra", "repo"},
+		"an upload":           {nil, "run-1/config/infra", "run-1"},
 	} {
 		home := newHome(t, c.terraform)
 		for _, dir := range c.checkouts {
@@ -51,7 +53,8 @@ func TestKey(t *testing.T) {
 	home := newHome(t, "repo/.git")
 	p := Find(home+"/repo/live", home+"/repo/ansible", home+"/repo/ansible")
 	for path, want := range map[string]string{
-		home + "/repo/ansible/motd": "motd", home + "/repo/roles/web": "../roles/web", home + "/repo/live/made": "@/made",
+		home + "/repo/ansible/motd": "motd", home + "/repo/roles/web": "../roles/web",
+		home + "/repo/live/made":   "@/made",
 		home + "/repo/ansible/~/a": "./~/a", home + "/.ssh/id.pub": "~/.ssh/id.pub", "/etc/ssl/a.pem": "/etc/ssl/a.pem",
 	} {
 		if got := p.Key(path); got != want {
@@ -68,7 +71,8 @@ func TestKey_leadsBackToItsPath(t *testing.T) {
 		return filepath.Join(start, filepath.Join(rapid.SliceOfN(name, 0, 3).Draw(t, "names")...))
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		p, file := Find(path.Draw(t, "terraform"), path.Draw(t, "playbook"), path.Draw(t, "working")), path.Draw(t, "file")
+		p, file := Find(path.Draw(t, "terraform"), path.Draw(t, "playbook"), path.Draw(t, "working")), path.Draw(t,
+			"file")
 		for _, got := range []string{p.Locate(p.Key(file)), p.Locate(p.ArgumentKey(file)), p.FromShown(p.Shown(file))} {
 			if got != file {
 				t.Fatalf("got %s", got)
@@ -82,7 +86,8 @@ func TestIsTemporary_behindALink(t *testing.T) {
 	must(t, os.Symlink("private", home+"/var"))
 	t.Setenv("TMPDIR", home+"/var/T/")
 	p := Find(home+"/repo", home+"/repo", home+"/repo")
-	if file := p.Plain()(home + "/var/T/a"); file != home+"/private/T/a" || !p.IsTemporary(file) || p.IsTemporary(home+"/repo/a") {
+	if file := p.Plain()(home + "/var/T/a"); file != home+"/private/T/a" || !p.IsTemporary(file) ||
+		p.IsTemporary(home+"/repo/a") {
 		t.Errorf("got %s", file)
 	}
 }

@@ -74,7 +74,8 @@ func (s *Selection) Ours(uses []job.FileUse) []job.FileUse {
 		case use.Missing() && !paths.Exists(path):
 			return s.isImages(path, job.FileCheck{Module: use.ByModule})
 		}
-		return !s.isOurs(path) && (!paths.WithinAny(path, s.mounts) || s.places.IsScratch(path) || s.places.IsMachines(path))
+		return !s.isOurs(path) &&
+			(!paths.WithinAny(path, s.mounts) || s.places.IsScratch(path) || s.places.IsMachines(path))
 	})
 }
 
@@ -93,13 +94,16 @@ func (s *Selection) checkWrite(path string) error {
 	if s.isScratch(path) || s.inGalaxyCache(path) {
 		return nil
 	}
-	isAboveKept := slices.ContainsFunc(s.promised, func(root string) bool { return root != path && paths.Within(root, path) })
+	isAboveKept := slices.ContainsFunc(s.promised, func(root string) bool {
+		return root != path && paths.Within(root, path)
+	})
 	err := s.whyNotKept(path)
 	if isAboveKept || err == nil {
 		err = checkWritable(path)
 	}
 	if err != nil {
-		return fmt.Errorf("the run writes %s, and that could not be brought back from the controller: %w", s.places.Shown(path), err)
+		return fmt.Errorf("the run writes %s, and that could not be brought back from the controller: %w",
+			s.places.Shown(path), err)
 	}
 	return nil
 }
@@ -128,7 +132,8 @@ func (s *Selection) whyNotKept(path string) error {
 
 // dirToName returns what controller.files should name for a path to be kept: not all of a home or a shared directory.
 func (s *Selection) dirToName(path string) string {
-	if dir := filepath.Dir(path); dir != s.places.Home && !slices.Contains(paths.SharedDirs, dir) && !s.leadsToMount(dir) {
+	if dir := filepath.Dir(path); dir != s.places.Home && !slices.Contains(paths.SharedDirs, dir) &&
+		!s.leadsToMount(dir) {
 		return dir
 	}
 	return path
@@ -156,7 +161,8 @@ func (s *Selection) checkKey(path string) error {
 		return nil
 	}
 	return fmt.Errorf("a variable names the key %s, which is on Terraform's machine and stays there; give it in "+
-		"ssh.private_key_file or in the host's private_key instead, and the provider logs in with it", s.places.Shown(path))
+		"ssh.private_key_file or in the host's private_key instead, and the provider logs in with it",
+		s.places.Shown(path))
 }
 
 func (s *Selection) checkMissing(path string) error {
@@ -226,6 +232,7 @@ func (s *Selection) notSent(path string) error {
 		return fmt.Errorf("it exists on Terraform's machine, but is never sent to a controller, "+
 			"even with controller.files, since it is %s", why)
 	}
-	return fmt.Errorf("it exists on Terraform's machine, but was not sent to the controller; add %q to controller.files",
+	return fmt.Errorf("it exists on Terraform's machine, but was not sent to the controller; add %q to "+
+		"controller.files",
 		s.places.Shown(path))
 }

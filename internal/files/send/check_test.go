@@ -12,10 +12,13 @@ import (
 
 func TestARunStopsWhereALocalOneWouldDiffer(t *testing.T) {
 	m := newMachine(t, map[string]string{
-		"infra/play/site.yml": "", "infra/play/key": loginKey, "infra/play/files/key": loginKey, "infra/play/.git/HEAD": "",
-		"infra/play/.terraform/modules/m/x": "", "infra/play/out": "-> ../../outside", "infra/play/__pycache__/a.pyc": "",
-		"infra/main.tf": "", "infra/a.pub": "", "outside/file": "", "home/.ansible/plugins/p": "", "infra/play/vars/a.tfvars": "",
-		"home/.secrets/db": "", "home/keys/a.pub": "", "home/.one/file": "",
+		"infra/play/site.yml": "", "infra/play/key": loginKey, "infra/play/files/key": loginKey,
+		"infra/play/.git/HEAD":              "",
+		"infra/play/.terraform/modules/m/x": "", "infra/play/out": "-> ../../outside",
+		"infra/play/__pycache__/a.pyc": "",
+		"infra/main.tf":                "", "infra/a.pub": "", "outside/file": "", "home/.ansible/plugins/p": "",
+		"infra/play/vars/a.tfvars": "",
+		"home/.secrets/db":         "", "home/keys/a.pub": "", "home/.one/file": "",
 	})
 	m.playbookIn("infra/play")
 	m.rules.Patterns = []string{m.path("home/.kube"), m.path("home/.one/file")}

@@ -39,7 +39,8 @@ func (s *Selection) Keep(r io.Reader) error {
 	k := keeper{Selection: s, staging: s.galaxyEntry + ".incoming-" + rand.Text()}
 	err := readEntries(r, func(e entry, content io.Reader) error {
 		if err := k.keep(e, content); err != nil {
-			k.errs = append(k.errs, fmt.Errorf("the run changed %s, and that could not be kept: %w", s.places.Shown(e.Path), err))
+			k.errs = append(k.errs, fmt.Errorf("the run changed %s, and that could not be kept: %w",
+				s.places.Shown(e.Path), err))
 		}
 		return nil
 	})

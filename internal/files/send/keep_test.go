@@ -15,7 +15,9 @@ import (
 
 func TestTheProjectEndsAsTheRunLeftIt(t *testing.T) {
 	name := rapid.SampledFrom([]string{"a", "b", "a/a", "a/b", "a/a/é x", "b/a"})
-	content := rapid.SampledFrom([]string{"", "one", "two", strings.Repeat("long", chunkBytes/2), "-> c", "remove", "chmod"})
+	content := rapid.SampledFrom([]string{
+		"", "one", "two", strings.Repeat("long", chunkBytes/2), "-> c", "remove", "chmod",
+	})
 	edits := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) [2]string {
 		return [2]string{"infra/" + name.Draw(r, "name"), content.Draw(r, "content")}
 	}), 0, 6)
@@ -57,7 +59,8 @@ func TestTheProjectEndsAsTheRunLeftIt(t *testing.T) {
 			left = state()
 		}))
 		if !maps.Equal(arrived, before) || !maps.Equal(state(), left) || err != nil {
-			r.Fatalf("%v\nbefore  %.30q\narrived %.30q\nleft    %.30q\nkept    %.30q", err, before, arrived, left, state())
+			r.Fatalf("%v\nbefore  %.30q\narrived %.30q\nleft    %.30q\nkept    %.30q", err, before, arrived, left,
+				state())
 		}
 	})
 }
@@ -75,9 +78,12 @@ func TestChangesLandOnlyInWhatWasSent(t *testing.T) {
 	m.must(err)
 	for _, name := range []string{
 		"outside/file", "infra/out/file", "infra/out/new/file", "infra/../outside/file", "infra/.git/config",
-		"infra/.GIT/config", "infra/git/config", "infra/terraform.tfstate", "infra/.terraform/providers/p", "infra.old/file",
+		"infra/.GIT/config", "infra/git/config", "infra/terraform.tfstate", "infra/.terraform/providers/p",
+		"infra.old/file",
 	} {
-		for _, e := range []entry{{Mode: info.Mode()}, {Removed: true}, {Mode: fs.ModeDir}, {Mode: fs.ModeSymlink, Target: "x"}} {
+		for _, e := range []entry{
+			{Mode: info.Mode()}, {Removed: true}, {Mode: fs.ModeDir}, {Mode: fs.ModeSymlink, Target: "x"},
+		} {
 			e.Path = m.top + "/" + name
 			var changes bytes.Buffer
 			m.must(writeEntries(&changes, func(out writer) error {
@@ -104,20 +110,26 @@ func TestChangesLandOnlyInWhatWasSent(t *testing.T) {
 
 func TestNothingThatTheRunNeverSawIsLost(t *testing.T) {
 	m := newMachine(t, map[string]string{
-		"infra/play/edited": "sent", "infra/play/removed": "sent", "infra/password": "old", "infra/play/ansible.log": "old\n",
+		"infra/play/edited": "sent", "infra/play/removed": "sent", "infra/password": "old",
+		"infra/play/ansible.log": "old\n",
 	})
 	m.playbookIn("infra/play")
 	m.job.Env = map[string]string{"ANSIBLE_LOG_PATH": "ansible.log"}
 	s := m.selection()
 	changes := m.inContainer(s, func() {
 		m.write(map[string]string{
-			"infra/play/edited": "run", "infra/play/same": "same", "infra/password": "new", "infra/play/ansible.log": "new\n",
+			"infra/play/edited": "run", "infra/play/same": "same", "infra/password": "new",
+			"infra/play/ansible.log": "new\n",
 		})
 		m.must(os.Remove(m.path("infra/play/removed")))
 	})
-	m.write(map[string]string{"infra/play/edited": "meanwhile", "infra/play/removed": "meanwhile", "infra/play/same": "same"})
+	m.write(map[string]string{
+		"infra/play/edited": "meanwhile", "infra/play/removed": "meanwhile", "infra/play/same": "same",
+	})
 	err := s.Keep(changes)
-	for _, want := range []string{"play/edited, and that could not be kept: something else changed it", `add "password" to controller.files`} {
+	for _, want := range []string{
+		"play/edited, and that could not be kept: something else changed it", `add "password" to controller.files`,
+	} {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "play/same") {
 			t.Errorf("the error is %v, want %q", err, want)
 		}
@@ -130,14 +142,17 @@ func TestNothingThatTheRunNeverSawIsLost(t *testing.T) {
 
 func TestRequirementsAreCachedWholeOrNotAtAll(t *testing.T) {
 	m := newMachine(t, map[string]string{
-		"infra/requirements.yml": "roles:\n  - src: ../role.tgz # ours\n  # - src: ../old.tgz\n  - {src: 'https://example.com/x'}\n",
-		"role.tgz":               "", "old.tgz": "", "infra/.terraform/ansible/galaxy/older/x": "",
+		"infra/requirements.yml": "roles:\n  - src: ../role.tgz # ours\n  # - src: ../old.tgz\n  - {src: " +
+			"'https://example.com/x'}\n",
+		"role.tgz": "", "old.tgz": "", "infra/.terraform/ansible/galaxy/older/x": "",
 	})
 	m.job.RequirementsFile = m.path("infra/requirements.yml")
 	m.wantSent("infra/requirements.yml", "role.tgz")
 	s, before := m.selection(), m.files()
 	installed := s.galaxyEntry[len(m.top)+1:] + "/roles/r/main.yml"
-	changes := m.inContainer(s, func() { m.write(map[string]string{installed: "role", s.galaxyEntry[len(m.top):] + ".lock": ""}) })
+	changes := m.inContainer(s, func() {
+		m.write(map[string]string{installed: "role", s.galaxyEntry[len(m.top):] + ".lock": ""})
+	})
 
 	if err := s.Keep(bytes.NewReader(changes.Bytes()[:changes.Len()-2])); err == nil {
 		t.Error("a stream that was cut short gave no error")

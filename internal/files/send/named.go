@@ -95,7 +95,8 @@ func (s *Selection) inVariables(j job.Job) (named []string) {
 			if len(text) > maxPathBytes || !filepath.IsAbs(text) && !inModule {
 				continue
 			}
-			if path := paths.From(s.places.Terraform, text); strings.HasPrefix(paths.Resolve(path), s.places.Terraform+"/") {
+			if path := paths.From(s.places.Terraform, text); strings.HasPrefix(paths.Resolve(path), s.places.Terraform+
+				"/") {
 				named = append(named, path)
 			}
 		}

@@ -127,7 +127,8 @@ func (s *Selection) addPromised() {
 			s.mounts = append(s.mounts, filepath.Dir(paths.Resolve(path)))
 		}
 	}
-	if dir := filepath.Dir(s.logPath); s.logPath != "" && !slices.Contains(paths.SharedDirs, dir) && !s.isSystemPath(dir) {
+	if dir := filepath.Dir(s.logPath); s.logPath != "" && !slices.Contains(paths.SharedDirs, dir) &&
+		!s.isSystemPath(dir) {
 		s.promised = append(s.promised, s.logPath)
 		s.mounts = append(s.mounts, dir)
 	}

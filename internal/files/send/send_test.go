@@ -142,24 +142,29 @@ func TestStatePlansAndLoginKeysAreNeverSentEvenIfNamed(t *testing.T) {
 		"infra/tls.key": strings.ReplaceAll(loginKey, "second", "other"), "infra/.gitignore": "",
 
 		"infra/terraform.tfstate": "", "infra/terraform.tfstate.backup": "", "infra/terraform.tfstate.d/prod/x": "",
-		"infra/renamed.json": "{\r\n  \"version\": 4,\r\n  \"terraform_version\": \"1.15.5\"", "infra/out": zipOf("tfplan"),
-		"infra/.git/config": "", "infra/roles/sub/.git": "", "infra/.terraform/providers/p": "", "infra/env/.terraform/x": "",
-		"infra/logs/site.log": "", "infra/keys/crlf": strings.ReplaceAll(loginKey, "\n", "\r\n"),
-		"infra/keys/file": "unusual", "infra/keys/copy.pem": "-----BEGIN file", "infra/a.tfvars.json": string(quotedKey),
-		"home/id": "-----BEGIN file",
+		"infra/renamed.json": "{\r\n  \"version\": 4,\r\n  \"terraform_version\": \"1.15.5\"",
+		"infra/out":          zipOf("tfplan"),
+		"infra/.git/config":  "", "infra/roles/sub/.git": "", "infra/.terraform/providers/p": "",
+		"infra/env/.terraform/x": "",
+		"infra/logs/site.log":    "", "infra/keys/crlf": strings.ReplaceAll(loginKey, "\n", "\r\n"),
+		"infra/keys/file": "unusual", "infra/keys/copy.pem": "-----BEGIN file",
+		"infra/a.tfvars.json": string(quotedKey),
+		"home/id":             "-----BEGIN file",
 	})
 	m.rules.KeyFiles = []string{m.path("infra/keys/file"), m.path("home/id")}
 	m.rules.Patterns = []string{m.path("infra/**"), m.path("home/id")}
-	m.wantSent("infra/site.yml", "infra/main.tf", "infra/app.zip", "infra/logs/notes.txt", "infra/tls.key", "infra/.gitignore")
+	m.wantSent("infra/site.yml", "infra/main.tf", "infra/app.zip", "infra/logs/notes.txt", "infra/tls.key",
+		"infra/.gitignore")
 }
 
 func TestWhatTheConfigurationNamesIsSentAndNothingElse(t *testing.T) {
 	sent := map[string]string{
 		"infra/.terraform/modules/web/site.yml": "", "infra/.terraform/modules/db/files/schema.sql": "",
-		"infra/.terraform/modules/web/ansible.cfg": "[defaults]\r\nRoles_Path: ../../../../roles:~/roles:/usr/share ; ours\r\n" +
-			"vault_identity_list = dev@~/.vault\r\n",
+		"infra/.terraform/modules/web/ansible.cfg": "[defaults]\r\nRoles_Path: ../../../../roles:~/roles:/usr/share " +
+			"; ours\r\nvault_identity_list = dev@~/.vault\r\n",
 		"roles/a/tasks/main.yml": "", "home/roles/b/tasks/main.yml": "", "home/.vault": "", "collections/c": "",
-		"inventory/hosts": "", "inventory/group_vars/all.yml": "", "vars [1]/é.yml": "-> ../real/vars.yml", "real/vars.yml": "",
+		"inventory/hosts": "", "inventory/group_vars/all.yml": "", "vars [1]/é.yml": "-> ../real/vars.yml",
+		"real/vars.yml":     "",
 		"infra/certs/a.pem": "", "vars [1]/deep/b.j2": "",
 	}
 	m := newMachine(t, sent)
@@ -171,7 +176,9 @@ func TestWhatTheConfigurationNamesIsSentAndNothingElse(t *testing.T) {
 	m.job.DefaultConfig = m.path("infra/.terraform/modules/web/ansible.cfg")
 	m.job.Env = job.Env{"ANSIBLE_COLLECTIONS_PATH": m.path("collections")}
 	m.job.Inventory.Files = []string{m.path("inventory/hosts")}
-	values, _ := json.Marshal([]string{".terraform/modules/db/files", m.path("infra/certs"), m.path("elsewhere"), m.path("infra")})
+	values, _ := json.Marshal([]string{
+		".terraform/modules/db/files", m.path("infra/certs"), m.path("elsewhere"), m.path("infra"),
+	})
 	m.job.Vars = []job.Vars{{File: m.path("vars [1]/é.yml")}, {Values: values}}
 	m.rules.Patterns = []string{m.path("vars [1]/**/*.j2")}
 	m.wantSent(slices.Collect(maps.Keys(sent))...)
@@ -181,12 +188,15 @@ func TestTerraformsOwnFilesAreSentOnlyIfNamed(t *testing.T) {
 	m := newMachine(t, map[string]string{
 		"infra/site.yml": "", "infra/roles/r/files/main.tf": "", "infra/named.tfvars.json": "", "infra/listed.tf": "",
 		"infra/main.tf": "", "infra/envs/PROD.TFVARS": "", "infra/terragrunt.hcl": "", "infra/s3.tfbackend": "",
-		"infra/vars": "-> envs/PROD.TFVARS", "infra/plan.json": `{"checks": [{"a": 1}], "format_version": "1.2", "terraform_version": "1"}`,
-		"infra/app.json": `{"version": 1, "tools": {"terraform_version": "1"}}`,
+		"infra/vars":      "-> envs/PROD.TFVARS",
+		"infra/plan.json": `{"checks": [{"a": 1}], "format_version": "1.2", "terraform_version": "1"}`,
+		"infra/app.json":  `{"version": 1, "tools": {"terraform_version": "1"}}`,
 	})
 	m.job.Vars = []job.Vars{{File: m.path("infra/named.tfvars.json")}}
-	m.rules.Patterns, m.rules.Watch = []string{m.path("infra/list*"), m.path("infra/plan.json")}, []string{m.path("infra/**")}
-	m.wantSent("infra/site.yml", "infra/roles/r/files/main.tf", "infra/named.tfvars.json", "infra/listed.tf", "infra/app.json", "infra/vars")
+	m.rules.Patterns, m.rules.Watch = []string{m.path("infra/list*"), m.path("infra/plan.json")}, []string{m.path(
+		"infra/**")}
+	m.wantSent("infra/site.yml", "infra/roles/r/files/main.tf", "infra/named.tfvars.json", "infra/listed.tf",
+		"infra/app.json", "infra/vars")
 }
 
 func TestSettingsAreReadAsPythonReadsThem(t *testing.T) {
@@ -206,7 +216,9 @@ func TestSettingsAreReadAsPythonReadsThem(t *testing.T) {
 }
 
 func TestASearchPathInTheHomeAlsoLeadsToTheImagesContent(t *testing.T) {
-	m := newMachine(t, map[string]string{"home/.ansible.cfg": "[defaults]\nroles_path = roles:~/.ansible/roles", "infra/site.yml": ""})
+	m := newMachine(t, map[string]string{
+		"home/.ansible.cfg": "[defaults]\nroles_path = roles:~/.ansible/roles", "infra/site.yml": "",
+	})
 	m.wantSent("home/.ansible.cfg", "infra/site.yml")
 	want := m.path("home/roles") + ":" + m.path("home/.ansible/roles") + ":$ANSIBLE_HOME/roles"
 	if got := m.inside.Env["ANSIBLE_ROLES_PATH"]; got != want {
@@ -219,7 +231,9 @@ func TestLocalRequirementsAreSentInEveryForm(t *testing.T) {
 		"- ../a role.tgz", "- src: >-\n    ../a role.tgz\n", `{"roles": [{"name": "x", "src": "../a role.tgz"}]}`,
 		"collections:\r\n  - {name: '../a role.tgz', type: file}\r\n", "- ../a role.tgz,v1,name", "- include: more.yml",
 	} {
-		m := newMachine(t, map[string]string{"infra/requirements.yml": text, "infra/more.yml": "", "a role.tgz": "", "other": ""})
+		m := newMachine(t, map[string]string{
+			"infra/requirements.yml": text, "infra/more.yml": "", "a role.tgz": "", "other": "",
+		})
 		if strings.Contains(text, "include") {
 			m.write(map[string]string{"infra/more.yml": "- src: ../a role.tgz"})
 		}
@@ -239,7 +253,9 @@ func TestLinksAreFollowedWithinTheRepositoryOnly(t *testing.T) {
 }
 
 func TestAProjectInTheHomeDirectoryLeavesItsDotfiles(t *testing.T) {
-	m := newMachine(t, map[string]string{"home/site.yml": "", "home/.ssh/id": "", "home/.netrc": "", "home/files/.env": ""})
+	m := newMachine(t, map[string]string{
+		"home/site.yml": "", "home/.ssh/id": "", "home/.netrc": "", "home/files/.env": "",
+	})
 	m.job.Root = m.path("home")
 	m.playbookIn("home")
 	m.wantSent("home/site.yml", "home/files/.env")
@@ -252,7 +268,8 @@ func TestWhatCannotBeSentIsRefused(t *testing.T) {
 		t.Errorf("a file in /etc: %v", err)
 	}
 	m.must(os.Truncate(m.path("infra/disk.img"), maxBytes+1))
-	if _, _, err := Select(m.job, m.rules); err == nil || !strings.Contains(err.Error(), "limit of 1 GiB at "+m.path("infra/disk.img")) {
+	if _, _, err := Select(m.job, m.rules); err == nil ||
+		!strings.Contains(err.Error(), "limit of 1 GiB at "+m.path("infra/disk.img")) {
 		t.Errorf("too much: %v", err)
 	}
 }

@@ -20,7 +20,10 @@ func TestIn(t *testing.T) {
 		{"group_vars/all", "peers: \"{{ names | map('extract', hostvars) }}\"", "hostvars:1 together all"},
 		{"hosts.j2", "first\n{% for host in\n groups.web %}", "groups:2 inventory"},
 		{"files/app.yml", "peers: {{ ansible_play_hosts }}", "ansible_play_hosts:1 together"},
-		{"a.j2", "{{ ansible_play_hosts | length }} {{ ansible_play_batch | join(',') }}", "ansible_play_hosts:1 together; ansible_play_batch:1 together"},
+		{
+			"a.j2", "{{ ansible_play_hosts | length }} {{ ansible_play_batch | join(',') }}",
+			"ansible_play_hosts:1 together; ansible_play_batch:1 together",
+		},
 		{"a.j2", "{{ ansible_play_hosts_all[0] }}", "ansible_play_hosts_all:1 together picks"},
 		{"a.j2", "{{ play_hosts | sort(reverse=true) | first }}", "play_hosts:1 together picks"},
 		{"a.j2", "{{ (ansible_play_hosts | sort).0 }}", "ansible_play_hosts:1 together picks"},

@@ -71,9 +71,10 @@ func (f findings) add(path string, hosts []string) {
 	} else {
 		digest := disk.Content(path)
 		change.Digest = disk.Text(digest + disk.Executable(path) + disk.Link(path))
-		if digest == disk.Missing {
+		switch digest {
+		case disk.Missing:
 			change.Why = WhyMissing
-		} else if digest == disk.Unreadable || digest == disk.Dir {
+		case disk.Unreadable, disk.Dir:
 			if err := disk.ReadError(path); err != nil {
 				change.Why = "it cannot be read: " + err.Error()
 			}

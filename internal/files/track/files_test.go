@@ -30,7 +30,8 @@ func TestTable_decidesWhichReadFilesCount(t *testing.T) {
 	for i, name := range []string{"tfplan-vars.yml", "network.tfstate", "terraform.tfstate"} {
 		f.InputPaths[fmt.Sprintf("var_files[%d]", i)] = f.path(name)
 	}
-	f.run(f.use(job.UseRead, slices.Concat(counts, inHome, never)...), f.use(job.UseNever, "facts", "ansible.log", ".."))
+	f.run(f.use(job.UseRead, slices.Concat(counts, inHome, never)...),
+		f.use(job.UseNever, "facts", "ansible.log", ".."))
 	f.wantChanged()
 	for _, name := range counts {
 		f.wantAfterEdit(name, name)
@@ -98,10 +99,14 @@ func TestChanged_newEntriesOfDirectories(t *testing.T) {
 	f.must(os.Mkdir(f.path("role/files"), 0o755))
 	f.run(f.use(job.UseListed, ".", "app", "conf|*.conf"), f.use(job.UseRole, "role"), f.use(job.UseTree, "sent"),
 		f.use(job.UseLookedAt, "role/files"))
-	for _, name := range []string{"app/.swcrc", "app/caf\xe9", "app/new/a", "conf/b.conf", "role/files/a", "sent/deep/b"} {
+	for _, name := range []string{
+		"app/.swcrc", "app/caf\xe9", "app/new/a", "conf/b.conf", "role/files/a", "sent/deep/b",
+	} {
 		f.wantAfterEdit(name, strings.Replace(name, "\xe9", "\U0010FFE9", 1))
 	}
-	for _, name := range []string{"app/a", "app/.a.swp", "conf/b.txt", "conf/.b.conf", "role/README.md", "role/tests/a", "role/files/.gitkeep"} {
+	for _, name := range []string{
+		"app/a", "app/.a.swp", "conf/b.txt", "conf/.b.conf", "role/README.md", "role/tests/a", "role/files/.gitkeep",
+	} {
 		f.wantAfterEdit(name)
 	}
 
@@ -122,7 +127,8 @@ func TestChanged_saysWhyAndTellsOneEditFromTheNext(t *testing.T) {
 	f.write("edited", "1")
 	first := f.files.Changed(f.Layout)
 	f.write("edited", "2")
-	if second := f.files.Changed(f.Layout); first[0].Why != "" || first[1].Why != WhyMissing || first[0].Digest == second[0].Digest {
+	if second := f.files.Changed(f.Layout); first[0].Why != "" || first[1].Why != WhyMissing ||
+		first[0].Digest == second[0].Digest {
 		t.Errorf("first %v, then %v", first, second)
 	}
 
@@ -140,7 +146,8 @@ func TestChanged_whatCannotBeReadCountsEveryTime(t *testing.T) {
 	// Not even root can read this from its start.
 	f.must(os.Symlink("/proc/self/mem", f.path("locked")))
 	f.run(f.use(job.UseRead, "locked"))
-	if changes := f.files.Changed(f.Layout); len(changes) != 1 || !strings.HasPrefix(changes[0].Why, "it cannot be read: ") {
+	if changes := f.files.Changed(f.Layout); len(changes) != 1 ||
+		!strings.HasPrefix(changes[0].Why, "it cannot be read: ") {
 		t.Errorf("changes = %v", changes)
 	}
 }

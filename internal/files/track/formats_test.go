@@ -10,7 +10,8 @@ import (
 
 // storedProject is the project of the records in testdata. Each of its files holds "old".
 func storedProject(t *testing.T, record string) *fixture {
-	f := newFixture(t, "motd", "roles/web/tasks/main.yml", "roles/web/files/.swcrc", "group_vars/web.yml", "conf.d/a", "app/a",
+	f := newFixture(t, "motd", "roles/web/tasks/main.yml", "roles/web/files/.swcrc", "group_vars/web.yml", "conf.d/a",
+		"app/a",
 		"out/made", "watched.txt", "prod.tfvars.json", "../../.ssh/id.pub")
 	f.Watch, f.InputPaths["var_files[0]"] = []string{f.path("*.txt")}, f.path("prod.tfvars.json")
 	stored, err := os.ReadFile("testdata/" + record)
@@ -83,7 +84,8 @@ func TestFormat3_isWritten(t *testing.T) {
 	stored := f.unpacked()
 	f.Secrets = []string{"s3cret"}
 	f.run(f.use(job.UseRead, "motd", "group_vars/web.yml", "../../.ssh/id.pub"), read("VERSION"),
-		f.use(job.UseLookedAt, "files/motd", "keys/s3cret"), f.use(job.UseExecutable, "motd"), f.use(job.UseLink, "motd"),
+		f.use(job.UseLookedAt, "files/motd", "keys/s3cret"), f.use(job.UseExecutable, "motd"),
+		f.use(job.UseLink, "motd"),
 		on([]string{"a", "b"}, f.use(job.UseRole, "roles/web")), f.use(job.UseListed, "app", "conf.d|*"),
 		f.use(job.UseWritten, "out/made"), f.use(job.UseNever, "facts"))
 	if f.unpacked() != stored {

@@ -58,7 +58,8 @@ func TestAfter_stateGrowsWithTheSetsOfHostsAndNotWithHostsTimesFiles(t *testing.
 	for i := range 2000 {
 		path := f.path(fmt.Sprint("roles/r/files/", i))
 		uses = append(uses, on(sets[i%3], []job.FileUse{
-			{Use: job.UseLookedAt, Path: path, Digest: "file"}, {Use: job.UseRead, Path: path, Digest: "0123456789abcdef"},
+			{Use: job.UseLookedAt, Path: path, Digest: "file"},
+			{Use: job.UseRead, Path: path, Digest: "0123456789abcdef"},
 		})...)
 	}
 	f.run(uses)

@@ -8,11 +8,13 @@ import (
 )
 
 func TestAfter_aPathWithASecretIsTrackedByItsDirectory(t *testing.T) {
-	f := newFixture(t, "keys/acme-9911/id", "keys/other", "keys/a.log", "inv/hosts", "inv/host_vars/ACME_9911.yml", "certs/acme-9911.pem")
+	f := newFixture(t, "keys/acme-9911/id", "keys/other", "keys/a.log", "inv/hosts", "inv/host_vars/ACME_9911.yml",
+		"certs/acme-9911.pem")
 	f.Secrets, f.Ignore, f.Watch = []string{"acme-9911"}, []string{f.path("**/*.log")}, []string{f.path("certs/*")}
 	f.InputPaths["inventory_files[0]"], f.Inventories = f.path("inv/hosts"), []string{"inventory_files[0]"}
 	f.write("keys/acme-9911.made", "made")
-	f.run(on([]string{"acme-9911"}, f.use(job.UseRead, "keys/acme-9911/id", "keys/other")), f.use(job.UseListed, "keys", "conf|acme-9911*"),
+	f.run(on([]string{"acme-9911"}, f.use(job.UseRead, "keys/acme-9911/id", "keys/other")),
+		f.use(job.UseListed, "keys", "conf|acme-9911*"),
 		f.use(job.UseLookedAt, "files/acme-9911"), f.use(job.UseWritten, "keys/acme-9911.made"))
 	f.finish(f.before(), Run{Partial: true})
 	if strings.Contains(f.unpacked(), "9911") {

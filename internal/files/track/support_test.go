@@ -90,7 +90,9 @@ func (f *fixture) use(use job.Use, names ...string) (uses []job.FileUse) {
 			one.Digest = disk.Link(path)
 		case job.UseListed, job.UseRole, job.UseTree:
 			entries, _ := Dir{Use: use, Path: path, Pattern: pattern}.entries()
-			of := map[job.Use]job.Use{job.UseListed: job.UseLookedAt, job.UseRole: job.UseInRole, job.UseTree: job.UseRead}
+			of := map[job.Use]job.Use{
+				job.UseListed: job.UseLookedAt, job.UseRole: job.UseInRole, job.UseTree: job.UseRead,
+			}
 			uses = append(uses, f.use(of[use], entries...)...)
 		}
 		uses = append(uses, one)

@@ -25,7 +25,8 @@ type Environment struct {
 // tagVariables select tasks, so a run with one of them set is no run of the whole playbook.
 var tagVariables = []string{job.TagsVariable, job.SkipTagsVariable}
 
-// saysWhoOrWhere matches the variables that differ between two users, or two jobs of a pipeline, that do the same thing.
+// saysWhoOrWhere matches the variables that differ between two users, or two jobs of a pipeline, that do the same
+// thing.
 var saysWhoOrWhere = regexp.MustCompile(`^(HOME|USER|USERNAME|LOGNAME|E?UID|(OLD)?PWD|PATH|SHELL|TERM|HOSTNAME|LANG|` +
 	`TMPDIR|TE?MP|PYTHONPATH|VIRTUAL_ENV|CONDA_PREFIX|SSH_(AUTH_SOCK|CLIENT|CONNECTION|TTY)|(LC|XDG|SUDO)_\w+|` +
 	`(GITHUB_)?WORKSPACE|CI_PROJECT_DIR|RUNNER_TEMP)$`)

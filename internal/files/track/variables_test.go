@@ -23,7 +23,8 @@ func TestChanged_variablesThatTheRunRead(t *testing.T) {
 	f.Environment = Environment{Inherited: all("first-value"), Set: job.Env{"SET": "x"}}
 	f.run(read("VERSION", "HOME", "VAULT_TOKEN", "SET", "UNSET"))
 	f.wantChanged()
-	if stored := f.unpacked(); strings.Contains(stored, "first-value") || strings.Contains(stored, disk.Text("first-value")) {
+	if stored := f.unpacked(); strings.Contains(stored, "first-value") ||
+		strings.Contains(stored, disk.Text("first-value")) {
 		t.Errorf("state gives the value away: %s", stored)
 	}
 

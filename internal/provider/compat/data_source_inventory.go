@@ -50,7 +50,9 @@ type inventoryDataSource struct{}
 // Inventory returns the data source ansible_inventory.
 func Inventory() datasource.DataSource { return inventoryDataSource{} }
 
-func (inventoryDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+func (inventoryDataSource) Metadata(
+	_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse,
+) {
 	resp.TypeName = "ansible_inventory"
 }
 

@@ -90,8 +90,10 @@ func arguments(object tftypes.Value) map[string]any {
 			}
 		}
 		switch kind := reflect.ValueOf(value); {
-		case slices.Contains(playbookResults, name) || name == "id" || name == "temp_inventory_file" || name == "timeouts":
-		case value == nil || value == "" || (kind.Kind() == reflect.Slice || kind.Kind() == reflect.Map) && kind.Len() == 0:
+		case slices.Contains(playbookResults, name) || name == "id" || name == "temp_inventory_file" ||
+			name == "timeouts":
+		case value == nil || value == "" || (kind.Kind() == reflect.Slice || kind.Kind() == reflect.Map) &&
+			kind.Len() == 0:
 		default:
 			set[name] = value
 		}

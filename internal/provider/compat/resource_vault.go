@@ -39,7 +39,8 @@ func (r *vaultResource) Schema(_ context.Context, _ resource.SchemaRequest, resp
 				Optional: true, Computed: true, MarkdownDescription: "The same as `vault_file`.",
 			},
 			"yaml": schema.StringAttribute{
-				Computed: true, Sensitive: true, MarkdownDescription: "The file's content. State holds it in clear text.",
+				Computed: true, Sensitive: true,
+				MarkdownDescription: "The file's content. State holds it in clear text.",
 			},
 			"args": schema.ListAttribute{
 				Computed: true, ElementType: types.StringType,

@@ -8,7 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
-// playbookSchema differs from the other provider's in one way: the framework wants an attribute with a default computed.
+// playbookSchema differs from the other provider's in one way: the framework wants an attribute with a default
+// computed.
 func playbookSchema() schema.Schema {
 	flag := func(byDefault bool, description string) schema.Attribute {
 		return schema.BoolAttribute{
@@ -65,7 +66,8 @@ func playbookSchema() schema.Schema {
 			},
 			"ansible_playbook_stdout": computedText("What Ansible printed, with known secrets masked. Beyond 32 KB " +
 				"its middle is left out; the log has it all."),
-			"ansible_playbook_stderr": computedText("Ansible's warnings and errors, masked and capped in the same way."),
+			"ansible_playbook_stderr": computedText(
+				"Ansible's warnings and errors, masked and capped in the same way."),
 			"temp_inventory_file": computedText("Always empty, since the inventory's file is removed when the " +
 				"run ends."),
 			"args": schema.ListAttribute{

@@ -128,7 +128,8 @@ func (n Node) Fail(summary string, err error) {
 		n.reader.Diagnostics.AddError(summary, Sentence(err))
 		return
 	}
-	n.reader.Diagnostics.AddAttributeError(n.Path(), summary, fmt.Sprintf("%s: %s.", n.Place(), strings.TrimSuffix(err.Error(), ".")))
+	n.reader.Diagnostics.AddAttributeError(n.Path(), summary,
+		fmt.Sprintf("%s: %s.", n.Place(), strings.TrimSuffix(err.Error(), ".")))
 }
 
 // Sentence makes an error the detail of a diagnostic.
@@ -282,7 +283,8 @@ func (n Node) Any() any {
 	before := n.reader.bytes
 	n.Fail("Value is over a limit", n.reader.measure(n.Value, 0))
 	if before <= MaxBytes && n.reader.bytes > MaxBytes {
-		n.Fail("Value is over a limit", fmt.Errorf("the variables hold more than %d MB together; put large data in a file", MaxBytes>>20))
+		n.Fail("Value is over a limit",
+			fmt.Errorf("the variables hold more than %d MB together; put large data in a file", MaxBytes>>20))
 	}
 	return n.Value
 }

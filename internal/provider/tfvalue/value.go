@@ -133,7 +133,8 @@ func encodeMap(kind tftypes.Type, entries reflect.Value) tftypes.Value {
 	return tftypes.NewValue(kind, elements)
 }
 
-// encodeElement infers a type that is nil. Inside a dynamic value even a null needs one, and a string's converts to most.
+// encodeElement infers a type that is nil. Inside a dynamic value even a null needs one, and a string's converts to
+// most.
 func encodeElement(kind tftypes.Type, value any) tftypes.Value {
 	if kind == nil {
 		kind = tftypes.String

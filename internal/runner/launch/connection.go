@@ -155,7 +155,8 @@ func (c *connection) readLine() (string, error) {
 
 // output runs a short command of an engine's. Its error is what the command printed.
 func output(ctx context.Context, input []byte, path string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, commandLimit, fmt.Errorf("%s did not answer within %v", path, commandLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, commandLimit,
+		fmt.Errorf("%s did not answer within %v", path, commandLimit))
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = Inherited().List()

@@ -6,7 +6,8 @@ import (
 	"testing"
 )
 
-// The tests run Docker's client, but not its engine. Each of these options is in the reference of `docker container run`.
+// The tests run Docker's client, but not its engine. Each of these options is in the reference of `docker container
+// run`.
 func TestDockerGetsOursAfterTheUsersAndNoOptionOfPodmans(t *testing.T) {
 	docker := containerEngine{Block{Image: "ee:1", Args: []string{"--pull", "always"}}, "", Docker}
 	got := docker.runArgs("name", container{mounts: []string{"/home/a b"}})[:12]
@@ -25,7 +26,8 @@ func TestDockerGetsOursAfterTheUsersAndNoOptionOfPodmans(t *testing.T) {
 }
 
 func TestRunArgsThatWouldBreakTheStreamAreRefused(t *testing.T) {
-	for arg := range strings.FieldsSeq("-t -it -d --tty --detach=true --log-driver=journald --rm=false --name --restart=always") {
+	for arg := range strings.FieldsSeq(
+		"-t -it -d --tty --detach=true --log-driver=journald --rm=false --name --restart=always") {
 		if CheckRunArg(arg) == nil {
 			t.Errorf("%s is accepted", arg)
 		}

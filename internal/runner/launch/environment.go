@@ -26,7 +26,9 @@ var outerSettings = []string{
 }
 
 // pluginSettings are for the link between Terraform and this process alone.
-var pluginSettings = []string{"TF_PLUGIN_MAGIC_COOKIE", "PLUGIN_CLIENT_CERT", "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_MIN_PORT", "PLUGIN_MAX_PORT"}
+var pluginSettings = []string{
+	"TF_PLUGIN_MAGIC_COOKIE", "PLUGIN_CLIENT_CERT", "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_MIN_PORT", "PLUGIN_MAX_PORT",
+}
 
 // Inherited returns this process's environment, as a controller on this machine should see it.
 func Inherited() job.Env {

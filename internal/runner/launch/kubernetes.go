@@ -30,7 +30,9 @@ type cluster struct {
 // kubectlArgs returns the arguments for one of kubectl's commands.
 func (c cluster) kubectlArgs(command ...string) []string {
 	var args []string
-	for _, option := range [][2]string{{"kubeconfig", c.Kubeconfig}, {"context", c.Context}, {"namespace", c.Namespace}} {
+	for _, option := range [][2]string{
+		{"kubeconfig", c.Kubeconfig}, {"context", c.Context}, {"namespace", c.Namespace},
+	} {
 		if option[1] != "" {
 			args = append(args, "--"+option[0]+"="+option[1])
 		}
@@ -153,15 +155,16 @@ var errRunsAsRoot = errors.New("set spec.securityContext.runAsUser in controller
 var pullErrors = []string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"}
 
 func (s podStatus) failsToPull() bool {
-	return slices.ContainsFunc(slices.Concat(s.InitContainerStatuses, s.ContainerStatuses), func(c containerStatus) bool {
-		return c.State.Waiting != nil && slices.Contains(pullErrors, c.State.Waiting.Reason)
-	})
+	return slices.ContainsFunc(slices.Concat(s.InitContainerStatuses, s.ContainerStatuses),
+		func(c containerStatus) bool {
+			return c.State.Waiting != nil && slices.Contains(pullErrors, c.State.Waiting.Reason)
+		})
 }
 
 var usualWaits = []string{"", "ContainerCreating", "PodInitializing"}
 
-// waitingFor returns what a pod of some age still waits for. That is "" once it runs, or with an error if it never will.
-// failingFor is the time since pulling an image first failed.
+// waitingFor returns what a pod of some age still waits for. That is "" once it runs, or with an error if it never
+// will. failingFor is the time since pulling an image first failed.
 func (s podStatus) waitingFor(age, failingFor time.Duration) (string, error) {
 	if err := s.ended(); err != nil {
 		return "", err

@@ -48,12 +48,15 @@ func (c Block) manifest(name string, wanted container) object {
 		"apiVersion": "v1", "kind": "Pod",
 		"metadata": object{"name": name, "labels": object{managedBy: managedByValue}},
 		"spec": object{
-			"restartPolicy": "Never", "terminationGracePeriodSeconds": 5, "securityContext": security, "volumes": volumes,
+			"restartPolicy": "Never", "terminationGracePeriodSeconds": 5, "securityContext": security,
+			"volumes":                      volumes,
 			"automountServiceAccountToken": false, "enableServiceLinks": false,
 			"containers": []any{object{
 				// args and not command, so that the image's entrypoint runs.
 				"name": containerName, "image": c.Image, "args": args, "volumeMounts": volumeMounts,
-				"securityContext": object{"allowPrivilegeEscalation": false, "capabilities": object{"drop": []any{"ALL"}}},
+				"securityContext": object{
+					"allowPrivilegeEscalation": false, "capabilities": object{"drop": []any{"ALL"}},
+				},
 			}},
 		},
 	}, c.Pod).(object)

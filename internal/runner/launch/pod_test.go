@@ -42,17 +42,32 @@ func TestPodWaitsOnlyForWhatCanPass(t *testing.T) {
 		{status: unschedulable, waiting: "Unschedulable: full"},
 		{status: unschedulable, age: 10 * time.Minute, waiting: "Unschedulable: full"},
 		{status: unschedulable, age: time.Hour, failure: "still Unschedulable: full"},
-		{status: `{"containerStatuses":[{"state":{"waiting":{"reason":"ErrImagePull"}}}]}`, age: time.Minute, waiting: "Pending: ErrImagePull"},
-		{status: `{"containerStatuses":[{"state":{"waiting":{"reason":"InvalidImageName"}}}]}`, failure: "InvalidImageName"},
+		{
+			status: `{"containerStatuses":[{"state":{"waiting":{"reason":"ErrImagePull"}}}]}`, age: time.Minute,
+			waiting: "Pending: ErrImagePull",
+		},
+		{
+			status:  `{"containerStatuses":[{"state":{"waiting":{"reason":"InvalidImageName"}}}]}`,
+			failure: "InvalidImageName",
+		},
 		{status: creating, age: time.Minute, waiting: "Pending: ContainerCreating"},
 		{status: creating, age: time.Hour, failure: "still Pending: ContainerCreating"},
-		{status: `{"initContainerStatuses":[{"state":{"waiting":{"reason":"ImagePullBackOff","message":"no"}}}]}`, age: 2 * time.Minute, failure: "ImagePullBackOff: no"},
-		{status: `{"initContainerStatuses":[{"name":"init","state":{"terminated":{"reason":"Completed"}}}]}`, waiting: "Pending"},
+		{
+			status: `{"initContainerStatuses":[{"state":{"waiting":{"reason":"ImagePullBackOff","message":"no"}}}]}`,
+			age:    2 * time.Minute, failure: "ImagePullBackOff: no",
+		},
+		{
+			status:  `{"initContainerStatuses":[{"name":"init","state":{"terminated":{"reason":"Completed"}}}]}`,
+			waiting: "Pending",
+		},
 		{status: `{"phase":"Failed","reason":"Evicted","message":"low on memory"}`, failure: "Evicted: low on memory"},
-		{status: `{"containerStatuses":[{"name":"ansible","state":{"terminated":{"reason":"OOMKilled","exitCode":137}}}]}`, failure: "137 (OOMKilled)"},
+		{
+			status: `{"containerStatuses":[{"name":"ansible","state":{"terminated":{"reason":"OOMKilled","exitCode":137}}}]}`, failure: "137 (OOMKilled)",
+		},
 	} {
 		waiting, err := decode[podStatus](t, c.status).waitingFor(c.age, c.age)
-		if waiting != c.waiting || (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
+		if waiting != c.waiting || (err == nil) != (c.failure == "") ||
+			err != nil && !strings.Contains(err.Error(), c.failure) {
 			t.Errorf("%s after %v: %q, %v", c.status, c.age, waiting, err)
 		}
 	}

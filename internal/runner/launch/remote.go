@@ -123,7 +123,8 @@ func (r Remote) Start(ctx context.Context, j job.Job, report func(string)) (Star
 		case !wanted.asNobody && (errors.Is(err, errNoAccount) || errors.Is(err, errRunsAsRoot)):
 			wanted.asNobody = true
 		case isClosed && !slices.Contains(wanted.mounts, closed.dir):
-			// The image's user cannot enter a directory above a mount, such as /root, and so loses nothing if it is hidden.
+			// The image's user cannot enter a directory above a mount, such as /root, and so loses nothing if it is
+			// hidden.
 			wanted.mounts = paths.Outermost(append(slices.Clip(wanted.mounts), closed.dir))
 		case stream == nil:
 			return Started{}, err

@@ -91,7 +91,8 @@ func withLibraries(self string) ([]programFile, error) {
 		{name: job.LoadedName, path: self},
 		{name: "loader", path: string(bytes.TrimRight(loader, "\x00"))},
 		{name: job.ControllerName, text: fmt.Sprintf(
-			"#!/bin/sh\nexec %[1]s/loader --library-path %[1]s %[1]s/%[2]s \"$0\" \"$@\"\n", programDir, job.LoadedName)},
+			"#!/bin/sh\nexec %[1]s/loader --library-path %[1]s %[1]s/%[2]s \"$0\" \"$@\"\n", programDir,
+			job.LoadedName)},
 	}
 	mapped, err := os.ReadFile("/proc/self/maps")
 	for _, path := range slices.Compact(mappedLibrary.FindAllString(string(mapped), -1)) {

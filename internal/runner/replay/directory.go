@@ -19,7 +19,8 @@ import (
 // Script is the name of the file that starts a replay.
 const Script = "run.sh"
 
-// listFile names the files of a replay, so that the next one removes those and nothing that a person has put beside them.
+// listFile names the files of a replay, so that the next one removes those and nothing that a person has put beside
+// them.
 const listFile = ".replay-files"
 
 //go:embed scripts
@@ -35,7 +36,8 @@ func (r *replay) path(name string) string { return filepath.Join(r.dir, name) }
 
 // save renders the scripts, and replaces the directory's earlier replay.
 func (r *replay) save() error {
-	templates, err := template.New("").Funcs(template.FuncMap{"quote": shellQuote, "path": r.path}).ParseFS(scripts, "scripts/*")
+	templates, err := template.New("").Funcs(template.FuncMap{"quote": shellQuote, "path": r.path}).ParseFS(scripts,
+		"scripts/*")
 	if err != nil {
 		return err
 	}

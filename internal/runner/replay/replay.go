@@ -183,7 +183,9 @@ func (r *replay) loginEnv() job.Env {
 // tagsEnv replaces the configured tags, to which the options would only add.
 func (r *replay) tagsEnv() job.Env {
 	env := job.Env{}
-	for name, tags := range map[string][]string{"ANSIBLE_RUN_TAGS": r.Options.Tags, "ANSIBLE_SKIP_TAGS": r.Options.SkipTags} {
+	for name, tags := range map[string][]string{
+		"ANSIBLE_RUN_TAGS": r.Options.Tags, "ANSIBLE_SKIP_TAGS": r.Options.SkipTags,
+	} {
 		if len(tags) > 0 {
 			env[name] = strings.Join(tags, ",")
 		}

@@ -38,7 +38,10 @@ func TestWrite_leavesOutEverySecretAndNamesIt(t *testing.T) {
 	const hidden = "hunter2 \"<é>\"\nhunter2-line"
 	run := Run{Secrets: new(secret.Set), Declared: inventory.Inventory{
 		Hosts: []inventory.Host{
-			{Name: "a", Password: "hunter2-a", PrivateKey: "hunter2-key", Vars: inventory.Vars{"url": []any{"x:" + hidden}, "kept": "host-value"}},
+			{
+				Name: "a", Password: "hunter2-a", PrivateKey: "hunter2-key",
+				Vars: inventory.Vars{"url": []any{"x:" + hidden}, "kept": "host-value"},
+			},
 			{Name: "b", BecomePassword: "hunter2-b", Vars: inventory.Vars{"url": map[string]any{hidden: true}}},
 		},
 		GroupVars: map[string]inventory.Vars{"web": {"ansible_become_pass": "hunter2-group"}},
@@ -47,13 +50,16 @@ func TestWrite_leavesOutEverySecretAndNamesIt(t *testing.T) {
 	extra, _ := inventory.Vars{"copy": hidden, "big": "x", "kept": "extra-value"}.Render()
 	run.Job = job.Job{
 		PlaybookContent: "- vars: {token: hunter2-known}",
-		Env:             job.Env{"AWS_SECRET_ACCESS_KEY": "hunter2-env", "URL": "a:hunter2-known@b", "REGION": "env-value"},
+		Env: job.Env{
+			"AWS_SECRET_ACCESS_KEY": "hunter2-env", "URL": "a:hunter2-known@b", "REGION": "env-value",
+		},
 		Vars: []job.Vars{
 			{Name: "provider", Values: []byte(`{"flag": true}`)}, {Name: "extra_vars", Values: extra},
 			{Name: "secret_vars_wo", Values: []byte(`{"token": "hunter2-wo"}`)},
 		},
 		Inventory: job.Inventory{Texts: []string{
-			"c ansible_password=hunter2-ini ansible_become_pass='hunter2 x' ansible_port=22\nd ansible_password=\"{{ vaulted }}\"",
+			"c ansible_password=hunter2-ini ansible_become_pass='hunter2 x' ansible_port=22\nd ansible_password=\"{{ " +
+				"vaulted }}\"",
 			"all:\n  vars:\n    ansible_ssh_pass: hunter2 yaml\n    other: hunter2-known\n",
 			`{"all": {"vars": {"ansible_password": "hunter2\"hunter2", "n": 1}}}`,
 		}},
@@ -71,15 +77,18 @@ func TestWrite_leavesOutEverySecretAndNamesIt(t *testing.T) {
 		}
 	}
 	for name, texts := range map[string][]string{
-		"inventory.json":   {"host-value"},
-		"extra_vars.json":  {"extra-value"},
-		"inventory-text-1": {`c ansible_password=LEFT_OUT ansible_become_pass='LEFT_OUT' ansible_port=22`, "{{ vaulted }}"},
+		"inventory.json":  {"host-value"},
+		"extra_vars.json": {"extra-value"},
+		"inventory-text-1": {
+			`c ansible_password=LEFT_OUT ansible_become_pass='LEFT_OUT' ansible_port=22`, "{{ vaulted }}",
+		},
 		"inventory-text-2": {"ansible_ssh_pass: LEFT_OUT\n    other: LEFT_OUT\n"},
 		"inventory-text-3": {`"ansible_password": "LEFT_OUT", "n": 1}`},
 		"settings.sh":      {"REGION=env-value"},
 		Script: {
 			"variable url of a and b", "ansible_become_pass of the group web", "variable copy of extra_vars",
-			"variable flag of the provider", "token of secret_vars_wo", "AWS_SECRET_ACCESS_KEY", "variable URL", "private_key of a",
+			"variable flag of the provider", "token of secret_vars_wo", "AWS_SECRET_ACCESS_KEY", "variable URL",
+			"private_key of a",
 			"password of a", "become_password of b", "--vault-id prod@prompt", "ssh.password", "ssh.private_key",
 			"secrets in extra_args", "secrets in playbook_content", "secrets in the inventory",
 		},
@@ -112,7 +121,8 @@ func TestWrite_replacesItsOwnFilesAndNoOthers(t *testing.T) {
 
 func TestWrite_limitsTheReplayToTheHostsOfTheRun(t *testing.T) {
 	declared := inventory.Inventory{
-		Hosts: []inventory.Host{{Name: "a.1"}, {Name: "b", Groups: []string{"db"}}, {Name: "db"}}, Groups: []inventory.Group{{Name: "db"}},
+		Hosts:  []inventory.Host{{Name: "a.1"}, {Name: "b", Groups: []string{"db"}}, {Name: "db"}},
+		Groups: []inventory.Group{{Name: "db"}},
 	}
 	for want, hosts := range map[string]job.Inventory{
 		"":                        {},

@@ -90,7 +90,7 @@ func (r *replay) envWithoutSecrets() job.Env {
 	kept := job.Env{}
 	for name, value := range r.Env {
 		hasSecretName := secret.IsName(name) || strings.HasSuffix(strings.ToUpper(name), "_KEY")
-if hasSecretName || r.Secrets.Holds(value) || !shellName.MatchString(name) {
+		if hasSecretName || r.Secrets.Holds(value) || !shellName.MatchString(name) {
 			r.leaveOut("the environment variable " + name + "; set it in your own environment")
 		} else {
 			kept[name] = value

@@ -10,7 +10,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
 )
 
-// uncleaned lists the fields that hold no text for people: names that Ansible or we chose, keys, and the secrets themselves.
+// uncleaned lists the fields that hold no text for people: names that Ansible or we chose, keys, and the secrets
+// themselves.
 var uncleaned = regexp.MustCompile(`\.Task\.ID$|\.Handlers\.(Play|Handler|Task)$|^(Secret|Decrypted|Registered|Plaintext)\.|` +
 	`^(Started\.Version|TaskEnded\.(Action|Status)|Output\.(Step|Name)|OutputFile\.(Name|Content)|LoggedIn\.Pins|` +
 	`LogLine\.Stream|FilesUsed\.Uses|TiesFound\.Ties\.(Name|Reach)|ListedPlay\.|` +

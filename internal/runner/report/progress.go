@@ -78,7 +78,10 @@ func (p *progress) task(e event.Task) *openTask {
 		return p.open[i]
 	}
 	p.flush()
-	task := &openTask{id: e.ID, name: oneLine(e.Name), started: time.Now(), running: map[string]bool{}, statuses: map[event.Status]int{}}
+	task := &openTask{
+		id: e.ID, name: oneLine(e.Name), started: time.Now(), running: map[string]bool{},
+		statuses: map[event.Status]int{},
+	}
 	p.open, p.remindAt = append(p.open, task), task.started.Add(firstReminder)
 	return task
 }
@@ -95,7 +98,8 @@ func (p *progress) flush() {
 		if len(task.running) > 0 || p.held != nil && p.held(task) {
 			return false
 		}
-		p.print(fmt.Sprintf("  %s: %s (%s)", task.name, strings.TrimSuffix(task.outcomes(), ", "), elapsed(task.started)))
+		p.print(fmt.Sprintf("  %s: %s (%s)", task.name, strings.TrimSuffix(task.outcomes(), ", "),
+			elapsed(task.started)))
 		p.times[task.id] = taskTime{task.name, p.times[task.id].took + max(0, task.answered.Sub(task.started))}
 		return true
 	})
@@ -130,9 +134,11 @@ func (p *progress) remind() {
 		}
 		for _, what := range slices.Sorted(maps.Keys(busy)) {
 			if what == "" {
-				p.print(fmt.Sprintf("  %s: %srunning on %s (%s)", task.name, task.outcomes(), List(busy[what], 4), elapsed(task.started)))
+				p.print(fmt.Sprintf("  %s: %srunning on %s (%s)", task.name, task.outcomes(), List(busy[what], 4),
+					elapsed(task.started)))
 			} else {
-				p.print(fmt.Sprintf("  waiting for %s on %s (%s)%s", what, List(busy[what], 4), elapsed(task.started), causes[what]))
+				p.print(fmt.Sprintf("  waiting for %s on %s (%s)%s", what, List(busy[what], 4), elapsed(task.started),
+					causes[what]))
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"flag"
 	"fmt"
 	"regexp"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/job/event"
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/secret"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func TestProgress_fiftyHostsTakeAFewLines(t *testing.T) {
@@ -62,14 +62,15 @@ func TestEvent_leavesOutADiffIfEitherSideHoldsASecret(t *testing.T) {
 
 func TestEvent_showsOnlyAddedLinesAfterAWriteOnlyValue(t *testing.T) {
 	r := &Reporter{HidesEarlierContent: true}
-	got := r.clean(event.TaskDiff{Lines: "@@ -1,2 +1,2 @@\n first=earlier\n-second=earlier\n+auth=none\n"}).(event.TaskDiff).Lines
+	got := r.clean(
+		event.TaskDiff{Lines: "@@ -1,2 +1,2 @@\n first=earlier\n-second=earlier\n+auth=none\n"}).(event.TaskDiff).Lines
 	if want := "@@ -1,2 +1,2 @@\n+auth=none\n" + onlyAddedLines; got != want {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestClean_leavesNoControlCharacterAndJoinsNoSecret(t *testing.T) {
-	_ = flag.Set("rapid.seed", "1")
+	seed.ForRapid()
 	r := new(Reporter)
 	r.Secrets.Add(secret.Value{Text: "hunter2-long"})
 	if got := r.Clean("\x1b[31mhunter2\x1b[0m-long\x1b]0;t\a\r\nx"); got != "********\uFFFD]0;t\uFFFD\nx" {

@@ -20,7 +20,8 @@ type Slices struct {
 type sliceProgress struct {
 	// at is when some slice first came to the task that this one is at.
 	at time.Time
-	// ids gives each task an ID that is the same in every slice, which Ansible's is not. seen counts tasks that look alike.
+	// ids gives each task an ID that is the same in every slice, which Ansible's is not. seen counts tasks that look
+	// alike.
 	ids  map[string]string
 	seen map[string]int
 }

@@ -22,7 +22,8 @@ func TestSlices_showEachTaskOnceHoweverFarApartTheyAre(t *testing.T) {
 		for i, name := range []string{"Copy", "Restart", "Copy"} {
 			task := event.Task{Host: host, ID: host + string(rune('1'+i)), Name: name}
 			s.Event(number, event.TaskStarted{Task: task})
-			if got := s.Event(number, event.TaskEnded{Task: task, Status: event.OK}).(event.TaskEnded); got.ID != task.ID {
+			if got := s.Event(number,
+				event.TaskEnded{Task: task, Status: event.OK}).(event.TaskEnded); got.ID != task.ID {
 				t.Errorf("the event's ID became %q", got.ID)
 			}
 		}
@@ -32,7 +33,8 @@ func TestSlices_showEachTaskOnceHoweverFarApartTheyAre(t *testing.T) {
 
 	warnings := reporter.Close("DONE")
 	want := []string{
-		"[site] PLAY Web (a, b and c)", "[site]   Copy: 2 ok", "[site]   Restart: 2 ok", "[site]   Copy: 2 ok", "[site] DONE",
+		"[site] PLAY Web (a, b and c)", "[site]   Copy: 2 ok", "[site]   Restart: 2 ok", "[site]   Copy: 2 ok",
+		"[site] DONE",
 	}
 	if !slices.Equal(lines, want) || len(warnings) != 1 {
 		t.Errorf("got %q and %v, want %q and one warning", lines, warnings, want)

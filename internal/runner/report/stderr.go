@@ -8,8 +8,8 @@ import (
 )
 
 // stderrOf returns a function that writes a line to another process's standard error, or nil if that is not safe.
-// A provider's own standard error goes to Terraform's debug log, so this opens Terraform's anew, which only Linux allows.
-// With keepStdoutClean, a standard error that is also the standard output is left alone.
+// A provider's own standard error goes to Terraform's debug log, so this opens Terraform's anew, which only Linux
+// allows. With keepStdoutClean, a standard error that is also the standard output is left alone.
 func stderrOf(pid int, keepStdoutClean bool) func(line string) {
 	path := fmt.Sprintf("/proc/%d/fd/2", pid)
 	stderr, err := os.Stat(path)

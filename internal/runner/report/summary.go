@@ -42,7 +42,9 @@ func (p *progress) slowest() []taskTime {
 	for _, task := range p.times {
 		times = append(times, task)
 	}
-	slices.SortFunc(times, func(a, b taskTime) int { return cmp.Or(cmp.Compare(b.took, a.took), cmp.Compare(a.name, b.name)) })
+	slices.SortFunc(times, func(a, b taskTime) int {
+		return cmp.Or(cmp.Compare(b.took, a.took), cmp.Compare(a.name, b.name))
+	})
 	return times[:min(len(times), mostSlowTasks)]
 }
 

@@ -35,8 +35,12 @@ type archive struct{ name, sha256 string }
 // archives holds the release for each platform. The musl builds are static, so they run with glibc too.
 // The checksums are those in src/download/checksum/known-checksums.json of github.com/astral-sh/setup-uv.
 var archives = map[string]archive{
-	"linux/amd64":  {"uv-x86_64-unknown-linux-musl", "a4742988791c9aeae68c78150d6cba762062ad2a47e53738c2779d2b596bfcdb"},
-	"linux/arm64":  {"uv-aarch64-unknown-linux-musl", "8767a0e77f2cd45436401b1b42bf7e9ed5a4a91a74a5305d6fe93249d0f6dbc5"},
+	"linux/amd64": {
+		"uv-x86_64-unknown-linux-musl", "a4742988791c9aeae68c78150d6cba762062ad2a47e53738c2779d2b596bfcdb",
+	},
+	"linux/arm64": {
+		"uv-aarch64-unknown-linux-musl", "8767a0e77f2cd45436401b1b42bf7e9ed5a4a91a74a5305d6fe93249d0f6dbc5",
+	},
 	"darwin/amd64": {"uv-x86_64-apple-darwin", "b3b2137477cf96c9686ebfb71524614cec780c673fd73e59bce099aef02e70e8"},
 	"darwin/arm64": {"uv-aarch64-apple-darwin", "5bb0e5fe008a773c3dbcb97ff79cd89e1241464fe9d2f986d52ad8f1b037bd62"},
 }

@@ -29,7 +29,9 @@ func (f *fixture) withoutUV(t *testing.T) (checksum string, downloads *atomic.In
 	zipped := gzip.NewWriter(&content)
 	files := tar.NewWriter(zipped)
 	for _, file := range [][2]string{{"uvx", "other"}, {"uv", fmt.Sprintf("#!/bin/sh\nexec %q \"$@\"\n", path)}} {
-		must(t, files.WriteHeader(&tar.Header{Name: archives[platform].name + "/" + file[0], Size: int64(len(file[1]))}))
+		must(t, files.WriteHeader(&tar.Header{
+			Name: archives[platform].name + "/" + file[0], Size: int64(len(file[1])),
+		}))
 		_, err := files.Write([]byte(file[1]))
 		must(t, err)
 	}
@@ -107,7 +109,8 @@ func TestProxies(t *testing.T) {
 		"http://https.test": {"ALL_PROXY": "http://all.test", "HTTPS_PROXY": "http://https.test"},
 		"<nil>":             {"HTTPS_PROXY": "http://https.test", "no_proxy": "mirror.test"},
 	} {
-		if got, err := proxies(env)(&url.URL{Scheme: "https", Host: "mirror.test"}); fmt.Sprint(got) != want || err != nil {
+		if got, err := proxies(env)(&url.URL{Scheme: "https", Host: "mirror.test"}); fmt.Sprint(got) != want ||
+			err != nil {
 			t.Errorf("with %v: %v, %v; want %s", env, got, err, want)
 		}
 	}

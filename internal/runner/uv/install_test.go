@@ -76,7 +76,8 @@ func (f *fixture) serve(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
 		fmt.Fprintf(w, `<a href="%s-2.20.3-py3-none-any.whl">wheel</a>`, module)
 		if name == "cryptography" { // As on an Intel Mac, its newest release has no wheel for this machine.
-			fmt.Fprint(w, `<a href="cryptography-49.0.tar.gz">source</a> <a href="cryptography-49.0-py3-none-win32.whl">wheel</a>`)
+			fmt.Fprint(w,
+				`<a href="cryptography-49.0.tar.gz">source</a> <a href="cryptography-49.0-py3-none-win32.whl">wheel</a>`)
 		}
 	default:
 		f.mu.Lock()
@@ -91,7 +92,8 @@ func writeWheel(w io.Writer, name, module string) {
 	wheel, info := zip.NewWriter(w), module+"-2.20.3.dist-info/"
 	defer wheel.Close()
 	for path, content := range map[string]string{
-		module + ".py":            "import importlib.util\ndef main(): print(bool(importlib.util.find_spec('extra')))\n",
+		module + ".py": "import importlib.util\ndef main(): " +
+			"print(bool(importlib.util.find_spec('extra')))\n",
 		info + "METADATA":         "Metadata-Version: 2.1\nName: " + name + "\nVersion: 2.20.3\n",
 		info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
 		info + "entry_points.txt": "[console_scripts]\n" + module + " = " + module + ":main\n",
@@ -173,7 +175,9 @@ func TestInstall_stopsWhenToldAndStartsAfreshLater(t *testing.T) {
 
 func TestInstall_replacesAnInstallationThatIsNotWhole(t *testing.T) {
 	f := newFixture(t)
-	for _, lost := range []string{completeFile, programsDir + "/python", programsDir + "/ansible_core", "ansible-core/pyvenv.cfg"} {
+	for _, lost := range []string{
+		completeFile, programsDir + "/python", programsDir + "/ansible_core", "ansible-core/pyvenv.cfg",
+	} {
 		binDir, err := f.Install(t.Context(), core)
 		must(t, err)
 		must(t, os.Remove(filepath.Join(binDir, "../..", lost)))
@@ -200,10 +204,13 @@ func TestInstall_failureGivesTheReason(t *testing.T) {
 	for want, wanted := range map[string]Requirements{
 		"no version of ansible-core==2.19.99": {Version: "2.19.99"},
 		"bto3 was not found":                  {"2.20.3", []string{"bto3"}},
-		"404":                                 {"2.20.3", []string{"gone @ " + withPassword + "/gone/gone-1-py3-none-any.whl"}},
+		"404": {
+			"2.20.3", []string{"gone @ " + withPassword + "/gone/gone-1-py3-none-any.whl"},
+		},
 	} {
 		_, err := f.Install(t.Context(), wanted)
-		if text := strings.Join(strings.Fields(fmt.Sprint(err)), " "); !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
+		if text := strings.Join(strings.Fields(fmt.Sprint(err)), " "); !strings.Contains(text, want) ||
+			strings.Contains(text, "hunter2") {
 			t.Errorf("got %v, want %q and no password", err, want)
 		}
 	}

@@ -26,7 +26,8 @@ func TestCheckPackage(t *testing.T) {
 		"ruamel.yaml~=0.18": true, `pywinrm; sys_platform == "linux"`: true,
 		"tool @ git+https://example.com/tool@v1": true, "tool @ file:///wheels/tool-1-py3-none-any.whl": true,
 
-		"": false, "--index-url=https://example.com": false, "-r more.txt": false, "./tool": false, "wheels/tool": false,
+		"": false, "--index-url=https://example.com": false, "-r more.txt": false, "./tool": false,
+		"wheels/tool":             false,
 		"tool-1-py3-none-any.whl": false, "boto3 pywinrm": false, "boto3,pywinrm": false, "boto3=1.0": false,
 		"boto3==1\r-e .": false, "boto3\n--no-index": false, `boto3==1 \`: false, "tool @ ./tool": false,
 	} {

@@ -42,7 +42,8 @@ func ParsePrivateKey(text, passphrase string) (ssh.Signer, error) {
 	case strings.HasPrefix(text, "PuTTY-User-Key-File"):
 		return nil, errors.New("this is a PuTTY key; convert it with `puttygen KEY -O private-openssh`")
 	case strings.Contains(text, "BEGIN ENCRYPTED PRIVATE KEY"):
-		return nil, errors.New("this is an encrypted PKCS #8 key; convert it to OpenSSH's format with `ssh-keygen -p -f KEY`")
+		return nil, errors.New(
+			"this is an encrypted PKCS #8 key; convert it to OpenSSH's format with `ssh-keygen -p -f KEY`")
 	case strings.Contains(text, "-----BEGIN") && strings.Count(text, "\n") == 1:
 		return nil, errors.New("the key has lost its line breaks; give it on several lines, as it is in its file")
 	case strings.Count(text, "\n") == 1:
@@ -78,7 +79,8 @@ func ParseHostKeys(text string) ([]ssh.PublicKey, error) {
 		keys, rest = append(keys, key), next
 	}
 	if keys == nil {
-		return nil, errors.New(`this is not a public key; give it as "ssh-ed25519 AAAA...", not as a fingerprint or a path`)
+		return nil, errors.New(
+			`this is not a public key; give it as "ssh-ed25519 AAAA...", not as a fingerprint or a path`)
 	}
 	return keys, nil
 }

@@ -47,8 +47,9 @@ func ParseKnownHosts(text string) (KnownHosts, error) {
 		}
 		key, _, options, _, keyErr := ssh.ParseAuthorizedKey([]byte(strings.Join(fields[1:], " ")))
 		if keyErr != nil || options != nil {
-			err = cmp.Or(err, fmt.Errorf(`line %d is not of the form "host ssh-ed25519 AAAA...", and nor is any other; `+
-				`to use a file, pass its content with file()`, i+1))
+			err = cmp.Or(err,
+				fmt.Errorf(`line %d is not of the form "host ssh-ed25519 AAAA...", and nor is any other; `+
+					`to use a file, pass its content with file()`, i+1))
 			continue
 		}
 		entry.hosts, entry.Key = fields[0], key

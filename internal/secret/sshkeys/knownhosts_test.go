@@ -1,7 +1,6 @@
 package sshkeys
 
 import (
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,10 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/lab"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func TestLookUp_listsAHostWhereSSHKeygenFindsIt(t *testing.T) {
-	_ = flag.Set("rapid.seed", "1")
+	seed.ForRapid()
 	key, err := lab.NewKey()
 	if err != nil {
 		t.Fatal(err)
@@ -26,7 +26,8 @@ func TestLookUp_listsAHostWhereSSHKeygenFindsIt(t *testing.T) {
 	found := map[bool]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := rapid.Custom(func(t *rapid.T) string {
-			return rapid.SampledFrom([]string{"", "", "", "!"}).Draw(t, "negation") + rapid.SampledFrom(patterns).Draw(t, "pattern")
+			return rapid.SampledFrom([]string{"", "", "", "!"}).Draw(t, "negation") +
+				rapid.SampledFrom(patterns).Draw(t, "pattern")
 		})
 		hosts := strings.Join(rapid.SliceOfN(pattern, 1, 4).Draw(t, "patterns"), ",")
 		if rapid.IntRange(0, 3).Draw(t, "hashed") == 0 {

@@ -42,7 +42,8 @@ resource "ansible_run" "local" {
   EOT
 }`)
 	e.apply()
-	e.checkState(e.has("ansible_run.local", "outputs", `{"text": "hello"}`), e.has("data.ansible_vault.secrets", "yaml", `"a: b\n"`))
+	e.checkState(e.has("ansible_run.local", "outputs", `{"text": "hello"}`),
+		e.has("data.ansible_vault.secrets", "yaml", `"a: b\n"`))
 
 	// As on a new runner: neither the installation nor the network is there, and nothing has changed.
 	e.write("more.tf", e.read("more.tf")[strings.Index(e.read("more.tf"), "resource"):])
@@ -92,7 +93,8 @@ func TestAccAnsibleVersion_errorsSayWhatToDo(t *testing.T) {
 
 	for arguments, errors := range map[string][]string{
 		"ansible_version = \"2.20\"\npython_packages = [\"boto3\", \"-e .\"]\nansible_bin_dir = \"bin\"": {
-			"give all three numbers", "python_packages[1]: this is not one Python package", "either this or ansible_bin_dir",
+			"give all three numbers", "python_packages[1]: this is not one Python package",
+			"either this or ansible_bin_dir",
 		},
 		`python_packages = ["boto3"]`: {"set ansible_version too"},
 	} {

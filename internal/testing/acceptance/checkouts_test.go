@@ -31,7 +31,8 @@ func (p *project) nextJob() {
 
 func TestAccCore_absolutePathsMoveWithTheCheckout(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.write("site.yml", play(recordRun, `{copy: {content: "{{ v }}", dest: "{{ dir }}/service"}}`, `{set_stats: {data: {v: "{{ v }}"}}}`))
+	p.write("site.yml", play(recordRun, `{copy: {content: "{{ v }}", dest: "{{ dir }}/service"}}`,
+		`{set_stats: {data: {v: "{{ v }}"}}}`))
 	p.write("down.yml", play(`{raw: 'echo down-{{ v }} >> "$LAB_DIR/runs"'}`))
 	p.write("vars.yml", "v: one")
 	p.config(`
@@ -97,9 +98,12 @@ resource "ansible_run" "copied" {
 	// Terragrunt runs init, which cannot do with a development override alone.
 	mirror := filepath.Join(p.home, "mirror")
 	installed := filepath.Join(mirror, source, "0.1.0", runtime.GOOS+"_"+runtime.GOARCH)
-	must(t, errors.Join(os.MkdirAll(installed, 0o755), os.Symlink(providerBinary, installed+"/terraform-provider-ansible")))
+	must(t, errors.Join(os.MkdirAll(installed, 0o755),
+		os.Symlink(providerBinary, installed+"/terraform-provider-ansible")))
 	p.write(p.home+"/cli.tfrc", fmt.Sprintf("provider_installation {\n filesystem_mirror { path = %q }\n}\n", mirror))
-	p.env = []string{"TF_CLI_CONFIG_FILE=" + p.home + "/cli.tfrc", "TG_TF_PATH=" + cli, "TG_WORKING_DIR=live/prod", "TG_NO_COLOR=1"}
+	p.env = []string{
+		"TF_CLI_CONFIG_FILE=" + p.home + "/cli.tfrc", "TG_TF_PATH=" + cli, "TG_WORKING_DIR=live/prod", "TG_NO_COLOR=1",
+	}
 	terragrunt := func(want int, args ...string) string {
 		t.Helper()
 		out, status := p.try("terragrunt", args...)

@@ -213,7 +213,8 @@ func (p *project) processes() map[int32]string {
 		candidate := process.Process{Pid: pid}
 		command, _ := candidate.Cmdline()
 		environ, _ := candidate.Environ()
-		if command != "" && (strings.Contains(command+strings.Join(environ, " "), p.tmp+"/") || slices.Contains(environ, "HOME="+p.linked(p.home))) {
+		if command != "" && (strings.Contains(command+strings.Join(environ, " "), p.tmp+"/") ||
+			slices.Contains(environ, "HOME="+p.linked(p.home))) {
 			found[pid] = command
 		}
 	}
@@ -228,7 +229,9 @@ func (p *project) wantNothingLeft() {
 	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		files, _ = filepath.Glob(filepath.Join(p.tmp, "*"))
 		// The socket between Terraform and a provider is Terraform's to remove.
-		files = slices.DeleteFunc(files, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "plugin") })
+		files = slices.DeleteFunc(files, func(path string) bool {
+			return strings.HasPrefix(filepath.Base(path), "plugin")
+		})
 		if processes = p.processes(); len(processes)+len(files) == 0 {
 			return
 		}
@@ -236,7 +239,8 @@ func (p *project) wantNothingLeft() {
 	p.t.Errorf("left behind: processes %v, files %v", processes, files)
 }
 
-var boilerplate = regexp.MustCompile(`(?s)Warning: Provider development.*?releases\.|  # \S+ will be created.*?\n    }\n`)
+var boilerplate = regexp.MustCompile(
+	`(?s)Warning: Provider development.*?releases\.|  # \S+ will be created.*?\n    }\n`)
 
 // brief drops from the CLI's output what never explains a failure.
 func brief(out string) string { return boilerplate.ReplaceAllString(out, "") }

@@ -11,7 +11,8 @@ func (p *project) writeCollection(dir string) {
 	p.write(dir+"/README.md", "")
 	p.write(dir+"/roles/record/tasks/main.yml", "- "+recordRun+"\n")
 	for _, name := range []string{"base", "leave"} {
-		p.write(dir+"/playbooks/"+name+".yml", "- {hosts: all, gather_facts: false, roles: [{role: record, note: "+name+"}]}\n")
+		p.write(dir+"/playbooks/"+name+".yml", "- {hosts: all, gather_facts: false, roles: [{role: record, note: "+name+
+			"}]}\n")
 	}
 }
 

@@ -47,7 +47,8 @@ func TestAccCompat_actionTakesVaultPasswordFilesAndMasksThem(t *testing.T) {
 		compatAction("lacking", both+`vault_ids = ["prod@prod password"]`))
 
 	out := p.invokeInOrder("file", "ids")
-	out += p.contains(p.expect(1, "apply", "-auto-approve", "-invoke=action.ansible_playbook_run.lacking"), "Decryption failed")
+	out += p.contains(p.expect(1, "apply", "-auto-approve", "-invoke=action.ansible_playbook_run.lacking"),
+		"Decryption failed")
 	if seen := p.read(p.home + "/seen"); seen != "one-none\none-two\n" {
 		t.Errorf("the playbook saw %q", seen)
 	}

@@ -21,7 +21,8 @@ func TestAccCompat_inventoryExample(t *testing.T) {
 	e := newExample(t, "data-sources/ansible_inventory")
 	e.apply()
 	e.write("inventory.json", e.expect(0, "output", "-raw", "inventory"))
-	e.contains(e.exec("ansible-inventory", "-i", "inventory.json", "--host", "web-1"), `"ansible_host": "192.0.2.10"`, `"http_port": "8080"`)
+	e.contains(e.exec("ansible-inventory", "-i", "inventory.json", "--host", "web-1"), `"ansible_host": "192.0.2.10"`,
+		`"http_port": "8080"`)
 }
 
 func TestAccCompat_actionExample(t *testing.T) {

@@ -53,7 +53,8 @@ func TestAccCompat_playbookKeepsItsMeaning(t *testing.T) {
 	p.wantJSON("web", "seen", `["1", "is 2", "it's a b=c", "from vault", "from_file", ["default"], 7]`)
 	p.lacks(p.contains(p.read(p.home+"/argv"), p.dir+" --inventory="), "b=c", "sesame")
 	p.lacks(p.contains(p.playbookAttribute("args"), "plays/site.yml"), "b=c", "sesame")
-	stdout := p.lacks(p.contains(p.playbookAttribute("ansible_playbook_stdout"), "PLAY [all]", "[...]", "PLAY RECAP"), "sesame")
+	stdout := p.lacks(p.contains(p.playbookAttribute("ansible_playbook_stdout"), "PLAY [all]", "[...]", "PLAY RECAP"),
+		"sesame")
 	if len(stdout) > 32<<10 {
 		t.Errorf("ansible_playbook_stdout holds %d bytes", len(stdout))
 	}
@@ -68,9 +69,11 @@ func TestAccCompat_playbookKeepsItsMeaning(t *testing.T) {
 
 func TestAccCompat_playbookRerunsWithNewValuesAndRetriesAFailedUpdate(t *testing.T) {
 	p := newProject(t, "web")
-	p.write("plays/site.yml", play(recordRun, `{fail: {msg: refused}, when: "note == 'bad'"}`, saveJSON("seen", "[hostname, group_names]")))
+	p.write("plays/site.yml", play(recordRun, `{fail: {msg: refused}, when: "note == 'bad'"}`,
+		saveJSON("seen", "[hostname, group_names]")))
 	configure := func(note, more string) {
-		p.playbookResource(fmt.Sprintf("replayable = false\n  groups = [\"a\", \"b\"]\n  extra_vars = { note = %q }\n  %s", note, more))
+		p.playbookResource(fmt.Sprintf(
+			"replayable = false\n  groups = [\"a\", \"b\"]\n  extra_vars = { note = %q }\n  %s", note, more))
 	}
 	configure("one", "")
 	p.apply()
@@ -110,7 +113,8 @@ func TestAccCompat_vaultFollowsItsFileAndSurvivesARename(t *testing.T) {
 		p.exec("ansible-vault", "encrypt", "--vault-id=prod@password", name)
 	}
 	configure := func(file, password string) {
-		p.config(fmt.Sprintf("resource \"ansible_vault\" \"v\" {\n  vault_file = %q\n  vault_password_file = %q\n  vault_id = \"prod\"\n}\n", file, password))
+		p.config(fmt.Sprintf("resource \"ansible_vault\" \"v\" {\n  vault_file = %q\n  vault_password_file = %q\n  "+
+			"vault_id = \"prod\"\n}\n", file, password))
 	}
 	encrypt("a.yml", "token: first")
 	configure("a.yml", "wrong")
@@ -135,8 +139,10 @@ func TestAccCompat_actionRunsItsPlaybooksInOrder(t *testing.T) {
 	p.write("first.yml", play(`{raw: 'echo early >> "$LAB_DIR/runs"'}`, `{name: Begin, debug: {msg: begun}}`))
 	p.write("last.yml", play(`{raw: 'echo last >> "$LAB_DIR/runs"'}`))
 	p.write("second.yml", play(recordRun, saveJSON("seen", "[tier, ranked]"),
-		`{raw: 'echo skipped >> "$LAB_DIR/runs"', tags: slow}`, `{debug: {msg: "password {{ ansible_become_password }}"}}`))
-	p.write("local.yml", "- hosts: all:localhost\n  gather_facts: false\n  tasks: [{raw: 'echo {{ inventory_hostname }} >> \"$HOME/local\"'}]\n")
+		`{raw: 'echo skipped >> "$LAB_DIR/runs"', tags: slow}`,
+		`{debug: {msg: "password {{ ansible_become_password }}"}}`))
+	p.write("local.yml", "- hosts: all:localhost\n  gather_facts: false\n  tasks: [{raw: 'echo {{ inventory_hostname "+
+		"}} >> \"$HOME/local\"'}]\n")
 	p.write("vars.yml", "ranked: file")
 	p.config(`
 data "ansible_inventory" "lab" {

@@ -57,11 +57,13 @@ func TestAccCompat_changeOfSourceRunsNothingAndChangesNoValue(t *testing.T) {
 	// The CLI only wants a provider installed at the address in state. Ours stands in for the other,
 	// under a short address because OpenTofu looks for it in its own registry.
 	dir := filepath.Dir(providerBinary)
-	p.write("cli.tfrc", fmt.Sprintf("provider_installation {\n  dev_overrides {\n    %q = %q\n    %q = %q\n  }\n}\n", source, dir, "ansible/ansible", dir))
+	p.write("cli.tfrc", fmt.Sprintf("provider_installation {\n  dev_overrides {\n    %q = %q\n    %q = %q\n  }\n}\n",
+		source, dir, "ansible/ansible", dir))
 	p.env = []string{"TF_CLI_CONFIG_FILE=" + p.path("cli.tfrc")}
 
 	// The CLI marks the vault's value anew, since it has moved from a map to an object.
-	p.lacks(p.contains(p.planChanges(), "0 to add, 1 to change, 0 to destroy", "ansible_host.web1 will be updated", "The value is unchanged"),
+	p.lacks(p.contains(p.planChanges(), "0 to add, 1 to change, 0 to destroy", "ansible_host.web1 will be updated",
+		"The value is unchanged"),
 		"from vault", `" ->`, "Changes to Outputs")
 	p.applyPlan()
 	p.lacks(p.read("terraform.tfstate"), otherSource)
@@ -175,14 +177,21 @@ func TestAccCompat_schemasAreTheOtherProviders(t *testing.T) {
 		group.Block.NestedBlocks["host"].Block.Attributes["vars"] = group.Block.Attributes["vars"]
 		group = group.Block.NestedBlocks["group"]
 	}
-	sameBlock(t, "ansible_playbook", got.ResourceSchemas["ansible_playbook"].Block, want.ResourceSchemas["ansible_playbook"].Block)
-	sameBlock(t, "ansible_vault", got.ResourceSchemas["ansible_vault"].Block, want.ResourceSchemas["ansible_vault"].Block)
-	sameBlock(t, "ansible_inventory", got.DataSourceSchemas["ansible_inventory"].Block, want.DataSourceSchemas["ansible_inventory"].Block)
-	sameBlock(t, "ansible_playbook_run", got.ActionSchemas["ansible_playbook_run"].Block, want.ActionSchemas["ansible_playbook_run"].Block)
+	sameBlock(t, "ansible_playbook", got.ResourceSchemas["ansible_playbook"].Block,
+		want.ResourceSchemas["ansible_playbook"].Block)
+	sameBlock(t, "ansible_vault", got.ResourceSchemas["ansible_vault"].Block,
+		want.ResourceSchemas["ansible_vault"].Block)
+	sameBlock(t, "ansible_inventory", got.DataSourceSchemas["ansible_inventory"].Block,
+		want.DataSourceSchemas["ansible_inventory"].Block)
+	sameBlock(t, "ansible_playbook_run", got.ActionSchemas["ansible_playbook_run"].Block,
+		want.ActionSchemas["ansible_playbook_run"].Block)
 }
 
 // defaulted lists the attributes that have a default, which the framework wants computed and the old SDK did not.
-var defaulted = []string{"ansible_playbook_binary", "check_mode", "diff_mode", "force_handlers", "ignore_playbook_failure", "replayable", "verbosity"}
+var defaulted = []string{
+	"ansible_playbook_binary", "check_mode", "diff_mode", "force_handlers", "ignore_playbook_failure", "replayable",
+	"verbosity",
+}
 
 func sameBlock(t *testing.T, place string, got, want *tfjson.SchemaBlock) {
 	t.Helper()
@@ -193,12 +202,14 @@ func sameBlock(t *testing.T, place string, got, want *tfjson.SchemaBlock) {
 		t.Fatalf("%s has %s, want %s", place, names(got), names(want))
 	}
 	shape := func(a *tfjson.SchemaAttribute) string {
-		return fmt.Sprintf("%#v required=%t optional=%t computed=%t sensitive=%t", a.AttributeType, a.Required, a.Optional, a.Computed, a.Sensitive)
+		return fmt.Sprintf("%#v required=%t optional=%t computed=%t sensitive=%t", a.AttributeType, a.Required,
+			a.Optional, a.Computed, a.Sensitive)
 	}
 	for name, wanted := range want.Attributes {
 		wanted.Computed = wanted.Computed || place == "ansible_playbook" && slices.Contains(defaulted, name)
 		if attribute := got.Attributes[name]; shape(attribute) != shape(wanted) || attribute.Description == "" {
-			t.Errorf("%s.%s is %s %q, want %s and a description", place, name, shape(attribute), attribute.Description, shape(wanted))
+			t.Errorf("%s.%s is %s %q, want %s and a description", place, name, shape(attribute), attribute.Description,
+				shape(wanted))
 		}
 	}
 	for name, wanted := range want.NestedBlocks {
@@ -215,7 +226,8 @@ func TestAccCompat_stateWithTypedVariablesMigratesWithNoRun(t *testing.T) {
 	p.replaceProvider()
 	p.planEmpty()
 	p.apply()
-	p.checkState(p.has("ansible_host.web1", "kind", `"host"`), p.has("ansible_host.web1", "variables/ports", "[80,443]"))
+	p.checkState(p.has("ansible_host.web1", "kind", `"host"`),
+		p.has("ansible_host.web1", "variables/ports", "[80,443]"))
 	p.lacks(p.exec("ls"), "ran")
 
 	p.replaceInConfig("[80, 443]", "[80]")
@@ -241,7 +253,8 @@ output "json" { value = nonsensitive(data.ansible_inventory.i.json) }`)
 	}
 	configure(`{ tier = "front", Port = 80 }`)
 	p.apply()
-	p.checkState(p.hasOutput("json", strconv.Quote(`{"web":{"children":{},"hosts":{"a":{"Port":"80","ansible_user":"u","tier":"front"}}}}`)))
+	p.checkState(p.hasOutput("json",
+		strconv.Quote(`{"web":{"children":{},"hosts":{"a":{"Port":"80","ansible_user":"u","tier":"front"}}}}`)))
 	configure(`{ ansible_user = "other" }`)
 	p.planFails("ansible_user is set too")
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 func toHost(expression string) string {
@@ -58,7 +60,9 @@ func newFilesTrial(random *rand.Rand) (trial filesTrial) {
 }
 
 // run returns the output of an apply, what the host got, and the files that last on Terraform's machine.
-func (trial filesTrial) run(p *project, inContainer bool) (out string, failed bool, got string, files map[string]string) {
+func (trial filesTrial) run(
+	p *project, inContainer bool,
+) (out string, failed bool, got string, files map[string]string) {
 	scratch := filepath.Join(p.tmp, "scratch")
 	lasting := []string{p.path("data"), p.path("../beside"), p.home + "/visible", p.home + "/.hidden"}
 	for _, dir := range append(lasting, scratch) {
@@ -75,7 +79,8 @@ func (trial filesTrial) run(p *project, inContainer bool) (out string, failed bo
 	p.write("site.yml", play(append(tasks, toHost("'end'"))...))
 	p.site("")
 	if inContainer {
-		p.site("controller {\n" + p.controllerFields(image(p.t)) + "files = [" + strings.Join(trial.named, ", ") + "]\n}")
+		p.site("controller {\n" + p.controllerFields(image(p.t)) + "files = [" + strings.Join(trial.named, ", ") +
+			"]\n}")
 	}
 	out, status := p.try(cli, "apply", "-auto-approve", "-no-color")
 	files = map[string]string{}
@@ -93,7 +98,7 @@ func (trial filesTrial) run(p *project, inContainer bool) (out string, failed bo
 func TestAccContainer_doesWhatALocalRunDoesOrStopsFirst(t *testing.T) {
 	for number := range trials(8) {
 		t.Run(fmt.Sprint(number), func(t *testing.T) {
-			p, trial := newProject(t, "a"), newFilesTrial(rand.New(rand.NewPCG(*seed, uint64(number))))
+			p, trial := newProject(t, "a"), newFilesTrial(rand.New(rand.NewPCG(seed.Value(), uint64(number))))
 			p.write("../.git/HEAD", "")
 			localOut, localFailed, want, wantFiles := trial.run(p, false)
 			if localFailed {
@@ -113,7 +118,7 @@ func TestAccContainer_doesWhatALocalRunDoesOrStopsFirst(t *testing.T) {
 				t.Errorf("the host got %q, want the start of %q\n%s", got, want, brief(out))
 			}
 			if t.Failed() {
-				t.Logf("seed %d, controller.files = %v\n%s", *seed, trial.named, p.read("site.yml"))
+				t.Logf("seed %d, controller.files = %v\n%s", seed.Value(), trial.named, p.read("site.yml"))
 			}
 		})
 	}

@@ -46,7 +46,8 @@ func image(t testing.TB) string {
 func (p *project) imageOfRoot() string {
 	name := image(p.t) + "-" + filepath.Base(p.lab.Dir)
 	container := strings.TrimSpace(p.exec(podman, "create", image(p.t), "true"))
-	p.exec(podman, "commit", "--quiet", "-c=USER 0", "-c=ENTRYPOINT []", "-c=ENV PATH=/opt/ansible/bin:/usr/bin:/bin", container, name)
+	p.exec(podman, "commit", "--quiet", "-c=USER 0", "-c=ENTRYPOINT []", "-c=ENV PATH=/opt/ansible/bin:/usr/bin:/bin",
+		container, name)
 	p.exec(podman, "rm", container)
 	p.t.Cleanup(func() { must(p.t, exec.Command(podman, "rmi", "--force", name).Run()) })
 	return name
@@ -54,7 +55,8 @@ func (p *project) imageOfRoot() string {
 
 // controllerFields starts a controller block whose containers, and their processes, are known to be the project's.
 func (p *project) controllerFields(image string) string {
-	return fmt.Sprintf("image = %q\nargs = [\"--pull=never\", \"--label=project=%[2]s\", \"--env=LAB_PROJECT=%[2]s/\"]\n", image, p.tmp)
+	return fmt.Sprintf("image = %q\nargs = [\"--pull=never\", \"--label=project=%[2]s\", "+
+		"\"--env=LAB_PROJECT=%[2]s/\"]\n", image, p.tmp)
 }
 
 // useContainer adds a controller block to the provider's configuration, whether or not the project has one.

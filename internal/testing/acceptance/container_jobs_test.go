@@ -119,7 +119,8 @@ func TestAccContainer_dockerOverSSH(t *testing.T) {
 	p.useContainer()
 	engine, err := p.lab.Add("engine", lab.Options{})
 	must(t, err)
-	p.script(engine.Dir+"/bin/docker", fmt.Sprintf("#!/bin/sh\nDOCKER_HOST=%s exec %q \"$@\"\n", p.startEngine(), lookPath(t, "docker")))
+	p.script(engine.Dir+"/bin/docker", fmt.Sprintf("#!/bin/sh\nDOCKER_HOST=%s exec %q \"$@\"\n", p.startEngine(),
+		lookPath(t, "docker")))
 	// This stands for the user's ~/.ssh, which ssh takes from the account and not from HOME.
 	p.write(p.home+"/known_hosts", fmt.Sprintf("[%s]:%d %s\n", engine.Address, engine.Port, engine.HostKey))
 	p.script(p.lab.Dir+"/bin/ssh", fmt.Sprintf("#!/bin/sh\nexec %q -i %q -o UserKnownHostsFile=%q \"$@\"\n",

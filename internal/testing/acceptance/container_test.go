@@ -59,7 +59,8 @@ func TestAccContainer_everyKindOfRunTakesItsOwnBlock(t *testing.T) {
 		case "action":
 			body = "config {\n" + body + "}\n"
 		case "resource":
-			body += "lifecycle {\naction_trigger {\nevents = [after_create]\nactions = [action.ansible_run.site]\n}\n}\n"
+			body += "lifecycle {\naction_trigger {\nevents = [after_create]\nactions = " +
+				"[action.ansible_run.site]\n}\n}\n"
 		}
 		config += kind + " \"ansible_run\" \"site\" {\n" + body + "}\n"
 	}
@@ -76,7 +77,8 @@ func TestAccContainer_filesAreSentAndComeBack(t *testing.T) {
 	p.write("stale", "")
 	p.write(".git/config", "")
 	p.write("roles/r/files/deploy", p.lab.Key.Private)
-	p.write("roles/r/tasks/main.yml", "- {setup: , delegate_to: localhost}") // It looks at files that only this machine has.
+	// It looks at files that only this machine has.
+	p.write("roles/r/tasks/main.yml", "- {setup: , delegate_to: localhost}")
 	p.write(".terraform/modules/m/vars.yml", "note: module")
 	p.write("site.yml", play(
 		// Without the file, this would succeed and do the wrong thing.
@@ -112,7 +114,9 @@ func TestAccContainer_noneOutlivesItsRunOrShowsASecret(t *testing.T) {
 		"kill Terraform": interruptions["kill Terraform"].stop,
 		"kill provider":  interruptions["kill provider"].stop,
 		"kill podman": func(p *project, _ *exec.Cmd) {
-			p.kill(syscall.SIGKILL, func(command string) bool { return strings.HasPrefix(command, "/usr/bin/podman run ") })
+			p.kill(syscall.SIGKILL, func(command string) bool {
+				return strings.HasPrefix(command, "/usr/bin/podman run ")
+			})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -143,7 +147,8 @@ func TestAccContainer_noneIsLeftAfterAStopAsItStarts(t *testing.T) {
 	isEngine := func(command string) bool { return strings.Contains(command, "podman run ") }
 	for _, delay := range []time.Duration{0, 30, 60, 100, 150, 300} {
 		cmd, _ := p.startApply("-lock=false")
-		for deadline := time.Now().Add(time.Minute); !slices.ContainsFunc(slices.Collect(maps.Values(p.processes())), isEngine); {
+		for deadline := time.Now().Add(time.Minute); !slices.ContainsFunc(slices.Collect(maps.Values(p.processes())),
+			isEngine); {
 			if time.Now().After(deadline) {
 				t.Fatal("podman did not start")
 			}
@@ -202,7 +207,10 @@ func TestAccContainer_agentIsForwardedOnRequest(t *testing.T) {
 	must(t, agent.Start())
 	t.Cleanup(func() { _ = agent.Wait() })
 	p.env = append(p.env, "SSH_AUTH_SOCK="+socket)
-	p.eventually("the agent", 10*time.Second, func() bool { _, status := p.try("ssh-add", p.lab.KeyFile); return status == 0 })
+	p.eventually("the agent", 10*time.Second, func() bool {
+		_, status := p.try("ssh-add", p.lab.KeyFile)
+		return status == 0
+	})
 	p.script(key, p.lab.Key.Private)
 	must(t, os.Chmod(key, 0o600))
 	p.exec("ssh-keygen", "-p", "-N", "passphrase", "-f", key)

@@ -34,7 +34,8 @@ func newDriver(t *testing.T, keywords string) driver {
 	t.Helper()
 	p := newProject(t, "web-1")
 	p.write("ansible.cfg", "[defaults]\nforks = 7\n")
-	p.write("site.yml", play(recordRun, `{set_stats: {data: {forks: "{{ ansible_forks | int }}", hosts: "{{ groups.all }}"}}}`))
+	p.write("site.yml",
+		play(recordRun, `{set_stats: {data: {forks: "{{ ansible_forks | int }}", hosts: "{{ groups.all }}"}}}`))
 	p.site("")
 	p.write("outputs.tf", `output "seen" { value = ansible_run.site.outputs }`)
 
@@ -51,11 +52,15 @@ func (d driver) deploy(args ...string) map[string]any {
 	d.t.Helper()
 	binary, err := exec.LookPath(cli)
 	must(d.t, err)
-	cmd, out := d.command("ansible-playbook", append([]string{"deploy.yml", "-e", fmt.Sprintf(`{"project": %q, "cli": %q}`, d.dir, binary)}, args...)...)
+	cmd, out := d.command("ansible-playbook",
+		append([]string{"deploy.yml", "-e", fmt.Sprintf(`{"project": %q, "cli": %q}`, d.dir, binary)}, args...)...)
 	cmd.Dir, cmd.Env = d.outer, append(cmd.Env,
-		"ANSIBLE_CONFIG="+d.outer+"/outer.cfg", "ANSIBLE_INVENTORY=hosts.ini", "ANSIBLE_RUN_TAGS=outer", "ANSIBLE_SKIP_TAGS=untagged",
-		"ANSIBLE_STDOUT_CALLBACK=minimal", "ANSIBLE_CALLBACKS_ENABLED=junit", "JUNIT_OUTPUT_DIR=junit", "ANSIBLE_LOG_PATH="+d.outer+"/outer.log",
-		"ANSIBLE_VAULT_PASSWORD_FILE=password", "ANSIBLE_FORKS=3", "ANSIBLE_REMOTE_USER=nobody", "ANSIBLE_FORCE_COLOR=true",
+		"ANSIBLE_CONFIG="+d.outer+"/outer.cfg", "ANSIBLE_INVENTORY=hosts.ini", "ANSIBLE_RUN_TAGS=outer",
+		"ANSIBLE_SKIP_TAGS=untagged",
+		"ANSIBLE_STDOUT_CALLBACK=minimal", "ANSIBLE_CALLBACKS_ENABLED=junit", "JUNIT_OUTPUT_DIR=junit",
+		"ANSIBLE_LOG_PATH="+d.outer+"/outer.log",
+		"ANSIBLE_VAULT_PASSWORD_FILE=password", "ANSIBLE_FORKS=3", "ANSIBLE_REMOTE_USER=nobody",
+		"ANSIBLE_FORCE_COLOR=true",
 		// Ansible finds the home directory in the user database.
 		"ANSIBLE_ASYNC_DIR="+d.outer+"/async", "ANSIBLE_REMOTE_TMP="+d.outer+"/tmp",
 	)

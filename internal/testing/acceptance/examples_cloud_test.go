@@ -17,8 +17,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
-// The tests have no cloud's provider, so they serve stand-ins. These can plan, and know only the arguments and attributes
-// below: before you add one, look it up in the real provider's documentation.
+// The tests have no cloud's provider, so they serve stand-ins. These can plan, and know only the arguments and
+// attributes below: before you add one, look it up in the real provider's documentation.
 var standInSources = []string{"hashicorp/aws", "hashicorp/tls", "bpg/proxmox"}
 
 func standInSchemas() map[string]schema.Schema {
@@ -45,7 +45,8 @@ func standInSchemas() map[string]schema.Schema {
 			Blocks: blocks{
 				"clone": block(attributes{"vm_id": schema.Int64Attribute{Required: true}}, nil),
 				"initialization": block(nil, blocks{
-					"ip_config":    block(nil, blocks{"ipv4": block(attributes{"address": optional, "gateway": optional}, nil)}),
+					"ip_config": block(nil,
+						blocks{"ipv4": block(attributes{"address": optional, "gateway": optional}, nil)}),
 					"user_account": block(attributes{"username": optional, "keys": list}, nil),
 				}),
 			},
@@ -57,7 +58,8 @@ func standInSchemas() map[string]schema.Schema {
 func init() {
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "terraform-provider-") {
 		options := providerserver.ServeOpts{Address: "example.com/test/stand-in"}
-		if err := providerserver.Serve(context.Background(), func() provider.Provider { return standIn{} }, options); err != nil {
+		if err := providerserver.Serve(context.Background(), func() provider.Provider { return standIn{} },
+			options); err != nil {
 			log.Fatal(err)
 		}
 		os.Exit(0)

@@ -40,7 +40,8 @@ func TestAccExample_firstStepsPageWorksAsWritten(t *testing.T) {
 	host, emptyConfig := p.hosts["web-1"], filepath.Join(p.home, "empty.tfrc")
 	p.write(emptyConfig, "")
 	p.env = append(p.env, "TF_CLI_CONFIG_FILE="+emptyConfig, "TF_INPUT=1", "CI=true")
-	ownValues := strings.NewReplacer(`"192.0.2.10"`, fmt.Sprintf("%q", host.Address), "= 22\n", fmt.Sprintln("=", host.Port),
+	ownValues := strings.NewReplacer(`"192.0.2.10"`, fmt.Sprintf("%q", host.Address), "= 22\n",
+		fmt.Sprintln("=", host.Port),
 		`"ubuntu"`, fmt.Sprintf("%q", p.lab.User), `"~/.ssh/id_ed25519"`, fmt.Sprintf("%q", p.lab.KeyFile))
 	fileName := regexp.MustCompile("Save this as `(.+)`:$")
 
@@ -66,7 +67,8 @@ func TestAccExample_firstStepsPageWorksAsWritten(t *testing.T) {
 		}
 	}
 	const first = "Hello from web-1!\n"
-	if got, want := fmt.Sprintf("%q", greetings), fmt.Sprintf("%q", []string{first, first, first + "Managed by Terraform.\n", ""}); got != want {
+	if got, want := fmt.Sprintf("%q", greetings), fmt.Sprintf("%q",
+		[]string{first, first, first + "Managed by Terraform.\n", ""}); got != want {
 		t.Errorf("hello.txt after each step: %s, want %s", got, want)
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// pipeline runs the jobs of examples/pipeline's workflow, each in a fresh checkout. The project is the developer's clone.
+// pipeline runs the jobs of examples/pipeline's workflow, each in a fresh checkout. The project is the developer's
+// clone.
 type pipeline struct {
 	example
 	workflow struct {

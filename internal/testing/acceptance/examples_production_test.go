@@ -33,7 +33,9 @@ func (s shop) declare(web map[string]string) {
 			s.machines[id] = machine
 		}
 		machine := s.machines[id]
-		declared[name] = map[string]any{"role": role, "address": machine.Address, "port": machine.Port, "instance_id": id}
+		declared[name] = map[string]any{
+			"role": role, "address": machine.Address, "port": machine.Port, "instance_id": id,
+		}
 	}
 	add("db", "database", "db")
 	add("lb", "balancer", "lb")
@@ -139,7 +141,8 @@ func TestAccMachine_productionExample(t *testing.T) {
 	s.set("ssh_private_key_file", s.home+"/next")
 	s.env = append(s.env, "TF_ANSIBLE_REPLAY=replay", "TF_ANSIBLE_DRIFT=all")
 	s.planEmpty()
-	s.exec("sh", "-c", `. replay/site/env.sh && ANSIBLE_SSH_ARGS="-o ControlMaster=no" ansible web-b -a "rm /etc/shop.env"`)
+	s.exec("sh", "-c",
+		`. replay/site/env.sh && ANSIBLE_SSH_ARGS="-o ControlMaster=no" ansible web-b -a "rm /etc/shop.env"`)
 	s.set("deploy_keys", []string{s.read(s.home + "/next.pub")})
 	s.contains(s.apply(), "drifted host web-b")
 	s.read(s.machines["two"].ChangedFile("/etc/shop.env"))

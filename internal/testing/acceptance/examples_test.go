@@ -26,7 +26,8 @@ func newExample(t *testing.T, dir string, hosts ...string) example {
 	e.remove("versions.tf")
 	e.copyIn(filepath.Join(examplesDir, dir))
 	// Unlike a file's, the environment's variables need not be declared.
-	e.env = append(e.env, "TF_VAR_ssh_user="+e.lab.User, "TF_VAR_ssh_private_key_file="+e.lab.KeyFile, "TF_VAR_base_dir="+e.served(""))
+	e.env = append(e.env, "TF_VAR_ssh_user="+e.lab.User, "TF_VAR_ssh_private_key_file="+e.lab.KeyFile,
+		"TF_VAR_base_dir="+e.served(""))
 	return e
 }
 
@@ -108,7 +109,8 @@ func TestAccExample_demoConfiguresThreeHostsAndCleansUp(t *testing.T) {
 	quickstart, err := filepath.Abs(filepath.Join(examplesDir, "quickstart"))
 	must(t, err)
 	out := p.exec(demo, "-cli", cli, "-provider", providerBinary, "-example", quickstart)
-	p.contains(out, "host shop web-2 127.", "<p>web-1 uses shop at 127.", "<p>web-2 uses shop at 127.", `"postgres://127.`, "No changes.")
+	p.contains(out, "host shop web-2 127.", "<p>web-1 uses shop at 127.", "<p>web-2 uses shop at 127.",
+		`"postgres://127.`, "No changes.")
 	p.lacks(out, "Warning")
 	p.wantNothingLeft()
 }
@@ -132,7 +134,8 @@ func TestAccExample_threeTierPassesTheTokenOnAndListsTheWebHosts(t *testing.T) {
 	e.lacks(e.applyReaches("web-2", "lb-1"), token)
 	e.wantServed("web-2/app.env", settings)
 	e.contains(e.read(e.served("lb-1/haproxy.cfg")),
-		fmt.Sprintf("server web-1 %s:8080 check\nserver web-2 %s:8080 check", e.hosts["web-1"].Address, e.hosts["web-2"].Address))
+		fmt.Sprintf("server web-1 %s:8080 check\nserver web-2 %s:8080 check", e.hosts["web-1"].Address,
+			e.hosts["web-2"].Address))
 	e.checkState(e.hasOutput("backends", `["web-1","web-2"]`))
 }
 
@@ -174,7 +177,8 @@ func TestAccExample_moduleIsUsedTwiceAndRemovesItsSite(t *testing.T) {
 	e.wantServed("web-1/blog/index.html", "<h1>Our blog</h1>\n")
 	e.wantServed("web-1/docs/index.html", "<h1>Our manual</h1>\n")
 	e.checkState(e.hasOutput("pages",
-		fmt.Sprintf(`{"blog":{"web-1":%q},"docs":{"web-1":%q}}`, e.served("web-1/blog/index.html"), e.served("web-1/docs/index.html"))))
+		fmt.Sprintf(`{"blog":{"web-1":%q},"docs":{"web-1":%q}}`, e.served("web-1/blog/index.html"),
+			e.served("web-1/docs/index.html"))))
 
 	e.write("main.tf", strings.Replace(e.read("main.tf"), `blog = "Our blog", `, "", 1))
 	e.planChanges()

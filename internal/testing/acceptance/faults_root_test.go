@@ -33,7 +33,8 @@ func TestAccFault_fullDiskOnAHostNamesIt(t *testing.T) {
 	p := newProject(t, "web-1", "web-2")
 	p.smallDisk(filepath.Join(p.hosts["web-2"].Dir, "data"), "rw")()
 	p.write("site.yml", play(
-		`{file: {path: "{{ dir }}/data", state: directory}}`, `{copy: {content: "{{ 'x' * 100000 }}", dest: "{{ dir }}/data/file"}}`))
+		`{file: {path: "{{ dir }}/data", state: directory}}`,
+		`{copy: {content: "{{ 'x' * 100000 }}", dest: "{{ dir }}/data/file"}}`))
 	p.site(`host_vars = { for name, host in local.hosts : name => { dir = host.dir } }`)
 	p.applyFails("Playbook failed on 1 of 2 hosts", "web-2: task", "No space left on device")
 }

@@ -14,7 +14,8 @@ import (
 // failsInMidTask does something to web-2 while a task runs on it, and wants an error that names the host.
 func (p *project) failsInMidTask(transport string, fault func()) {
 	p.write("provider.tf", `provider "ansible" { transport = "`+transport+`" }`)
-	p.write("site.yml", play(`{name: Work, shell: 'echo work >> "$LAB_DIR/runs"; test $LAB_HOST = web-1 || sleep 300'}`, recordRun))
+	p.write("site.yml", play(`{name: Work, shell: 'echo work >> "$LAB_DIR/runs"; test $LAB_HOST = web-1 || sleep 300'}`,
+		recordRun))
 	// The user's keepalive beats ours, which would take a minute.
 	p.site(`group_vars = { all = { ansible_ssh_extra_args = "-o ServerAliveInterval=3" } }`)
 	cmd, out := p.startApply()
@@ -52,7 +53,8 @@ func TestAccFault_unusableLogFolderLosesNoResult(t *testing.T) {
 
 func TestAccFault_hugeOutputLeavesStateAndErrorSmall(t *testing.T) {
 	p := newProject(t, "web-1")
-	// The result of a failed command with 50 MB of output. Ansible's own command module takes half a minute to read as much.
+	// The result of a failed command with 50 MB of output. Ansible's own command module takes half a minute to read as
+	// much.
 	p.write("library/long_output.py", `#!/usr/bin/python3
 from ansible.module_utils.basic import AnsibleModule
 lines = [",".join(map(str, range(1, 201)))] * 72500 + ["the-cause"]
@@ -82,12 +84,14 @@ func TestAccFault_outputsPastTheLimitAreRefusedAndNeverCut(t *testing.T) {
 
 func TestAccCore_promptsAreErrorsAndNeverHang(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.write("site.yml", strings.Replace(recordingPlaybook, "  tasks", "  vars_prompt: [{name: fine, default: x}, {name: note}]\n  tasks", 1))
+	p.write("site.yml", strings.Replace(recordingPlaybook, "  tasks",
+		"  vars_prompt: [{name: fine, default: x}, {name: note}]\n  tasks", 1))
 	p.site("")
 	p.applyFails(`vars_prompt asks for "note"`, "extra_vars")
 	p.site(`extra_vars = { note = "given" }`)
 	p.apply()
-	p.write("site.yml", play(`{pause: {seconds: 1}}`, `{pause: {}, when: false}`, `{name: Confirm, pause: {prompt: Sure}}`, recordRun))
+	p.write("site.yml", play(`{pause: {seconds: 1}}`, `{pause: {}, when: false}`,
+		`{name: Confirm, pause: {prompt: Sure}}`, recordRun))
 	p.applyFails(`the task "Confirm" (site.yml:6) pauses for an answer`)
 	p.write("site.yml", recordingPlaybook)
 	for _, arg := range []string{"--ask-become-pass", "--ask-vault-pass", "--step", "-K"} {
@@ -110,11 +114,15 @@ func TestAccFault_unusualEnvironmentsWork(t *testing.T) {
 		{env: []string{"LANG=", "LC_ALL=C"}, shell: "unset HOME XDG_CACHE_HOME; umask 000;"},
 		{env: []string{"LANG=xx_YY.ISO-8859-1", "LC_ALL=xx_YY.ISO-8859-1"}, shell: "trap '' INT CHLD PIPE;"},
 		// Terraform's own socket would not fit there either.
-		{env: []string{"TMPDIR=" + odd, "PLUGIN_UNIX_SOCKET_DIR=" + p.tmp, "TF_DATA_DIR=" + odd, "XDG_CACHE_HOME=" + odd}},
+		{env: []string{
+			"TMPDIR=" + odd, "PLUGIN_UNIX_SOCKET_DIR=" + p.tmp, "TF_DATA_DIR=" + odd, "XDG_CACHE_HOME=" + odd,
+		}},
 		{env: []string{"HOME=/dev/null/nowhere", ownCache}, shell: "umask 077; exec <&-;"},
 		{env: []string{"ANSIBLE_STDOUT_CALLBACK=oneline", "ANSIBLE_FORCE_COLOR=1", "ANSIBLE_INVENTORY=/nowhere", "ANSIBLE_INVENTORY_ENABLED=host_list",
-			"ANSIBLE_VARS_ENABLED=", "ANSIBLE_CALLBACK_PLUGINS=/nowhere", "ANSIBLE_ASK_PASS=1", "ANSIBLE_STRATEGY=free", "ANSIBLE_SSH_ARGS=-q",
-			"ANSIBLE_HASH_BEHAVIOUR=merge", "ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS=always", "ANSIBLE_RUN_VARS_PLUGINS=start"}},
+			"ANSIBLE_VARS_ENABLED=", "ANSIBLE_CALLBACK_PLUGINS=/nowhere", "ANSIBLE_ASK_PASS=1", "ANSIBLE_STRATEGY=free",
+			"ANSIBLE_SSH_ARGS=-q",
+			"ANSIBLE_HASH_BEHAVIOUR=merge", "ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS=always",
+			"ANSIBLE_RUN_VARS_PLUGINS=start"}},
 	} {
 		text := fmt.Sprint("日本語 ", i)
 		p.site(`group_vars = { web = { text = "` + text + `", dir = local.hosts.web-1.dir } }`)
@@ -185,7 +193,8 @@ func TestAccFault_oneBadHostInTwenty(t *testing.T) {
 	p.write("site.yml", eventPlaybook)
 	p.breakHost("web-13")
 	p.site("")
-	p.applyFails("Playbook failed on 1 of 20 hosts", "web-13: task", "web-00, web-01, web-02, web-03 and 15 more finished")
+	p.applyFails("Playbook failed on 1 of 20 hosts", "web-13: task",
+		"web-00, web-01, web-02, web-03 and 15 more finished")
 	for name := range p.hosts {
 		p.wantRuns(name, "create")
 	}

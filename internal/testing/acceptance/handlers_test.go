@@ -7,8 +7,9 @@ import (
 	"testing"
 )
 
-// handlerPlaybook changes a file and notifies two handlers, and then checks it. On each host, the check fails while there is
-// a file "broken", once for a file "flaky", and hangs while there is a file "slow". The hosts record checks and handlers.
+// handlerPlaybook changes a file and notifies two handlers, and then checks it. On each host, the check fails while
+// there is a file "broken", once for a file "flaky", and hangs while there is a file "slow". The hosts record checks
+// and handlers.
 const handlerPlaybook = `
 - name: Earlier
   hosts: all
@@ -64,7 +65,8 @@ func TestAccCore_notifiedHandlersSurviveAFailedCreateARetryAndAFailedUpdate(t *t
 	repair = p.breakHost("web-2")
 	p.applyFails("Playbook failed on 1 of 2 hosts")
 	repair()
-	p.write("site.yml", strings.NewReplacer("name: Write", "name: Save", "name: Reload", "name: Other").Replace(handlerPlaybook))
+	p.write("site.yml", strings.NewReplacer("name: Write", "name: Save", "name: Reload", "name: Other").Replace(
+		handlerPlaybook))
 	p.contains(p.apply(), "Pending handlers were dropped", "Reload: web-2")
 	p.takeRuns("web-2", "checked", "last", "restarted")
 	p.checkState(p.has(site, "pending_handlers", `{}`))

@@ -50,7 +50,8 @@ const recordingPlaybook = "- hosts: all\n  gather_facts: false\n  tasks:\n    - 
 const ownCache = "XDG_CACHE_HOME="
 
 // project is one Terraform folder, with its own lab, home and temporary folder.
-// Its configuration can use local.hosts (name to address, port, dir and host_key), local.user, local.key and local.key_file.
+// Its configuration can use local.hosts (name to address, port, dir and host_key), local.user, local.key and
+// local.key_file.
 type project struct {
 	t              testing.TB
 	dir, home, tmp string
@@ -298,7 +299,8 @@ func (p *project) planEmpty(args ...string) string {
 // planChanges wants a plan with changes, and saves it as "plan".
 func (p *project) planChanges(args ...string) string {
 	p.t.Helper()
-	return p.expect(2, append([]string{"plan", "-detailed-exitcode", "-out=" + filepath.Join(p.home, "plan")}, args...)...)
+	return p.expect(2, append([]string{"plan", "-detailed-exitcode", "-out=" + filepath.Join(p.home, "plan")},
+		args...)...)
 }
 
 // applyPlan applies what planChanges saved.

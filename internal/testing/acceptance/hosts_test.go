@@ -91,7 +91,8 @@ resource "ansible_run" "after_ephemeral" {
 output "json" { value = nonsensitive(ansible_inventory.all.json) }
 output "data" { value = data.ansible_run.data.hosts["web-1"].variables.note }`)
 	out := p.apply()
-	p.contains(onHost(p.hosts["web-1"], "runs"), "whole-resource", "inventory", "action", "data-source", "ephemeral", "after-changed")
+	p.contains(onHost(p.hosts["web-1"], "runs"), "whole-resource", "inventory", "action", "data-source", "ephemeral",
+		"after-changed")
 	p.contains(out, `data = "data-source"`, `\"ansible_host\":\"`+p.hosts["web-1"].Address)
 	p.lacks(out+p.logs(), "hunter2-marker")
 }

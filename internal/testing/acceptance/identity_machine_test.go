@@ -31,7 +31,8 @@ func TestAccMachine_renameReplacementRemovalAndDestroy(t *testing.T) {
 	configure := func(hosts map[string]string) {
 		var lines string
 		for name, id := range hosts {
-			lines += fmt.Sprintf("%s = { address = %q, port = %d, instance_id = %q }\n", name, machines[id].Address, machines[id].Port, id)
+			lines += fmt.Sprintf("%s = { address = %q, port = %d, instance_id = %q }\n", name, machines[id].Address,
+				machines[id].Port, id)
 		}
 		p.config(fmt.Sprintf(`
 resource "ansible_run" "site" {
@@ -56,7 +57,8 @@ resource "ansible_run" "site" {
 		members := strings.Fields(p.read(machines["lb"].ChangedFile("/srv/members")))
 		for _, id := range []string{"one", "two", "three"} {
 			state, _ := os.ReadFile(machines[id].ChangedFile("/srv/state"))
-			if want := slices.Contains(ids, id); (string(state) == "up") != want || slices.Contains(members, machines[id].Address) != want {
+			if want := slices.Contains(ids, id); (string(state) == "up") != want ||
+				slices.Contains(members, machines[id].Address) != want {
 				t.Errorf("%s is %q, and the members are %v", id, state, members)
 			}
 		}

@@ -12,7 +12,9 @@ func (p *project) fleet(hosts string) {
 locals { machines = { ` + hosts + ` } }
 resource "ansible_run" "site" {
   playbook = "site.yml"
-  hosts = { for name, m in local.machines : name => { address = m.address, port = m.port, instance_id = try(m.id, null) } }
+  hosts = { for name, m in local.machines : name => {
+    address = m.address, port = m.port, instance_id = try(m.id, null)
+  } }
   on_host_removed { playbook = "drain.yml" }
   SSH
 }`)
@@ -21,7 +23,8 @@ resource "ansible_run" "site" {
 func TestAccCore_aHostIsAMachine(t *testing.T) {
 	p := newProject(t, "one", "two")
 	p.write("ansible.cfg", "[defaults]\ngathering = smart\nfact_caching = jsonfile\nfact_caching_connection = facts\n")
-	p.write("site.yml", `- {hosts: all, gather_subset: [min], tasks: [{raw: 'echo {{ ansible_facts.env.LAB_HOST }} >> "$LAB_DIR/runs"'}]}`)
+	p.write("site.yml",
+		`- {hosts: all, gather_subset: [min], tasks: [{raw: 'echo {{ ansible_facts.env.LAB_HOST }} >> "$LAB_DIR/runs"'}]}`)
 	p.write("drain.yml", eventPlaybook)
 	p.fleet(`web1 = merge(local.hosts.one, { id = "i-1" })`)
 	p.apply()
@@ -48,7 +51,8 @@ func TestAccCore_aHostIsAMachine(t *testing.T) {
 func TestAccIdentity_withoutAnInstanceIDTheHostKeyTellsARenameFromANewMachine(t *testing.T) {
 	p := newProject(t, "one")
 	p.write("site.yml", eventPlaybook)
-	p.write("drain.yml", eventPlaybook+`- {hosts: localhost, gather_facts: false, tasks: [{raw: "echo {{ terraform_run.removed_hosts | join }} >> removed"}]}`)
+	p.write("drain.yml", eventPlaybook+
+		`- {hosts: localhost, gather_facts: false, tasks: [{raw: "echo {{ terraform_run.removed_hosts | join }} >> removed"}]}`)
 	p.fleet("a = local.hosts.one")
 	p.apply()
 	p.fleet("b = local.hosts.one")

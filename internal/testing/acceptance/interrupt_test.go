@@ -78,8 +78,10 @@ func TestAccInterrupt_midTask(t *testing.T) {
 			}
 			p.contains(p.logs(), "web-1: started: Sleep (site.yml:5)")
 			if interruption.saved {
-				p.contains(out.String(), "Playbook was interrupted", `web-1: task "Sleep" (site.yml:5) it had not finished`)
-				p.checkState(p.has(site, "status", `"interrupted"`), p.has(site, "results/web-1/status", `"interrupted"`))
+				p.contains(out.String(), "Playbook was interrupted",
+					`web-1: task "Sleep" (site.yml:5) it had not finished`)
+				p.checkState(p.has(site, "status", `"interrupted"`),
+					p.has(site, "results/web-1/status", `"interrupted"`))
 			}
 			p.write(awake, "")
 			p.apply()
@@ -110,7 +112,8 @@ func TestAccInterrupt_otherPhases(t *testing.T) {
 			p.script("bin/git", "#!/bin/sh\necho > "+p.hosts["web-1"].Dir+"/sleeping\nsleep 300\n")
 			p.write("requirements.yml", "- {name: slow, src: 'git+file:///nowhere'}")
 			p.write("site.yml", recordingPlaybook)
-			p.site(sleepingVars + "requirements_file = \"requirements.yml\"\nenvironment = { PATH = \"${abspath(\"bin\")}:/usr/bin:/bin\" }")
+			p.site(sleepingVars + "requirements_file = \"requirements.yml\"\nenvironment = { PATH = " +
+				"\"${abspath(\"bin\")}:/usr/bin:/bin\" }")
 			return nil, func() { p.awaitFile("web-1", "sleeping") }
 		},
 		"teardown": func(p *project) ([]string, func()) {
@@ -156,7 +159,8 @@ func TestAccInterrupt_whatADoubleKillStrandsIsSweptAtTheNextStart(t *testing.T) 
 
 func TestAccInterrupt_aLostControllerLeavesNothingRunning(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.write("site.yml", play(`{raw: 'echo > {{ dir }}/sleeping; sleep 300 & env -i sleep 300', delegate_to: localhost}`))
+	p.write("site.yml",
+		play(`{raw: 'echo > {{ dir }}/sleeping; sleep 300 & env -i sleep 300', delegate_to: localhost}`))
 	p.site(sleepingVars)
 	cmd, out := p.startApply()
 	p.awaitFile("web-1", "sleeping")

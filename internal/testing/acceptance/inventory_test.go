@@ -36,7 +36,8 @@ func TestAccCore_blocksAndResourcesAreTwoSpellingsOfOneInventory(t *testing.T) {
 	p.wantJSON("web-22", "got", `[["web-1","web-22"],6,[80,443],"{{ literal"]`)
 
 	run := func(inventory string) string {
-		return "resource \"ansible_run\" \"site\" {\n playbook = \"site.yml\"\n inventory = " + inventory + "\n SSH\n}\n"
+		return "resource \"ansible_run\" \"site\" {\n playbook = \"site.yml\"\n inventory = " + inventory +
+			"\n SSH\n}\n"
 	}
 	p.config(hostResources + run("[ansible_host.all, { deep = [ansible_group.prod] }]"))
 	p.planKeeps(site)
@@ -62,7 +63,8 @@ output "json" { value = nonsensitive(ansible_inventory.shared.json) }`)
 func TestAccInventory_staticDirectoryAndModulesMerge(t *testing.T) {
 	p := newProject(t, "web-1", "static")
 	static := p.hosts["static"]
-	p.write("inventory/hosts", fmt.Sprintf("[web]\nstatic ansible_host=%s ansible_port=%d\nweb-1 ansible_port=1 size=file\n", static.Address, static.Port))
+	p.write("inventory/hosts", fmt.Sprintf(
+		"[web]\nstatic ansible_host=%s ansible_port=%d\nweb-1 ansible_port=1 size=file\n", static.Address, static.Port))
 	p.write("inventory/group_vars/web.yml", "colour: blue")
 	p.write("inventory/zones.yml", "plugin: constructed\nkeyed_groups: [{key: zone | default('none'), prefix: zone}]\n")
 	p.write("module/versions.tf", p.read("versions.tf"))
@@ -79,7 +81,8 @@ resource "ansible_host" "this" {
   variables = var.vars
 }
 output "hosts" { value = [ansible_host.this] }`)
-	p.write("site.yml", play(saveJSON("got", "[groups.web, group_names, colour, size | default(0), zone | default(0)]")))
+	p.write("site.yml",
+		play(saveJSON("got", "[groups.web, group_names, colour, size | default(0), zone | default(0)]")))
 	configure := func(second string) {
 		p.config(`
 module "a" {
@@ -116,7 +119,8 @@ resource "ansible_run" "site" {
 func TestAccInventory_textInEveryFormat(t *testing.T) {
 	p := newProject(t, "ini", "yaml", "json")
 	p.write("site.yml", play(saveJSON("got", "[group_names, level]")))
-	p.write("hosts.ini.tftpl", "[a]\r\nini ansible_host=${address} ansible_port=${port}\r\n[a:vars]\r\nlevel={{ 1 + 1 }}x")
+	p.write("hosts.ini.tftpl",
+		"[a]\r\nini ansible_host=${address} ansible_port=${port}\r\n[a:vars]\r\nlevel={{ 1 + 1 }}x")
 	configure := func(more string) {
 		p.config(`
 locals { vars = { for name, h in local.hosts : name => { ansible_host = h.address, ansible_port = h.port } } }
@@ -174,7 +178,8 @@ func TestAccInventory_mistakesNameThePlace(t *testing.T) {
 		"inventory = [ansible_group.prod, 7]":                                                 "inventory[1]: this must be a whole ansible_host",
 		`inventory = { all = { hosts = { a = { ansible_host = "b" } } } }`:                    "use yamlencode()",
 	} {
-		p.config(hostResources + "resource \"ansible_run\" \"site\" {\n playbook = \"site.yml\"\n " + attributes + "\n}\n")
+		p.config(hostResources + "resource \"ansible_run\" \"site\" {\n playbook = \"site.yml\"\n " + attributes +
+			"\n}\n")
 		p.planFails(want)
 	}
 	p.config(`resource "ansible_inventory" "i" { inventory = "[web]\nweb-1" }`)

@@ -19,8 +19,9 @@ import (
 	"time"
 )
 
-// cluster is a real etcd, API server and scheduler on loopback. Its one node is the stand-in in internal/testing/lab/node.
-// It has the namespace and the Role of examples/kubernetes, and nothing else gives the user "terraform" a right.
+// cluster is a real etcd, API server and scheduler on loopback. Its one node is the stand-in in
+// internal/testing/lab/node. It has the namespace and the Role of examples/kubernetes, and nothing else gives the user
+// "terraform" a right.
 type cluster struct {
 	t   *testing.T
 	dir string
@@ -32,7 +33,9 @@ func startCluster(t *testing.T) cluster {
 	server, ca, admin := "https://127.0.0.1:"+port, c.path("apiserver.crt"), rand.Text()
 	tokens := ""
 	for user, token := range map[string]string{"admin": admin, "terraform": rand.Text()} {
-		tokens += fmt.Sprintf("%s,%s,%[2]s,%s\n", token, user, map[string]string{"admin": "system:masters", "terraform": "none"}[user])
+		tokens += fmt.Sprintf("%s,%s,%[2]s,%s\n", token, user, map[string]string{
+			"admin": "system:masters", "terraform": "none",
+		}[user])
 		c.write(user, fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: lab,
   contexts: [{name: lab, context: {cluster: lab, user: lab}}], users: [{name: lab, user: {token: %s}}],
   clusters: [{name: lab, cluster: {server: %q, certificate-authority: %q}}]}`, token, server, ca))
@@ -44,18 +47,23 @@ func startCluster(t *testing.T) cluster {
 	keyFile := c.write("accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: encoded})))
 
 	c.start(syscall.SIGKILL, "etcd", "--data-dir="+c.path("data"), "--unsafe-no-fsync", "--listen-client-urls="+etcd,
-		"--advertise-client-urls="+etcd, "--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+		"--advertise-client-urls="+etcd, "--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer,
+		"--initial-cluster=default="+peer)
 	c.start(syscall.SIGKILL, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir="+c.dir, "--secure-port="+port,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
-		"--authorization-mode=RBAC", "--token-auth-file="+c.write("tokens", tokens), "--kubelet-preferred-address-types=InternalIP",
-		"--service-account-issuer="+server, "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
+		"--authorization-mode=RBAC", "--token-auth-file="+c.write("tokens", tokens),
+		"--kubelet-preferred-address-types=InternalIP",
+		"--service-account-issuer="+server, "--service-account-key-file="+keyFile,
+		"--service-account-signing-key-file="+
+			keyFile,
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition") // They need the controller manager.
 	build := exec.Command("go", "build", "-C", "../lab/node", "-o", c.path("node"))
 	build.Stderr = os.Stderr
 	must(t, build.Run())
 	image(t)
 	c.await("ok", "get", "--raw=/readyz")
-	c.start(syscall.SIGKILL, "kube-scheduler", "--kubeconfig="+c.path("admin"), "--secure-port=0", "--leader-elect=false")
+	c.start(syscall.SIGKILL, "kube-scheduler", "--kubeconfig="+c.path("admin"), "--secure-port=0",
+		"--leader-elect=false")
 	c.start(syscall.SIGTERM, c.path("node"), server, ca, admin)
 	c.await("rolebinding", "apply", "--filename="+filepath.Join(examplesDir, "kubernetes/access.yaml"))
 	c.await("stand-in", "get", "nodes")

@@ -53,7 +53,8 @@ func (p podProject) wantNoPod() { p.awaitPods("No resources found", time.Minute)
 // startPaused starts an apply, and returns once its playbook waits on the host.
 func (p podProject) startPaused() (*exec.Cmd, *output) {
 	p.write("site.yml", pausedPlaybook)
-	p.site(p.controller(image(p.t), "") + "secret_vars = { token = upper(\"marker\") }\nenvironment = { TOKEN = upper(\"marker\") }")
+	p.site(p.controller(image(p.t), "") +
+		"secret_vars = { token = upper(\"marker\") }\nenvironment = { TOKEN = upper(\"marker\") }")
 	cmd, out := p.startApply()
 	p.awaitFile("web-1", "waiting")
 	return cmd, out
@@ -142,10 +143,13 @@ func TestAccKubernetes(t *testing.T) {
 	t.Run("a stream that ends with status 0 fails the run", func(t *testing.T) {
 		p := c.newProject(t, "web-1")
 		p.remove(p.lab.Dir + "/bin/kubectl")
-		p.script(p.lab.Dir+"/bin/kubectl", fmt.Sprintf("#!/bin/sh\ncase $* in *--stdin*) %[1]q \"$@\"; exit 0; esac\nexec %[1]q \"$@\"\n",
-			lookPath(t, "kubectl")))
+		p.script(p.lab.Dir+"/bin/kubectl",
+			fmt.Sprintf("#!/bin/sh\ncase $* in *--stdin*) %[1]q \"$@\"; exit 0; esac\nexec %[1]q \"$@\"\n",
+				lookPath(t, "kubectl")))
 		cmd, out := p.startPaused()
-		p.kill(syscall.SIGKILL, func(command string) bool { return isExec(command) && !strings.HasPrefix(command, "/bin/sh") })
+		p.kill(syscall.SIGKILL, func(command string) bool {
+			return isExec(command) && !strings.HasPrefix(command, "/bin/sh")
+		})
 		p.wantLost(cmd, out)
 	})
 
@@ -173,7 +177,8 @@ func TestAccKubernetes(t *testing.T) {
 			"misspelt":   p.controller(image(t), "tolerashuns = []"),
 			"forbidden":  strings.Replace(p.controller(image(t), ""), `= "ansible"`, `= "default"`, 1),
 		} {
-			config += fmt.Sprintf("resource \"ansible_run\" %q {\nplaybook_content = \"- hosts: localhost\"\n%s}\n", name, controller)
+			config += fmt.Sprintf("resource \"ansible_run\" %q {\nplaybook_content = \"- hosts: localhost\"\n%s}\n",
+				name, controller)
 		}
 		p.config(config)
 		p.applyFails("its image still cannot be pulled: ErrImagePull", `violates PodSecurity "restricted:latest"`,

@@ -13,14 +13,18 @@ func (p *project) requirements() string {
 	sources := filepath.Join(p.lab.Dir, "sources")
 	p.write(sources+"/role/tasks/main.yml", `- raw: echo role >> "$LAB_DIR/runs"`)
 	p.write(sources+"/role/meta/main.yml", "galaxy_info: {}")
-	p.exec("sh", "-c", `cd "$0/role" && git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm role`, sources)
+	p.exec("sh", "-c",
+		`cd "$0/role" && git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm role`,
+		sources)
 	p.exec("git", "clone", "--quiet", "--bare", sources+"/role", sources+"/bare") // A container is never sent .git.
-	p.write(sources+"/tools/galaxy.yml", "{namespace: lab, name: tools, version: 1.0.0, readme: README.md, authors: [tests]}")
+	p.write(sources+
+		"/tools/galaxy.yml", "{namespace: lab, name: tools, version: 1.0.0, readme: README.md, authors: [tests]}")
 	p.write(sources+"/tools/README.md", "")
 	p.write(sources+"/tools/roles/inner/tasks/main.yml", `- raw: echo collection >> "$LAB_DIR/runs"`)
 	p.exec("ansible-galaxy", "collection", "build", sources+"/tools", "--output-path", sources)
 	must(p.t, os.RemoveAll(filepath.Join(p.home, ".ansible")))
-	return fmt.Sprintf("roles:\n  - {name: fetched, src: 'git+file://%[1]s/bare'}\ncollections:\n  - {name: '%[1]s/lab-tools-1.0.0.tar.gz', type: file}\n", sources)
+	return fmt.Sprintf("roles:\n  - {name: fetched, src: 'git+file://%[1]s/bare'}\ncollections:\n  - {name: "+
+		"'%[1]s/lab-tools-1.0.0.tar.gz', type: file}\n", sources)
 }
 
 func TestAccCore_requirementsAreInstalledOnceOutsideTheHome(t *testing.T) {
@@ -64,7 +68,9 @@ resource "ansible_run" "site" {
 
 func TestAccCore_vaultPasswordsFromEverySource(t *testing.T) {
 	p := newProject(t, "web-1")
-	passwords := map[string]string{"value": "it's {{ a }} $HOME", "wo": "say \"hi\"\n日本語", "provider": `C:\new\temp`, "default": "two words"}
+	passwords := map[string]string{
+		"value": "it's {{ a }} $HOME", "wo": "say \"hi\"\n日本語", "provider": `C:\new\temp`, "default": "two words",
+	}
 	encrypt := func(id string, args ...string) string {
 		p.write(p.home+"/"+id, passwords[id])
 		cmd, _ := p.command("ansible-vault", append(args, "--vault-id", id+"@"+p.home+"/"+id)...)
@@ -101,7 +107,8 @@ func TestAccCore_vaultPasswordsFromEverySource(t *testing.T) {
 
 func TestAccLifecycle_retriesGetPastAHeldLock(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.write("site.yml", play(recordRun, `{shell: 'test $(wc -l < "$LAB_DIR/runs") -gt 3 || { echo "Could not get lock" >&2; exit 100; }'}`))
+	p.write("site.yml", play(recordRun,
+		`{shell: 'test $(wc -l < "$LAB_DIR/runs") -gt 3 || { echo "Could not get lock" >&2; exit 100; }'}`))
 	p.site("retries = 1\nretry_delay = \"0s\"")
 	p.applyFails("Could not get lock")
 	p.wantRunCount("web-1", 2)
@@ -129,7 +136,8 @@ action "ansible_run" "restart" {
 
 func TestAccAction_streamsEveryTaskMaskedAndFailsWithTheRun(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.write("restart.yml", eventPlaybook+"    - {name: Tell, debug: {msg: \"token {{ token }}\"}}\n    - {name: Last, ping: {}}\n")
+	p.write("restart.yml", eventPlaybook+
+		"    - {name: Tell, debug: {msg: \"token {{ token }}\"}}\n    - {name: Last, ping: {}}\n")
 	p.config(restartAction + `
 resource "terraform_data" "machine" {
   lifecycle {
@@ -139,11 +147,13 @@ resource "terraform_data" "machine" {
     }
   }
 }`)
-	out := p.contains(p.apply(), "[restart] PLAY all (web-1)", "raw: 1 changed", "Tell: web-1: token ********", "Last: 1 ok", "DONE: 1 host changed")
+	out := p.contains(p.apply(), "[restart] PLAY all (web-1)", "raw: 1 changed", "Tell: web-1: token ********",
+		"Last: 1 ok", "DONE: 1 host changed")
 	p.lacks(out, "hunter2-marker", "stored-marker")
 	p.planEmpty()
 	p.breakHost("web-1")
-	p.contains(p.expect(1, "apply", "-auto-approve", "-invoke=action.ansible_run.restart"), "Playbook failed on 1 of 1 host", "FAILED")
+	p.contains(p.expect(1, "apply", "-auto-approve", "-invoke=action.ansible_run.restart"),
+		"Playbook failed on 1 of 1 host", "FAILED")
 	p.wantRuns("web-1", "invoke", "invoke")
 }
 

@@ -49,7 +49,8 @@ func setUp(dir string) error {
 	providerBinary, cliConfig = filepath.Join(dir, "terraform-provider-ansible"), filepath.Join(dir, "cli.tfrc")
 	cacheHome = filepath.Join(dir, "cache")
 	build := []string{"build", "-ldflags=-s -w", "-o", providerBinary}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if info, ok := debug.ReadBuildInfo(); ok &&
+		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		build = append(build, "-race")
 	}
 	if out, err := exec.Command("go", append(build, "../../..")...).CombinedOutput(); err != nil {
@@ -59,11 +60,11 @@ func setUp(dir string) error {
 	if err := os.Chmod(dir, 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(cliConfig, fmt.Appendf(nil, "provider_installation {\n  dev_overrides {\n    %q = %q\n  }\n}\n", source, dir), 0o644)
+	return os.WriteFile(cliConfig, fmt.Appendf(nil, "provider_installation {\n  dev_overrides {\n    %q = %q\n  }\n}\n",
+		source, dir), 0o644)
 }
 
 var (
-	seed       = flag.Uint64("seed", 1, "the seed of the generated playbooks")
 	moreTrials = flag.Int("trials", 1, "how many times their usual number of playbooks to generate")
 )
 

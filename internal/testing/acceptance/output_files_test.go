@@ -13,7 +13,8 @@ const makeToken = `{raw: 'echo >> "$LAB_DIR/count"; echo join-$((6 * 7))-$(wc -l
 
 // tokenOn returns output_files for the file that makeToken writes. Its name must reach Ansible as plain text.
 func tokenOn(host string) string {
-	return fmt.Sprintf("output_files = { token = { host = %[1]q, path = \"${local.hosts[%[1]q].dir}/{{ é }}\" } }\n", host)
+	return fmt.Sprintf("output_files = { token = { host = %[1]q, path = \"${local.hosts[%[1]q].dir}/{{ é }}\" } }\n",
+		host)
 }
 
 func TestAccCore_outputFileComesBackAndIsNowhereElse(t *testing.T) {
@@ -86,7 +87,8 @@ func TestAccOutputFiles_thatCannotBeReadFailTheRun(t *testing.T) {
 	p.write("site.yml", recordingPlaybook)
 	p.site(`output_files = { token = { host = "typo", path = "/a" } }`)
 	p.planFails("output_files", `no host is named "typo"`)
-	p.site(`output_files = { for name in ["binary", "large", "missing", "."] : name => { host = "a", path = "` + dir + `/${name}" } }`)
+	p.site(`output_files = { for name in ["binary", "large", "missing", "."] : name => { host = "a", path = "` + dir +
+		`/${name}" } }`)
 	p.applyFails("Output file could not be read", "it is binary", "over the limit of 1 MB", "output_files.missing",
 		"it does not exist", "not a regular file")
 	p.planChanges()

@@ -34,10 +34,13 @@ func (p *project) inTerminal() (screen *output, wait func()) {
 func TestAccCore_progressShowsOnTheTerminalAsTheRunGoes(t *testing.T) {
 	p := newProject(t, "web-1")
 	late := p.addHost("web-2", lab.Options{Stopped: true})
-	p.write("site.yml", play(`{name: First, ping: {}}`, `{name: Tell, debug: {msg: "it is {{ token }}"}, run_once: true}`))
+	p.write("site.yml", play(`{name: First, ping: {}}`,
+		`{name: Tell, debug: {msg: "it is {{ token }}"}, run_once: true}`))
 	p.site(`secret_vars = { token = "hunter2-marker" }`)
 	screen, wait := p.inTerminal()
-	p.eventually("the wait on the terminal", time.Minute, func() bool { return containsText(screen.String(), "[site] waiting for SSH on web-2") })
+	p.eventually("the wait on the terminal", time.Minute, func() bool {
+		return containsText(screen.String(), "[site] waiting for SSH on web-2")
+	})
 	must(t, late.Start())
 	wait()
 	p.contains(screen.String(), "[site] PLAY all (web-1 and web-2)", "Connection refused", "[site] First: 2 ok (",
@@ -64,7 +67,8 @@ func (p *project) applyWithStreamsApart(args ...string) (stdout, stderr string) 
 
 func TestAccProgress_goesToStandardErrorInCI(t *testing.T) {
 	p := newProject(t)
-	p.write("site.yml", `[{hosts: localhost, gather_facts: false, tasks: [{name: Tell, debug: {msg: "it is {{ token }}"}}]}]`)
+	p.write("site.yml",
+		`[{hosts: localhost, gather_facts: false, tasks: [{name: Tell, debug: {msg: "it is {{ token }}"}}]}]`)
 	p.config(`
 resource "ansible_run" "site" {
   playbook    = "site.yml"
@@ -102,7 +106,8 @@ func TestAccProgress_summaryOnGitHubIsMaskedAndEscaped(t *testing.T) {
 	p.site(`secret_vars = { token = "hunter2-marker" }`)
 	p.applyFails("Playbook failed")
 	summary := p.read("../summary.md")
-	p.contains(summary, "earlier\n\n### Ansible run site: failed", "1 host: 1 failed", "Reason: first run", "&lt;/pre&gt;&lt;img&gt;",
+	p.contains(summary, "earlier\n\n### Ansible run site: failed", "1 host: 1 failed", "Reason: first run",
+		"&lt;/pre&gt;&lt;img&gt;",
 		"| Changed tasks | |---| | Say &lt;b&gt;hello \\| \\[a\\]\\(b\\)", "| Slowest tasks | Time | |---|--:| | Say")
 	p.lacks(summary, "hunter2", "<b>", "<img>")
 	p.contains(p.logs(), "Slowest tasks:", "s  Break")

@@ -28,7 +28,8 @@ func eachRelease(t *testing.T, test func(p *project)) {
 func TestAccPromise_stateOfEveryReleasePlansEmptyAndKeepsItsMemory(t *testing.T) {
 	eachRelease(t, func(p *project) {
 		p.planEmpty()
-		p.checkState(p.has(site, "outputs", `{"version":"1.2"}`), p.has(site, "sensitive_outputs", `{"secret":"not-a-real-one"}`))
+		p.checkState(p.has(site, "outputs", `{"version":"1.2"}`),
+			p.has(site, "sensitive_outputs", `{"secret":"not-a-real-one"}`))
 		p.editReruns("roles/web/templates/unread.j2", "motd", "conf.d/new", "watched.txt", "inventory/hosts")
 	})
 }

@@ -56,11 +56,13 @@ resource "ansible_run" "site" {
 	if status != 0 || bastion.Logins() == logins {
 		t.Fatalf("exit status %d, and %d logins to the bastion\n%s", status, bastion.Logins()-logins, out)
 	}
-	p.contains(out, "Left out", "token of secret_vars", "url of web-1", "ssh.private_key", "vault password prod", "PLAY RECAP")
+	p.contains(out, "Left out", "token of secret_vars", "url of web-1", "ssh.private_key", "vault password prod",
+		"PLAY RECAP")
 	p.wantFile("web-1", "values", "from-terraform {{ literal }} none create")
 	p.wantRuns("web-1", "ran")
 
-	p.write(dir+"/site/ssh/known_hosts", strings.Replace(p.read(dir+"/site/ssh/known_hosts"), web.HostKey, bastion.HostKey, 1))
+	p.write(dir+"/site/ssh/known_hosts", strings.Replace(p.read(dir+"/site/ssh/known_hosts"), web.HostKey,
+		bastion.HostKey, 1))
 	out, _ = p.replay(script, "--private-key", p.lab.KeyFile)
 	p.contains(out, "Host key verification failed")
 	p.wantRuns("web-1", "ran")
@@ -68,10 +70,12 @@ resource "ansible_run" "site" {
 
 func TestAccReplay_hasInlinePlaybooksOtherInventoriesAndRequirements(t *testing.T) {
 	p := newProject(t)
-	p.write("ansible.cfg", "[defaults]\ninventory = first hosts.ini,second.ini\nroles_path = own-roles\n[inventory]\nenable_plugins = ini\n")
+	p.write("ansible.cfg", "[defaults]\ninventory = first hosts.ini,second.ini\nroles_path = "+
+		"own-roles\n[inventory]\nenable_plugins = ini\n")
 	p.write("first hosts.ini", "a ansible_connection=local\n")
 	p.write("second.ini", "b ansible_connection=local\n")
-	p.write("own-roles/own/tasks/main.yml", "- debug: {msg: \"own role on {{ groups.all | join('+') }}, {{ lookup('file', 'beside.txt') }}\"}\n")
+	p.write("own-roles/own/tasks/main.yml",
+		"- debug: {msg: \"own role on {{ groups.all | join('+') }}, {{ lookup('file', 'beside.txt') }}\"}\n")
 	p.write("beside.txt", "beside the playbook")
 	p.write("source/fetched/meta/main.yml", "dependencies: []\n")
 	p.write("source/fetched/tasks/main.yml", "- debug: {msg: \"fetched role in {{ lookup('env', 'REGION') }}\"}\n")
@@ -133,7 +137,8 @@ func TestAccReplay_aPlanGivesPlainAnsibleTheHostsOfAFailedRun(t *testing.T) {
 	p.planChanges()
 	p.wantRuns("web-1", "ran")
 	p.contains(p.read(dir+"/site/ssh/known_hosts"), p.hosts["web-1"].HostKey)
-	out := p.withReplay(dir+"/site", "ansible web -m ping && ansible-inventory --host web-1 && ansible-playbook "+p.path("other.yml"))
+	out := p.withReplay(dir+"/site", "ansible web -m ping && ansible-inventory --host web-1 && ansible-playbook "+
+		p.path("other.yml"))
 	p.contains(out, "web-1 | SUCCESS", "web-2 | SUCCESS", `"colour": "blue"`, "token of secret_vars")
 	if out, status := p.replay(dir + "/site/run.sh"); status != 0 {
 		t.Fatal(out)

@@ -41,9 +41,11 @@ func BenchmarkObserving(b *testing.B) {
 
 	reads, err := filepath.Abs("../../../python/terraform_ansible/reads.py")
 	must(b, err)
-	p.write(p.home+"/reads.py", "install = playbook_started = play_started = task_started = task_ended = lambda *_: None\n")
+	p.write(p.home+
+		"/reads.py", "install = playbook_started = play_started = task_started = task_ended = lambda *_: None\n")
 	p.write(p.home+"/overlay.json", fmt.Sprintf(`{"Replace": {%q: %q}}`, reads, p.home+"/reads.py"))
-	build := exec.Command("go", "build", "-overlay", p.home+"/overlay.json", "-o", p.home+"/bin/terraform-provider-ansible", "../../..")
+	build := exec.Command("go", "build", "-overlay", p.home+"/overlay.json", "-o", p.home+
+		"/bin/terraform-provider-ansible", "../../..")
 	if out, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}

@@ -52,7 +52,8 @@ func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {
 	}
 
 	p.editReruns(
-		"site.yml", "more.yml", "ansible.cfg", "extra.yml", "roles/web/tasks/main.yml", "roles/web/templates/site.conf.j2",
+		"site.yml", "more.yml", "ansible.cfg", "extra.yml", "roles/web/tasks/main.yml",
+		"roles/web/templates/site.conf.j2",
 		"roles/web/files/unread", "roles/web/handlers/main.yml", "roles/base/defaults/main.yml", "templates/header.j2",
 		"assets/css/a.css", "assets/css/new.css", "tasks/sweet.yml", "motd", "conf.d/new.conf", "scripts/hello.sh",
 		"filter_plugins/twice.py", "group_vars/web.yml", "group_vars/all/new.yml", "host_vars/web-1.yml",
@@ -70,7 +71,8 @@ func TestAccCore_everyFileThatTheRunDependsOnRerunsAndNoOther(t *testing.T) {
 	}
 
 	for _, name := range []string{
-		"README.md", "roles/web/README.md", "roles/web/tests/test.yml", "roles/unused/tasks/main.yml", "tasks/sour.yml", "conf.d/notes.txt",
+		"README.md", "roles/web/README.md", "roles/web/tests/test.yml", "roles/unused/tasks/main.yml", "tasks/sour.yml",
+		"conf.d/notes.txt",
 		"roles/web/tasks/.main.yml.swp", "unrelated.tf", "other.yml", "group_vars/other.yml",
 	} {
 		p.write(name, "# edited\n")
@@ -135,7 +137,8 @@ func TestAccRerun_fileEditedBetweenPlanAndApply(t *testing.T) {
 func TestAccRerun_fileEditedDuringTheRunRerunsNextTime(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("motd", "old")
-	p.write("site.yml", play(`{raw: 'echo {{ lookup("file", "motd") }} >> "$LAB_DIR/runs"; until test -e "$LAB_DIR/go"; do sleep 0.1; done'}`))
+	p.write("site.yml",
+		play(`{raw: 'echo {{ lookup("file", "motd") }} >> "$LAB_DIR/runs"; until test -e "$LAB_DIR/go"; do sleep 0.1; done'}`))
 	p.site("")
 	cmd, _ := p.startApply()
 	p.awaitFile("web-1", "runs")
@@ -214,7 +217,8 @@ func TestAccRerun_refactoringRerunsNothing(t *testing.T) {
 	for _, name := range []string{"site.yml", "roles", "ansible.cfg", "app.c", "lab.tf.json"} {
 		must(t, os.Rename(p.path(name), p.path("modules/web/"+name)))
 	}
-	p.write("main.tf", `module "web" { source = "./modules/web" }`+"\n"+moved(`ansible_run.web["a"]`, "module.web.ansible_run.web"))
+	p.write("main.tf", `module "web" { source = "./modules/web" }`+"\n"+
+		moved(`ansible_run.web["a"]`, "module.web.ansible_run.web"))
 	p.expect(0, "get")
 	p.planKeeps("module.web.ansible_run.web")
 	p.applyPlan()
@@ -226,7 +230,8 @@ func TestAccRerun_refactoringRerunsNothing(t *testing.T) {
 func TestAccCore_movedFromAProvisionerAdoptsWithoutRunning(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.copyIn("testdata/rerun")
-	p.write("site.yml", strings.Replace(p.read("site.yml"), "  roles: [web]\n  tasks:\n", "  tasks:\n    - include_role: {name: web}\n", 1))
+	p.write("site.yml", strings.Replace(p.read("site.yml"), "  roles: [web]\n  tasks:\n",
+		"  tasks:\n    - include_role: {name: web}\n", 1))
 	p.config(`resource "terraform_data" "old" {}`)
 	p.apply()
 	p.site("extra_vars = { dir = local.hosts.web-1.dir }")
@@ -235,7 +240,8 @@ func TestAccCore_movedFromAProvisionerAdoptsWithoutRunning(t *testing.T) {
 	p.checkPlan(plancheck.ExpectKnownValue(site, tfjsonpath.New("status"), knownvalue.StringExact("adopted")))
 	p.applyPlan()
 	p.planEmpty()
-	p.editReruns("site.yml", "more.yml", "roles/web/templates/site.conf.j2", "roles/base/defaults/main.yml", "tasks/sweet.yml", "group_vars/web.yml", "motd")
+	p.editReruns("site.yml", "more.yml", "roles/web/templates/site.conf.j2", "roles/base/defaults/main.yml",
+		"tasks/sweet.yml", "group_vars/web.yml", "motd")
 	p.edit("roles/unused/tasks/main.yml", func() { p.planEmpty() })
 	p.wantRuns("web-1")
 
@@ -248,7 +254,8 @@ func TestAccCore_movedFromAProvisionerAdoptsWithoutRunning(t *testing.T) {
 func TestAccRerun_movedFromNullResource(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("site.yml", "not: a playbook")
-	p.write("terraform.tfstate", `{"version": 4, "terraform_version": "1.11.0", "serial": 1, "lineage": "l", "outputs": {}, "resources": [{
+	p.write("terraform.tfstate",
+		`{"version": 4, "terraform_version": "1.11.0", "serial": 1, "lineage": "l", "outputs": {}, "resources": [{
 		"mode": "managed", "type": "null_resource", "name": "old", "provider": "provider[\"`+source+`\"]",
 		"instances": [{"schema_version": 0, "attributes": {"id": "42", "triggers": {"a": "b"}}}]}]}`)
 	p.site("")

@@ -66,7 +66,8 @@ func TestAccRerun_lifecycleSettingsWorkAsUsual(t *testing.T) {
 	p.planEmpty()
 
 	p.remove("main_override.tf")
-	p.site("extra_vars = { note = \"one\" }\ntriggers = 1\nlifecycle { replace_triggered_by = [terraform_data.machine] }")
+	p.site("extra_vars = { note = \"one\" }\ntriggers = 1\nlifecycle { replace_triggered_by = " +
+		"[terraform_data.machine] }")
 	p.planEmpty()
 	p.write("machine.tf", `resource "terraform_data" "machine" { input = 2 }`)
 	p.contains(p.apply(), "1 added, 1 changed, 1 destroyed")
@@ -75,7 +76,8 @@ func TestAccRerun_lifecycleSettingsWorkAsUsual(t *testing.T) {
 
 func TestAccCore_changedHostsOnly(t *testing.T) {
 	p := newProject(t, "web-1", "web-3", "db")
-	p.write("site.yml", play(recordRun, `{raw: '! test -e "$LAB_DIR/broken"'}`, `{set_stats: {data: {seen: "{{ {inventory_hostname: true} }}"}}}`,
+	p.write("site.yml", play(recordRun, `{raw: '! test -e "$LAB_DIR/broken"'}`,
+		`{set_stats: {data: {seen: "{{ {inventory_hostname: true} }}"}}}`,
 		saveJSON("event", "terraform_run"))+`
 - hosts: localhost
   gather_facts: false
@@ -90,15 +92,18 @@ func TestAccCore_changedHostsOnly(t *testing.T) {
 	}
 	p.site(`rerun_hosts = "changed"`)
 	p.apply()
-	p.wantJSON("db", "event", `{"event":"create","added_hosts":["db","web-1","web-3"],"changed_hosts":[],"removed_hosts":[]}`)
+	p.wantJSON("db", "event",
+		`{"event":"create","added_hosts":["db","web-1","web-3"],"changed_hosts":[],"removed_hosts":[]}`)
 
 	// db-2 joins a group that has the name of the host db.
 	p.addHost("db-2", lab.Options{})
 	p.site("rerun_hosts = \"changed\"\nhost_vars = { web-1 = { a = 1 } }")
 	p.apply()
 	counts(map[string]int{"web-1": 2, "db-2": 1, "web-3": 1, "db": 1})
-	p.wantJSON("db-2", "event", `{"event":"update","added_hosts":["db-2"],"changed_hosts":["web-1"],"removed_hosts":[]}`)
-	p.checkState(p.has(site, "outputs/seen", `{"db":true,"db-2":true,"web-1":true,"web-3":true}`), p.has(site, "results/web-3/status", `"changed"`))
+	p.wantJSON("db-2", "event",
+		`{"event":"update","added_hosts":["db-2"],"changed_hosts":["web-1"],"removed_hosts":[]}`)
+	p.checkState(p.has(site, "outputs/seen", `{"db":true,"db-2":true,"web-1":true,"web-3":true}`),
+		p.has(site, "results/web-3/status", `"changed"`))
 	if got := p.read("local-runs"); got != "x\nx\n" {
 		t.Errorf("localhost ran %q, want twice", got)
 	}
@@ -172,7 +177,8 @@ func TestAccRerun_previewShowsTasksOnceAndNoSecret(t *testing.T) {
 	p.lacks(p.planEmpty(), "Preview")
 	p.site(configVars + "extra_vars = { port = 81 }\npreview = true")
 	must(t, p.hosts["web-2"].Stop())
-	out := p.planReruns(site, "Warning: Preview of site", "Write the configuration: web-1", "The changes are not shown", "web-2: unreachable")
+	out := p.planReruns(site, "Warning: Preview of site", "Write the configuration: web-1", "The changes are not shown",
+		"web-2: unreachable")
 	p.lacks(out, "hunter2-marker")
 	p.wantFile("web-1", "app.conf", "port 80\npassword hunter2-marker\n")
 	must(t, p.hosts["web-2"].Start())

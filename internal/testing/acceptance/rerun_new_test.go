@@ -72,7 +72,8 @@ func TestAccRerunNew_findsHostsThatALimitOrAnInventoryFileBringsLater(t *testing
 		p.firstLogin("a = local.hosts.one, b = local.hosts.two", "inventory_files = [\"hosts\"]\nlimit = "+limit)
 		p.apply()
 	}
-	p.write("hosts", fmt.Sprintf("[more]\nc ansible_host=%s ansible_port=%d\n", p.hosts["three"].Address, p.hosts["three"].Port))
+	p.write("hosts", fmt.Sprintf("[more]\nc ansible_host=%s ansible_port=%d\n", p.hosts["three"].Address,
+		p.hosts["three"].Port))
 	p.apply()
 	p.planEmpty()
 	for name := range p.hosts {

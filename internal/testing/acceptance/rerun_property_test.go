@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 var rounds = flag.Int("rounds", 1, "how many times to edit each random project")
@@ -27,19 +29,44 @@ func show(expression string) string {
 }
 
 var features = []feature{
-	{`{template: {src: "@.j2", dest: "OUT"}}`, []string{"templates/@.j2"}, []string{"templates/@.j2.local", "@.j2.local", "@.j2"}},
+	{
+		`{template: {src: "@.j2", dest: "OUT"}}`, []string{"templates/@.j2"},
+		[]string{"templates/@.j2.local", "@.j2.local", "@.j2"},
+	},
 	{show(`lookup('file', '@.txt')`), []string{"@.txt"}, []string{"files/@.txt", "files/@.bak"}},
-	{show(`query('fileglob', '@/*.txt') | map('basename') | sort`), []string{"files/@/a.txt"}, []string{"files/@/b.txt", "files/@/c.md"}},
-	{show(`lookup('file', lookup('first_found', ['files/@-a.txt', 'files/@-b.txt']))`), []string{"files/@-b.txt"}, []string{"files/@-a.txt", "files/@-c.txt"}},
-	{show(`[(BASE ~ '/@.txt') is file, (BASE ~ '/@.txt') is link, (BASE ~ '/@') is directory]`), nil, []string{"@.txt", "@/a.txt"}},
-	{show(`lookup('file', '@-' ~ inventory_hostname ~ '.txt')`), []string{"files/@-web-1.txt", "files/@-db-1.txt"}, []string{"files/@-none.txt"}},
-	{`{copy: {src: "@/", dest: "OUT/", mode: preserve}}`, []string{"files/@/a.txt"}, []string{"files/@/.hidden", "files/@/deep/b.txt"}},
+	{
+		show(`query('fileglob', '@/*.txt') | map('basename') | sort`), []string{"files/@/a.txt"},
+		[]string{"files/@/b.txt", "files/@/c.md"},
+	},
+	{
+		show(`lookup('file', lookup('first_found', ['files/@-a.txt', 'files/@-b.txt']))`), []string{"files/@-b.txt"},
+		[]string{"files/@-a.txt", "files/@-c.txt"},
+	},
+	{
+		show(`[(BASE ~ '/@.txt') is file, (BASE ~ '/@.txt') is link, (BASE ~ '/@') is directory]`), nil,
+		[]string{"@.txt", "@/a.txt"},
+	},
+	{
+		show(`lookup('file', '@-' ~ inventory_hostname ~ '.txt')`), []string{"files/@-web-1.txt", "files/@-db-1.txt"},
+		[]string{"files/@-none.txt"},
+	},
+	{
+		`{copy: {src: "@/", dest: "OUT/", mode: preserve}}`, []string{"files/@/a.txt"},
+		[]string{"files/@/.hidden", "files/@/deep/b.txt"},
+	},
 	{`{script: "@.sh OUT"}`, []string{"files/@.sh"}, []string{"@.sh"}},
 	{`{include_tasks: "@.tasks.yml"}`, []string{"tasks/@.tasks.yml", "@.tasks.yml"}, nil},
-	{`{block: [{include_vars: {dir: "{{ BASE }}/@", name: loaded}}, ` + show(`loaded`) + `]}`, []string{"@/a.yml"}, []string{"@/b.yml"}},
-	{`{block: [{slurp: {src: "{{ BASE }}/@.txt"}, delegate_to: localhost, register: r}, ` + show(`r.content`) + `]}`, []string{"@.txt"}, nil},
 	{
-		`{block: [{find: {paths: "{{ BASE }}/@", recurse: true}, delegate_to: localhost, register: r}, ` + show(`r.matched`) + `]}`,
+		`{block: [{include_vars: {dir: "{{ BASE }}/@", name: loaded}}, ` + show(`loaded`) + `]}`, []string{"@/a.yml"},
+		[]string{"@/b.yml"},
+	},
+	{
+		`{block: [{slurp: {src: "{{ BASE }}/@.txt"}, delegate_to: localhost, register: r}, ` + show(`r.content`) + `]}`,
+		[]string{"@.txt"}, nil,
+	},
+	{
+		`{block: [{find: {paths: "{{ BASE }}/@", recurse: true}, delegate_to: localhost, register: r}, ` +
+			show(`r.matched`) + `]}`,
 		[]string{"@/a.txt"}, []string{"@/b.txt", "@/deep/c.txt"},
 	},
 	{
@@ -84,7 +111,8 @@ func (r *randomProject) contentFor(path string) string {
 		return fmt.Sprintf("#!/bin/sh\necho %d > $1\n", r.version)
 	case strings.HasSuffix(path, ".py"):
 		// Python takes a source for unchanged if it has the same size and is from the same second.
-		return fmt.Sprintf("class FilterModule:\n def filters(self):\n  return {%q: lambda _: %q}\n", name, strings.Repeat("x", r.version))
+		return fmt.Sprintf("class FilterModule:\n def filters(self):\n  return {%q: lambda _: %q}\n", name,
+			strings.Repeat("x", r.version))
 	}
 	return fmt.Sprintln(r.version)
 }
@@ -108,22 +136,28 @@ func (r *randomProject) tasks(dir, base string, count int) []string {
 }
 
 func newRandomProject(t *testing.T, seed uint64) *randomProject {
-	r := &randomProject{project: newProject(t, "web-1", "db-1"), random: rand.New(rand.NewPCG(seed, 0)), nodes: map[string]node{}}
+	r := &randomProject{
+		project: newProject(t, "web-1", "db-1"), random: rand.New(rand.NewPCG(seed, 0)), nodes: map[string]node{},
+	}
 	r.playbook = []string{`"site.yml"`, `abspath("site.yml")`}[seed%2]
 	r.paths = []string{
-		"README.md", "group_vars/all.yml", "group_vars/web.yml", "group_vars/db/a.yml", "host_vars/web-1.yml", "host_vars/other.yml",
-		"roles/unused/tasks/main.yml", "roles/web/tasks/main.yml", "vendor/web/defaults/main.yml", "releases/1/vars/main.yml",
+		"README.md", "group_vars/all.yml", "group_vars/web.yml", "group_vars/db/a.yml", "host_vars/web-1.yml",
+		"host_vars/other.yml",
+		"roles/unused/tasks/main.yml", "roles/web/tasks/main.yml", "vendor/web/defaults/main.yml",
+		"releases/1/vars/main.yml",
 		"roles/db",
 	}
 	r.nodes["ansible.cfg"] = node{content: "[defaults]\nroles_path = vendor\n"}
 	r.nodes["roles/db"] = node{target: "../releases/1"}
 	r.nodes["releases/2/tasks/main.yml"] = node{content: r.contentFor("tasks/main.yml")}
 	for _, role := range []string{"vendor/web/", "releases/1/"} {
-		r.nodes[role+"tasks/main.yml"] = node{content: "- " + strings.Join(r.tasks(role, "role_path", 2), "\n- ") + "\n"}
+		r.nodes[role+"tasks/main.yml"] = node{content: "- " + strings.Join(r.tasks(role, "role_path", 2), "\n- ") +
+			"\n"}
 	}
 	var plays string
 	for _, play := range []string{"hosts: web, roles: [web]", "hosts: db, roles: [db]", "hosts: all"} {
-		plays += "- {gather_facts: false, " + play + ", tasks: [" + strings.Join(r.tasks("", "playbook_dir", 2), ", ") + "]}\n"
+		plays += "- {gather_facts: false, " + play + ", tasks: [" + strings.Join(r.tasks("", "playbook_dir", 2), ", ") +
+			"]}\n"
 	}
 	r.nodes["site.yml"] = node{content: plays}
 	r.save(nil)
@@ -244,9 +278,9 @@ func (r *randomProject) wantForcedRunToChangeNothing(after string) {
 func TestAccRerun_randomEditsNeverLeaveAHostBehind(t *testing.T) {
 	t.Parallel()
 	for number := range trials(1) {
-		seed := *seed + uint64(number)
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			r := newRandomProject(t, seed)
+		own := seed.Value() + uint64(number)
+		t.Run(fmt.Sprint("seed ", own), func(t *testing.T) {
+			r := newRandomProject(t, own)
 			for _, host := range r.hosts {
 				must(t, os.Mkdir(host.Dir+"/out", 0o777))
 				must(t, os.Chmod(host.Dir+"/out", 0o777))

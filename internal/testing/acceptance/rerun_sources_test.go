@@ -13,7 +13,9 @@ import (
 func TestAccRerun_whatLookupsReadCounts(t *testing.T) {
 	p := newProject(t, "web-1")
 	words := strings.Fields(p.exec("age-keygen", "-o", p.home+"/age"))
-	p.env = []string{"SOPS_AGE_KEY_FILE=" + p.home + "/age", "SOPS_DISABLE_VERSION_CHECK=1", "APP_VERSION=1", "VAULT_TOKEN=a"}
+	p.env = []string{
+		"SOPS_AGE_KEY_FILE=" + p.home + "/age", "SOPS_DISABLE_VERSION_CHECK=1", "APP_VERSION=1", "VAULT_TOKEN=a",
+	}
 	encrypt := func(text string) {
 		p.write("db.sops.yml", text)
 		p.exec("sops", "--encrypt", "--in-place", "--age", words[len(words)-1], "db.sops.yml")
@@ -91,7 +93,8 @@ func TestAccRequirements_beatAnOldCopyAndADamagedCache(t *testing.T) {
 	p.write("roles/fetched/tasks/main.yml", old)
 	p.write("collections/ansible_collections/lab/tools/roles/inner/tasks/main.yml", old)
 	p.write("inventory/group_vars/all.yml", "note: vars")
-	p.write("site.yml", "- {hosts: all, gather_facts: false, roles: [fetched, lab.tools.inner], tasks: ["+recordRun+"]}")
+	p.write("site.yml", "- {hosts: all, gather_facts: false, roles: [fetched, lab.tools.inner], tasks: ["+recordRun+
+		"]}")
 	p.site("requirements_file = \"requirements.yml\"\ninventory_files = [\"inventory\"]\ntriggers = timestamp()")
 	p.apply()
 	installed, _ := filepath.Glob(p.path(".terraform/ansible/galaxy/*/roles/fetched/tasks/main.yml"))

@@ -43,10 +43,14 @@ func TestAccRerun_everyPathThatAnsibleDependsOnIsInTheRecord(t *testing.T) {
 	p.write("site.yml", p.read("site.yml")+broadTasks[1:])
 	collection := "collections/ansible_collections/acme/own/"
 	for name, content := range map[string]string{
-		"local/slurped": "", "local/found/deep/a": "", "local/packed/a": "", "local/synced/deep/a": "", "local/vars/a.yml": "a: 1",
-		"templates/optional.j2": "{% include 'absent.j2' ignore missing %}", "hosts.d/hosts": "[web]\nweb-1\n", "hosts.d/host_vars/web-1.yml": "b: 1",
-		"ansible.cfg":                         "[defaults]\ninventory = hosts.d\nlog_path = ansible.log\nroles_path = vendor:~/.ansible/roles\n",
-		"library/own_module.py":               "#!/usr/bin/python\nfrom ansible.module_utils.basic import AnsibleModule\nfrom ansible.module_utils import own\nAnsibleModule({}).exit_json()\n",
+		"local/slurped": "", "local/found/deep/a": "", "local/packed/a": "", "local/synced/deep/a": "",
+		"local/vars/a.yml":      "a: 1",
+		"templates/optional.j2": "{% include 'absent.j2' ignore missing %}", "hosts.d/hosts": "[web]\nweb-1\n",
+		"hosts.d/host_vars/web-1.yml": "b: 1",
+		"ansible.cfg": "[defaults]\ninventory = hosts.d\nlog_path = ansible.log\nroles_path " +
+			"= vendor:~/.ansible/roles\n",
+		"library/own_module.py": "#!/usr/bin/python\nfrom ansible.module_utils.basic import " +
+			"AnsibleModule\nfrom ansible.module_utils import own\nAnsibleModule({}).exit_json()\n",
 		"module_utils/own.py":                 "",
 		collection + "plugins/filter/same.py": "class FilterModule:\n def filters(self):\n  return {'same': str}\n",
 		"releases/1/tasks/main.yml":           "- debug: {}",
@@ -55,8 +59,10 @@ func TestAccRerun_everyPathThatAnsibleDependsOnIsInTheRecord(t *testing.T) {
 		p.write(name, content)
 	}
 	for name, content := range map[string]string{
-		".ansible/roles/installed/tasks/main.yml": "- debug: {}", ".ssh/id.pub": "", ".config/a": "", "shared/vars.yml": "c: 1",
-		"shared/a.j2": "{% include 'b.j2' %}", "shared/b.j2": "", "shared/a.sh": "#!/bin/sh\n", "shared/a.ini": "[s]\na=1\n",
+		".ansible/roles/installed/tasks/main.yml": "- debug: {}", ".ssh/id.pub": "", ".config/a": "",
+		"shared/vars.yml": "c: 1",
+		"shared/a.j2":     "{% include 'b.j2' %}", "shared/b.j2": "", "shared/a.sh": "#!/bin/sh\n",
+		"shared/a.ini": "[s]\na=1\n",
 	} {
 		p.write(filepath.Join(p.home, name), content)
 	}
@@ -68,7 +74,8 @@ func TestAccRerun_everyPathThatAnsibleDependsOnIsInTheRecord(t *testing.T) {
 		must(t, err)
 		// With -D, strace is not the parent, and so does not wait for the ssh connections that stay open.
 		p.script(filepath.Join(p.home, "bin", program),
-			"#!/bin/sh\nexec strace -D -ff --seccomp-bpf -y -s 4096 -e trace=%file -e signal=none -o "+trace+" "+real+" \"$@\"\n")
+			"#!/bin/sh\nexec strace -D -ff --seccomp-bpf -y -s 4096 -e trace=%file -e signal=none -o "+trace+" "+real+
+				" \"$@\"\n")
 	}
 	p.env = []string{"PATH=" + filepath.Join(p.home, "bin") + ":" + os.Getenv("PATH")}
 	p.site("var_files = [\"extra.yml\"]\nuse_configured_inventory = true\nextra_vars = { dir = local.hosts.web-1.dir }")
@@ -85,13 +92,16 @@ func TestAccRerun_everyPathThatAnsibleDependsOnIsInTheRecord(t *testing.T) {
 		`^credentials/\w+\.ansible_lockfile$`, `^\.ansible_tmp`,
 		// Row 4: a tool's files.
 		`(^|/)__pycache__(/|$)`, `^~/bin/`, `^~/\.ansible/tmp/`,
-		// realpath only asks whether these are links. The files that they lead to are recorded by Ansible's names for them.
+		// realpath only asks whether these are links. The files that they lead to are recorded by Ansible's names for
+		// them.
 		`^(vendor|releases|releases/1)$`,
 	}, "|"))
 	// The way to a path tells nothing that the path itself does not, unless it leads through a link.
 	leadsToARecordedPath := func(name string) bool {
 		_, err := os.Readlink(p.path(name))
-		return err != nil && slices.ContainsFunc(sortedNames(recorded), func(key string) bool { return strings.HasPrefix(key, name+"/") })
+		return err != nil && slices.ContainsFunc(sortedNames(recorded), func(key string) bool {
+			return strings.HasPrefix(key, name+"/")
+		})
 	}
 
 	// A directory that was listed or sent records the absence of every other name in it.
@@ -114,7 +124,9 @@ func TestAccRerun_everyPathThatAnsibleDependsOnIsInTheRecord(t *testing.T) {
 			t.Errorf("%s was read, and its content is not in the record", name)
 		}
 	}
-	for _, name := range []string{"local/slurped", "local/synced/deep/a", "library/own_module.py", "motd", "~/shared/b.j2"} {
+	for _, name := range []string{
+		"local/slurped", "local/synced/deep/a", "library/own_module.py", "motd", "~/shared/b.j2",
+	} {
 		if !touched[name] {
 			t.Errorf("strace did not see that %s was read", name)
 		}
@@ -160,7 +172,8 @@ func (p *project) tracedPaths(trace string) map[string]bool {
 				cwd = path
 			}
 			info, err := os.Stat(path)
-			isRead := err == nil && !info.IsDir() && strings.HasPrefix(call[1], "open") && strings.Contains(call[4], "O_RDONLY")
+			isRead := err == nil && !info.IsDir() && strings.HasPrefix(call[1], "open") &&
+				strings.Contains(call[4], "O_RDONLY")
 			for dir, start := range map[string]string{p.dir: "", p.home: "~/"} {
 				if name, isInside := strings.CutPrefix(filepath.Clean(path), dir+"/"); isInside {
 					touched[start+name] = touched[start+name] || isRead

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/lab"
+	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
 // tiedTasks each leave something on a host that depends on other hosts. OUT stands for a file of the host's.
@@ -27,8 +28,8 @@ var tiedTasks = []string{
 func TestAccRerun_affectedLeavesTiedHostsAsARunOnAllWould(t *testing.T) {
 	t.Parallel()
 	for number := range trials(2) {
-		t.Run(fmt.Sprint("seed ", *seed, ", trial ", number), func(t *testing.T) {
-			r := &randomProject{project: newProject(t), random: rand.New(rand.NewPCG(*seed, uint64(number)))}
+		t.Run(fmt.Sprint("seed ", seed.Value(), ", trial ", number), func(t *testing.T) {
+			r := &randomProject{project: newProject(t), random: rand.New(rand.NewPCG(seed.Value(), uint64(number)))}
 			weights := map[string]int{}
 			addHost := func(name string) {
 				r.write(r.addHost(name, lab.Options{}).Dir+"/out/.keep", "")
@@ -36,8 +37,10 @@ func TestAccRerun_affectedLeavesTiedHostsAsARunOnAllWould(t *testing.T) {
 			}
 			writeRole := func(role string) {
 				r.version++
-				task := strings.NewReplacer(".OUT", "."+role, "OUT", "{{ dir }}/"+role).Replace(tiedTasks[r.random.IntN(len(tiedTasks))])
-				r.write("roles/"+role+"/tasks/main.yml", fmt.Sprintf("- set_fact: {learnt: %d}\n- %s\n", r.version, task))
+				task := strings.NewReplacer(".OUT", "."+role, "OUT", "{{ dir }}/"+role).Replace(
+					tiedTasks[r.random.IntN(len(tiedTasks))])
+				r.write("roles/"+role+"/tasks/main.yml",
+					fmt.Sprintf("- set_fact: {learnt: %d}\n- %s\n", r.version, task))
 			}
 			for _, role := range []string{"db", "web", "lb"} {
 				addHost(role + "-1")
@@ -46,8 +49,8 @@ func TestAccRerun_affectedLeavesTiedHostsAsARunOnAllWould(t *testing.T) {
 			r.write("site.yml", plays("hosts: db, roles: [db]", "hosts: web, roles: [web]", "hosts: lb, roles: [lb]"))
 			apply := func(trigger int) {
 				r.write("weights.tf", fmt.Sprintf("locals { weights = %s }", encodeJSON(t, weights)))
-				r.site(fmt.Sprintf("rerun_hosts = \"affected\"\ntriggers = %d\nhost_vars = { for name, host in local.hosts : "+
-					"name => { dir = \"${host.dir}/out\", weight = local.weights[name] } }", trigger))
+				r.site(fmt.Sprintf("rerun_hosts = \"affected\"\ntriggers = %d\nhost_vars = { for name, host in "+
+					"local.hosts : name => { dir = \"${host.dir}/out\", weight = local.weights[name] } }", trigger))
 				r.apply()
 			}
 			apply(0)
@@ -65,7 +68,8 @@ func TestAccRerun_affectedLeavesTiedHostsAsARunOnAllWould(t *testing.T) {
 				before := r.onHosts()
 				apply(round + 1)
 				if after := r.onHosts(); !maps.Equal(before, after) {
-					t.Fatalf("in round %d, a forced run changed\n%v to\n%v\n%s", round, before, after, filesUnder(r.path("roles")))
+					t.Fatalf("in round %d, a forced run changed\n%v to\n%v\n%s", round, before, after,
+						filesUnder(r.path("roles")))
 				}
 			}
 		})

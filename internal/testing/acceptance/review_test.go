@@ -13,8 +13,8 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/lab"
 )
 
-// applyPlanElsewhere applies the saved plan in a copy of the project without Terraform's data directory, as a pipeline does.
-// change is called in the copy first. The project goes on there.
+// applyPlanElsewhere applies the saved plan in a copy of the project without Terraform's data directory, as a pipeline
+// does. change is called in the copy first. The project goes on there.
 func (p *project) applyPlanElsewhere(status int, change func()) string {
 	p.t.Helper()
 	p.remove(".terraform")
@@ -138,7 +138,9 @@ func TestAccCore_deadHostDoesNotBlockTheRestAndStaysDue(t *testing.T) {
   detect_drift   = true
 `)
 	p.contains(p.apply(), "Warning: Some hosts could not be reached", "web-1: unreachable")
-	p.checkState(p.has(site, "results", `{"web-1":{"status":"unreachable","unreachable":1,"ok":0,"changed":0,"skipped":0,"failed":0,"rescued":0,"ignored":0}}`))
+	p.checkState(
+		p.has(site, "results",
+			`{"web-1":{"status":"unreachable","unreachable":1,"ok":0,"changed":0,"skipped":0,"failed":0,"rescued":0,"ignored":0}}`))
 	p.contains(p.apply(), "On 1 of 2 hosts: web-1", "Warning: Some hosts could not be reached")
 	must(t, dead.Start())
 	p.apply()

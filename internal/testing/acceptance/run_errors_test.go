@@ -18,13 +18,16 @@ func TestAccCore_failureNamesHostTaskLineAndCause(t *testing.T) {
   when: inventory_hostname == 'web-2'
 `)
 	p.site("")
-	out := p.applyFails("Error: Playbook failed on 1 of 3 hosts", `web-2: task "nginx : Check the disk" (roles/nginx/tasks/main.yml:5)`,
-		"exit status 3: disk-full", "web-1 and web-3 finished. The next apply runs the playbook again.", "Log: .terraform/ansible/site-")
+	out := p.applyFails("Error: Playbook failed on 1 of 3 hosts",
+		`web-2: task "nginx : Check the disk" (roles/nginx/tasks/main.yml:5)`,
+		"exit status 3: disk-full", "web-1 and web-3 finished. The next apply runs the playbook again.",
+		"Log: .terraform/ansible/site-")
 	p.lacks(out, "handled", "Traceback")
 	p.checkState(
 		p.has(site, "status", `"failed"`), p.has(site, "results/web-2/status", `"failed"`),
 		p.has(site, "results/web-1/rescued", `1`), p.has(site, "results/web-1/ignored", `1`),
-		p.has(site, "failures", `[{"host":"web-2","task":"nginx : Check the disk","message":"exit status 3: disk-full"}]`),
+		p.has(site, "failures",
+			`[{"host":"web-2","task":"nginx : Check the disk","message":"exit status 3: disk-full"}]`),
 	)
 }
 
@@ -51,7 +54,8 @@ func TestAccRun_misspeltGroupListsTheGroups(t *testing.T) {
 	p := newProject(t, "web-1", "db-1")
 	p.write("site.yml", strings.Replace(recordingPlaybook, "all", "wbe", 1))
 	p.site("")
-	p.applyFails("Playbook ran no task on any host", "No host matches: wbe", "Groups: all, db, ungrouped and web", "allow_no_hosts")
+	p.applyFails("Playbook ran no task on any host", "No host matches: wbe", "Groups: all, db, ungrouped and web",
+		"allow_no_hosts")
 	p.write("site.yml", recordingPlaybook)
 	p.site(`limit = ["wbe"]`)
 	p.applyFails("Playbook ran no task on any host", "Limit: wbe", "Groups: all, db, ungrouped and web")
@@ -102,7 +106,8 @@ func TestAccRun_mistakesFailAtPlanOnTheAttribute(t *testing.T) {
 		`working_dir = ""`:                                                 `working_dir: this is empty`,
 		"on_destroy {}":                                                    `on_destroy: set playbook`,
 		"ssh {\n bastion { user = \"x\" }\n}":                              `set the bastion's address`,
-		"extra_vars = { a = " + strings.Repeat("[", 70) + strings.Repeat("]", 70) + " }": `nested more than 64 levels deep`,
+		"extra_vars = { a = " + strings.Repeat("[", 70) + strings.Repeat("]", 70) +
+			" }": `nested more than 64 levels deep`,
 	} {
 		p.config("resource \"ansible_run\" \"site\" {\n  playbook = \"site.yml\"\n  " + attributes + "\n}")
 		p.planFails(want)
@@ -112,12 +117,15 @@ func TestAccRun_mistakesFailAtPlanOnTheAttribute(t *testing.T) {
 func TestAccRun_errorsOutsideTasksAreReadable(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.site("")
-	p.write("library/crash.py", "#!/usr/bin/python\nfrom ansible.module_utils.basic import AnsibleModule\nraise ValueError('kaput')\n")
+	p.write("library/crash.py",
+		"#!/usr/bin/python\nfrom ansible.module_utils.basic import AnsibleModule\nraise ValueError('kaput')\n")
 	for playbook, want := range map[string][]string{
-		"- hosts: all\n  tasks:\n    - debug: a: b: c\n":       {"Playbook could not run", "site.yml"},
-		"- hosts: all\n  roles: [absent]\n":                    {"Playbook could not run", "absent", "not found"},
-		play(`{debug: {msg: "{{ nope }}"}}`):                   {`web-1: task "debug" (site.yml:4)`, "'nope' is undefined"},
-		play(`{crash: {}}`):                                    {`web-1: task "crash"`, "kaput"},
+		"- hosts: all\n  tasks:\n    - debug: a: b: c\n": {"Playbook could not run", "site.yml"},
+		"- hosts: all\n  roles: [absent]\n":              {"Playbook could not run", "absent", "not found"},
+		play(`{debug: {msg: "{{ nope }}"}}`): {
+			`web-1: task "debug" (site.yml:4)`, "'nope' is undefined",
+		},
+		play(`{crash: {}}`): {`web-1: task "crash"`, "kaput"},
 		play(`{command: "test {{ item }} = a", loop: [a, b]}`): {`item "b": exit status 1`},
 		play(`{command: "false", no_log: true}`):               {"no_log hides the cause"},
 		play(`{include_tasks: absent.yml}`):                    {"absent.yml"},
@@ -132,7 +140,8 @@ func TestAccRun_errorsOutsideTasksAreReadable(t *testing.T) {
 
 func TestAccRun_hostsAfterASerialAbortAreNotRun(t *testing.T) {
 	p := newProject(t, "web-1", "web-2", "web-3")
-	p.write("site.yml", strings.Replace(play(recordRun, "{fail: {}, when: inventory_hostname == 'web-2'}"), "  tasks", "  serial: 1\n  tasks", 1))
+	p.write("site.yml", strings.Replace(play(recordRun, "{fail: {}, when: inventory_hostname == 'web-2'}"), "  tasks",
+		"  serial: 1\n  tasks", 1))
 	p.site("")
 	p.applyFails("web-2: task", "web-1 finished. Ansible stopped before the end on web-3.")
 	p.checkState(p.has(site, "results/web-2/status", `"failed"`), p.has(site, "results/web-3/status", `"not_run"`))

@@ -28,7 +28,8 @@ func play(tasks ...string) string {
 
 func TestAccCore_oneRunReachesEveryHostAndEachSeesTheInventory(t *testing.T) {
 	p := newProject(t, "a", "b")
-	p.write("peers.j2", "{{ ansible_facts.env.LAB_HOST }}:{% for h in groups['web'] %} {{ h }}={{ hostvars[h].ansible_port }}{% endfor %} {{ ansible_connection }}\n")
+	p.write("peers.j2", "{{ ansible_facts.env.LAB_HOST }}:{% for h in groups['web'] %} {{ h }}={{ "+
+		"hostvars[h].ansible_port }}{% endfor %} {{ ansible_connection }}\n")
 	p.write("site.yml", `
 - hosts: web
   tasks:
@@ -58,12 +59,16 @@ resource "ansible_run" "site" {
 	p.wantFile("a", "peers", "a:"+peers)
 	p.wantFile("b", "peers", "b:"+peers)
 	p.checkState(
-		p.has(site, "status", `"changed"`), p.has(site, "changed_tasks", `["List the peers"]`), p.has(site, "failures", `[]`),
-		p.has(site, "results/a", `{"status":"changed","ok":2,"changed":1,"skipped":1,"failed":0,"unreachable":0,"rescued":0,"ignored":0}`),
+		p.has(site, "status", `"changed"`), p.has(site, "changed_tasks", `["List the peers"]`),
+		p.has(site, "failures", `[]`),
+		p.has(site, "results/a",
+			`{"status":"changed","ok":2,"changed":1,"skipped":1,"failed":0,"unreachable":0,"rescued":0,"ignored":0}`),
 		p.has(site, "results/untouched.invalid/status", `"not_run"`),
 		p.has(site, "host_keys", fmt.Sprintf(`{"a":%q,"b":%q}`, p.hosts["a"].HostKey, p.hosts["b"].HostKey)),
-		statecheck.ExpectKnownValue(site, tfjsonpath.New("ansible_version"), knownvalue.StringRegexp(regexp.MustCompile(`^2\.\d+`))),
-		statecheck.ExpectKnownValue(site, tfjsonpath.New("finished_at"), knownvalue.StringRegexp(regexp.MustCompile(`^20.*Z$`))),
+		statecheck.ExpectKnownValue(site, tfjsonpath.New("ansible_version"),
+			knownvalue.StringRegexp(regexp.MustCompile(`^2\.\d+`))),
+		statecheck.ExpectKnownValue(site, tfjsonpath.New("finished_at"),
+			knownvalue.StringRegexp(regexp.MustCompile(`^20.*Z$`))),
 	)
 	p.planEmpty()
 	p.wantNothingLeft()
@@ -199,10 +204,12 @@ resource "ansible_run" "site" {
 
 func TestAccCore_inlinePlaybookBehavesAsAFileInTheWorkingFolder(t *testing.T) {
 	p := newProject(t, "web-1")
-	p.write("ansible/roles/base/tasks/main.yml", "- "+saveJSON("got", "[playbook_dir | basename, level, lookup('file', 'motd'), 1 | twice]"))
+	p.write("ansible/roles/base/tasks/main.yml",
+		"- "+saveJSON("got", "[playbook_dir | basename, level, lookup('file', 'motd'), 1 | twice]"))
 	p.write("ansible/group_vars/all.yml", "level: 3")
 	p.write("ansible/files/motd", "hello")
-	p.write("ansible/filter_plugins/twice.py", "class FilterModule:\n    def filters(self):\n        return {'twice': lambda n: 2 * n}\n")
+	p.write("ansible/filter_plugins/twice.py",
+		"class FilterModule:\n    def filters(self):\n        return {'twice': lambda n: 2 * n}\n")
 	configure := func(tasks string) {
 		p.config(`
 resource "ansible_run" "site" {
@@ -358,7 +365,8 @@ func TestAccRun_optionsReachAnsible(t *testing.T) {
 	p.wantFile("web-2", "got", "")
 	p.wantFile("db-1", "got", "")
 	p.planChanges()
-	p.checkPlan(plancheck.ExpectResourceAction(site, plancheck.ResourceActionUpdate), plancheck.ExpectUnknownValue(site, tfjsonpath.New("status")))
+	p.checkPlan(plancheck.ExpectResourceAction(site, plancheck.ResourceActionUpdate),
+		plancheck.ExpectUnknownValue(site, tfjsonpath.New("status")))
 }
 
 func TestAccRun_onlyTheLastTwentyLogsAreKept(t *testing.T) {

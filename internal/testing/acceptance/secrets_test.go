@@ -45,7 +45,8 @@ func TestAccCore_writeOnlySecretsAreNowhereToBeFound(t *testing.T) {
 	p.write(filepath.Join(p.lab.Dir, "vault"), "HUNTER2-vault")
 	p.exec("ansible-vault", "encrypt", "--vault-password-file", filepath.Join(p.lab.Dir, "vault"), "vaulted.yml")
 	p.env = []string{
-		"TF_LOG=TRACE", "TF_LOG_PATH=" + filepath.Join(p.lab.Dir, "trace"), "TF_VAR_key=" + key, "TF_VAR_mark=HUNTER2", ownCache,
+		"TF_LOG=TRACE", "TF_LOG_PATH=" + filepath.Join(p.lab.Dir, "trace"), "TF_VAR_key=" + key, "TF_VAR_mark=HUNTER2",
+		ownCache,
 	}
 	p.write("site.yml", play(
 		`{copy: {content: "{{ [token, quoted, lines, shared] | join('|') }}", dest: "{{ dir }}/got"}}`,

@@ -71,7 +71,8 @@ var localPlaybook = strings.Replace(play(`{debug: {}}`), "all", "localhost", 1)
 
 // hostNames defines local.names. Terraform's range() stops at 1,024.
 func hostNames(size int) string {
-	return fmt.Sprintf(`locals { names = flatten([for i in range(%d) : [for j in range(50) : "web-${i}-${j}"]]) }`+"\n", size/50)
+	return fmt.Sprintf(`locals { names = flatten([for i in range(%d) : [for j in range(50) : "web-${i}-${j}"]]) }`+
+		"\n", size/50)
 }
 
 func benchmarkPlan(b *testing.B, hosts string, sizes ...int) {
@@ -118,7 +119,8 @@ func BenchmarkHostMapInOtherTypes(b *testing.B) {
 }
 
 func BenchmarkHostObjects(b *testing.B) {
-	benchmarkPlan(b, `inventory = { for name in local.names : name => { kind = "host", name = name, address = "${name}.invalid", groups = ["web"] } }`, 500, 5000)
+	benchmarkPlan(b,
+		`inventory = { for name in local.names : name => { kind = "host", name = name, address = "${name}.invalid", groups = ["web"] } }`, 500, 5000)
 }
 
 // Terraform takes time quadratic in the number of sensitive attributes, set or not, and each block has three.

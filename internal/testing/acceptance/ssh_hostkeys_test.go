@@ -76,7 +76,8 @@ func TestAccSSH_hostsFromTextUseTheUsersKnownHostsAndNeverWriteIt(t *testing.T) 
 	host := p.hosts["web-1"]
 	p.write("site.yml", recordingPlaybook)
 	p.write("my known_hosts", "")
-	p.write("ssh_config", fmt.Sprintf("Host alias\n HostName %s\n Port %d\n UserKnownHostsFile %q\n", host.Address, host.Port, p.path("my known_hosts")))
+	p.write("ssh_config", fmt.Sprintf("Host alias\n HostName %s\n Port %d\n UserKnownHostsFile %q\n", host.Address,
+		host.Port, p.path("my known_hosts")))
 	configure := func(trigger int) {
 		p.config(fmt.Sprintf(`
 resource "ansible_run" "site" {
@@ -99,7 +100,9 @@ resource "ansible_run" "site" {
 
 func TestAccSSH_knownHostsCanNameACertificateAuthority(t *testing.T) {
 	p := newProject(t, "plain")
-	signed := p.addHost("signed", lab.Options{Stopped: true, Config: []string{"HostCertificate " + p.path("host-cert.pub")}})
+	signed := p.addHost("signed", lab.Options{
+		Stopped: true, Config: []string{"HostCertificate " + p.path("host-cert.pub")},
+	})
 	p.write("host.pub", signed.HostKey)
 	p.exec("ssh-keygen", "-q", "-s", p.lab.KeyFile, "-h", "-I", "test", "-n", signed.Address, "host.pub")
 	must(t, signed.Start())

@@ -73,8 +73,9 @@ func TestAccSSH_ansibleThatBypassesOurCodeRunsNoTask(t *testing.T) {
 	p.write("site.yml", recordingPlaybook)
 	p.siteWithSSH(login, wrongHostKey(t), `environment = { ANSIBLE_CALLBACK_PLUGINS = "refactored" }`)
 	for change, want := range map[string]string{
-		"manager.get_vars_from_path = plugins.get_vars_from_path":                            "variables from Terraform would lose to group_vars",
-		"del connection_loader._load_module_source\nconnection_loader._module_cache.clear()": "does not load the provider's ssh connection",
+		"manager.get_vars_from_path = plugins.get_vars_from_path": "variables from Terraform would lose to group_vars",
+		"del connection_loader._load_module_source\nconnection_loader._module_cache.clear()": "does not load the " +
+			"provider's ssh connection",
 	} {
 		p.write("refactored/change.py", `from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import connection_loader

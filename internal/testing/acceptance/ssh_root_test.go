@@ -16,7 +16,8 @@ func TestAccCore_passwordsForLoginSudoAndSu(t *testing.T) {
 		must(t, p.addHost(name, lab.Options{Accounts: true}).Authorize())
 	}
 	p.write("password", lab.Password)
-	p.write("site.yml", play(`{command: id -un, register: me}`, `{copy: {content: "{{ me.stdout }}", dest: "{{ dir }}/whoami", mode: "0644"}}`))
+	p.write("site.yml", play(`{command: id -un, register: me}`,
+		`{copy: {content: "{{ me.stdout }}", dest: "{{ dir }}/whoami", mode: "0644"}}`))
 	p.siteWithSSH(fmt.Sprintf("user = %q\npassword_wo = file(\"password\")\nwait_timeout = \"5s\"", lab.Sudoer), `
       password        = host.key == "own" ? file("password") : null
       become_password = host.key == "own" ? file("password") : null`, `
@@ -70,7 +71,8 @@ func TestAccCore_onePrivateAddressBehindTwoBastions(t *testing.T) {
 	p.privateSite("west", subnet, key)
 	p.write("site.yml", play(`{shell: 'echo "$LAB_HOST {{ site }}" >> "$LAB_DIR/runs"'}`))
 	// A shared control socket would send both runs to one machine.
-	p.write("ansible.cfg", "[ssh_connection]\nssh_args = -o ControlMaster=auto -o ControlPersist=60s -o ControlPath="+p.home+"/%h-%r\n")
+	p.write("ansible.cfg", "[ssh_connection]\nssh_args = -o ControlMaster=auto -o ControlPersist=60s -o ControlPath="+
+		p.home+"/%h-%r\n")
 	p.env = []string{"SHELL=/usr/sbin/nologin"}
 	config := `
 resource "ansible_run" "site" {
@@ -102,7 +104,8 @@ resource "ansible_run" "site" {
 
 	config = strings.Replace(config, "{ site =", "{ again = 1, site =", 1)
 	must(t, p.hosts["west"].Stop())
-	p.config(strings.Replace(config, `local.hosts["bastion-${each.key}"].host_key`, `local.hosts["bastion-west"].host_key`, 1))
+	p.config(strings.Replace(config, `local.hosts["bastion-${each.key}"].host_key`,
+		`local.hosts["bastion-west"].host_key`, 1))
 	p.applyFails("the host key of the bastion "+p.hosts["bastion-east"].Address+" has changed",
 		"through the bastion "+p.hosts["bastion-west"].Address, "at the bastion:", "Connection refused")
 }
@@ -112,7 +115,8 @@ func TestAccSSH_synchronizeGetsTheKeyTheBastionAndThePin(t *testing.T) {
 	bastion, _ := p.privateSite("app", lab.Subnet(), p.lab.Key)
 	p.dropHost("bastion-app")
 	p.write("files/tree/a", "one")
-	ssh := fmt.Sprintf("%swait_timeout = \"5s\"\nbastion {\naddress = %q\nport = 2222\nuser = %q\n}", login, bastion.Address, lab.Guest)
+	ssh := fmt.Sprintf("%swait_timeout = \"5s\"\nbastion {\naddress = %q\nport = 2222\nuser = %q\n}", login,
+		bastion.Address, lab.Guest)
 	p.siteWithSSH(ssh, "", "extra_vars = { dir = local.hosts.app.dir }")
 	p.write("site.yml", play(`{ansible.posix.synchronize: {src: tree, dest: "{{ dir }}"}}`))
 	p.apply()

@@ -12,7 +12,8 @@ import (
 
 // siteWithSSH is site with an ssh block of the test's own, and more fields for each host.
 func (p *project) siteWithSSH(ssh, hostFields, attributes string) {
-	blocks := strings.NewReplacer("  SSH", "  ssh {\n"+ssh+"\n}", "groups  =", hostFields+"\n groups =").Replace(labBlocks)
+	blocks := strings.NewReplacer("  SSH", "  ssh {\n"+ssh+"\n}", "groups  =", hostFields+"\n groups =").Replace(
+		labBlocks)
 	p.config("resource \"ansible_run\" \"site\" {\n  playbook = \"site.yml\"\n" + attributes + blocks + "\n}\n")
 }
 
@@ -49,7 +50,8 @@ func TestAccSSH_hostsThatNeverComeUpShareOneWait(t *testing.T) {
 	p.siteWithSSH(login+`wait_timeout = "5s"`, "", "forks = 2")
 	first := p.hosts["web-00"]
 	p.applyFails("Playbook failed on 20 of 21 hosts", "web-00: unreachable",
-		fmt.Sprintf("no SSH connection to %s@%s:%d after", p.lab.User, first.Address, first.Port), "Connection refused", "web-ok finished")
+		fmt.Sprintf("no SSH connection to %s@%s:%d after", p.lab.User, first.Address, first.Port), "Connection refused",
+		"web-ok finished")
 	p.wantRuns("web-ok", "ran")
 	// The others got their one attempt when the time was up.
 	if waited := strings.Count(p.logs(), "waiting for SSH"); waited != 2 {
@@ -71,7 +73,8 @@ func TestAccSSH_rejectedLoginOnAKnownHostIsNotRetried(t *testing.T) {
 func TestAccSSH_waitsForCloudInitOnANewHost(t *testing.T) {
 	p := newProject(t, "web-1")
 	dir := p.hosts["web-1"].Dir
-	p.script(filepath.Join(dir, "bin/cloud-init"), "#!/bin/sh\necho asked >>$LAB_DIR/asked\necho \"status: $(cat $LAB_DIR/status)\"\n")
+	p.script(filepath.Join(dir, "bin/cloud-init"),
+		"#!/bin/sh\necho asked >>$LAB_DIR/asked\necho \"status: $(cat $LAB_DIR/status)\"\n")
 	p.write(filepath.Join(dir, "status"), "running")
 	p.write("site.yml", play(`{raw: 'cat "$LAB_DIR/status" >> "$LAB_DIR/runs"; echo >> "$LAB_DIR/runs"'}`))
 	p.site("")
@@ -104,7 +107,8 @@ func TestAccCore_whateverPlainAnsibleReaches(t *testing.T) {
 	must(t, h["ownkey"].Authorize(own.Public))
 	must(t, h["jump"].Authorize(own.Public))
 	must(t, os.WriteFile(p.path("own_key"), []byte(own.Private), 0o600))
-	p.write("ssh_config", fmt.Sprintf("Host nickname\n HostName %s\n Port %d\n", h["aliased"].Address, h["aliased"].Port))
+	p.write("ssh_config", fmt.Sprintf("Host nickname\n HostName %s\n Port %d\n", h["aliased"].Address,
+		h["aliased"].Port))
 	p.write("group_vars/all.yml", "ansible_user: "+p.lab.User)
 	p.write("group_vars/own.yml", "ansible_ssh_private_key_file: own_key\nansible_ssh_port: 1\n")
 	p.write("group_vars/behind.yml", fmt.Sprintf(
@@ -174,9 +178,11 @@ resource "ansible_run" "site" {
 		p.wantRuns(name, name)
 	}
 	if p.read("local") != "local" || p.read("runs") != "box\n" || h["jump"].Logins() == 0 {
-		t.Errorf("local = %q, box = %q, logins on the jump host = %d", p.read("local"), p.read("runs"), h["jump"].Logins())
+		t.Errorf("local = %q, box = %q, logins on the jump host = %d", p.read("local"), p.read("runs"),
+			h["jump"].Logins())
 	}
-	p.checkState(p.has(site, "host_keys/plain", fmt.Sprintf("%q", h["plain"].HostKey)), p.has(site, "host_keys/delegate", fmt.Sprintf("%q", h["delegate"].HostKey)))
+	p.checkState(p.has(site, "host_keys/plain", fmt.Sprintf("%q", h["plain"].HostKey)),
+		p.has(site, "host_keys/delegate", fmt.Sprintf("%q", h["delegate"].HostKey)))
 	p.planEmpty()
 	p.wantNothingLeft()
 }

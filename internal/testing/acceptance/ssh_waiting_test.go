@@ -57,7 +57,8 @@ func TestAccSSH_tasksThatWaitKeepTheirOwnLimits(t *testing.T) {
 func TestAccSSH_retriesDoNotSendARejectedPasswordAgain(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("site.yml", recordingPlaybook)
-	p.siteWithSSH("user = local.user\npassword = \"wrong-one\"\nwait_timeout = \"1s\"", "", "retries = 3\nretry_delay = \"1s\"")
+	p.siteWithSSH("user = local.user\npassword = \"wrong-one\"\nwait_timeout = \"1s\"", "",
+		"retries = 3\nretry_delay = \"1s\"")
 	p.applyFails("was rejected", "at most twice")
 	if sent := strings.Count(p.hosts["web-1"].Log(), "Failed password"); sent < 1 || sent > 2 {
 		t.Errorf("the password was sent %d times", sent)

@@ -98,7 +98,8 @@ func TestAccCore_healthyRunsOfEveryShapeSucceed(t *testing.T) {
 func TestAccCore_partialRunGivesWhatAWholeRunWould(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("site.yml", plays(
-		"hosts: web, tasks: ["+saveJSON("seen", "query('inventory_hostnames', 'web')")+", {add_host: {name: x, groups: late}}]",
+		"hosts: web, tasks: ["+saveJSON("seen", "query('inventory_hostnames', 'web')")+
+			", {add_host: {name: x, groups: late}}]",
 		`hosts: late, tasks: [{assert: {that: "not broken"}}]`,
 	))
 	const changed = "rerun_hosts = \"changed\"\nignore_vars = [\"broken\"]\n"
@@ -123,10 +124,12 @@ func TestAccCore_teardownReachesEveryHostWhateverThePlayAndTheTagsSay(t *testing
 	p.write("ansible.cfg", "[tags]\nrun = base\nskip = app\n")
 	p.write("site.yml", play("{"+record("base")+", tags: base}", "{"+record("app")+", tags: app}"))
 	p.write("down.yml", plays(
-		"hosts: all, any_errors_fatal: true, tasks: [{"+record("once")+", run_once: true}, {raw: 'true', delegate_to: web-1}, {"+record("down")+"}]",
+		"hosts: all, any_errors_fatal: true, tasks: [{"+record("once")+
+			", run_once: true}, {raw: 'true', delegate_to: web-1}, {"+record("down")+"}]",
 		"hosts: all, serial: 1, max_fail_percentage: 0, tasks: [{"+record("end")+"}]",
 	))
-	p.site("tags = [\"app\"]\nskip_tags = [\"other\"]\nextra_args = [\"--skip-tags=untagged\"]\non_destroy { playbook = \"down.yml\" }")
+	p.site("tags = [\"app\"]\nskip_tags = [\"other\"]\nextra_args = [\"--skip-tags=untagged\"]\non_destroy { " +
+		"playbook = \"down.yml\" }")
 	p.apply()
 
 	// A host that answers is not gone, even if it does not let us in.
@@ -174,7 +177,9 @@ func TestAccCore_previewLeavesOutDiffsThatHoldSecrets(t *testing.T) {
 	}
 	configure("1111", file("current", "{{ token }}"), file("earlier", "{{ token }}"))
 	p.apply()
-	configure("2222", file("current", "{{ token }}"), file("earlier", "near-1"), `{include_vars: vault.yml}`, file("vaulted", "near-2 {{ password }}"))
-	plan := p.contains(p.planChanges(), "+plain-2222", "/earlier The changes are not shown", "/vaulted The changes are not shown")
+	configure("2222", file("current", "{{ token }}"), file("earlier", "near-1"), `{include_vars: vault.yml}`,
+		file("vaulted", "near-2 {{ password }}"))
+	plan := p.contains(p.planChanges(), "+plain-2222", "/earlier The changes are not shown",
+		"/vaulted The changes are not shown")
 	p.lacks(plan+p.logs(), "tok-1111", "tok-2222", "Vaulted-7731", "near-1", "near-2")
 }

@@ -47,11 +47,13 @@ func TestAccTeardown_failureKeepsTheResourceAndSaysHowToGetPast(t *testing.T) {
 	p.site("triggers = 1\n" + `on_destroy { playbook_content = file("site.yml") }`)
 	p.applyFails("Playbook failed")
 	p.expect(0, "taint", site)
-	p.applyFails("Teardown: Playbook failed on 1 of 1 host", "The resource stays in state", `on_failure = "continue"`, "terraform state rm")
+	p.applyFails("Teardown: Playbook failed on 1 of 1 host", "The resource stays in state", `on_failure = "continue"`,
+		"terraform state rm")
 	p.wantRuns("web-1", "create", "create", "update", "destroy")
 
 	p.expect(0, "untaint", site)
-	p.site("on_failure = \"continue\"\non_destroy {\n playbook_content = file(\"site.yml\")\n on_failure = \"continue\"\n}")
+	p.site("on_failure = \"continue\"\non_destroy {\n playbook_content = file(\"site.yml\")\n on_failure = " +
+		"\"continue\"\n}")
 	p.apply()
 	p.contains(p.destroy(), "Warning: Teardown: Playbook failed", "1 destroyed")
 }
@@ -127,7 +129,8 @@ func TestAccTeardown_neverHasTheLastWordOverItsSuccessor(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("site.yml", play(`{raw: 'echo {{ terraform_run.event }}-{{ site }} >> "$LAB_DIR/runs"'}`))
 	// Terraform forces create_before_destroy on the run.
-	p.write("dns.tf", "resource \"terraform_data\" \"dns\" {\n depends_on = [ansible_run.site]\n lifecycle { create_before_destroy = true }\n}")
+	p.write("dns.tf", "resource \"terraform_data\" \"dns\" {\n depends_on = [ansible_run.site]\n lifecycle { "+
+		"create_before_destroy = true }\n}")
 	configure := func(name string) {
 		p.site(`extra_vars = { site = "` + name + `" }` + "\non_destroy { playbook = \"site.yml\" }")
 	}
@@ -153,7 +156,8 @@ func TestAccTeardown_silenceIsNoEvidence(t *testing.T) {
 	p.contains(p.expect(1, "destroy", "-auto-approve"), "web-1 is not gone: the connection failed at the bastion")
 
 	must(t, errors.Join(bastion.Start(), p.hosts["web-1"].Stop()))
-	p.contains(p.expect(1, "destroy", "-auto-approve"), "No host could be reached", "terraform state rm", "apply that first")
+	p.contains(p.expect(1, "destroy", "-auto-approve"), "No host could be reached", "terraform state rm",
+		"apply that first")
 
 	must(t, errors.Join(p.hosts["web-1"].NewHostKey(), p.hosts["web-1"].Start()))
 	p.contains(p.destroy(), "has changed")
@@ -165,7 +169,8 @@ func TestAccCore_drainThatCannotReachTheBalancerStops(t *testing.T) {
 	p.write("site.yml", recordingPlaybook)
 	p.write("drain.yml", play(
 		`{raw: "true", delegate_to: "{{ item }}", loop: "{{ terraform_run.removed_hosts }}"}`,
-		`{raw: "true", delegate_to: "{{ item }}", loop: "{{ groups.lb }}"}`, `{raw: 'echo stopped >> "$LAB_DIR/runs"'}`))
+		`{raw: "true", delegate_to: "{{ item }}", loop: "{{ groups.lb }}"}`,
+		`{raw: 'echo stopped >> "$LAB_DIR/runs"'}`))
 	p.site(`on_host_removed { playbook = "drain.yml" }`)
 	p.apply()
 	leaving := p.dropHost("web-2")

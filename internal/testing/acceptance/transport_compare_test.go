@@ -112,7 +112,8 @@ func (p *project) plainAnsible(hosts map[string]endpoint, user string, args ...s
 	var inventory, known strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		fmt.Fprintf(&inventory, "%s ansible_host=%s ansible_port=%d\n", name, hosts[name].Address, hosts[name].Port)
-		known.WriteString(p.exec("ssh-keyscan", "-t", "ed25519", "-p", fmt.Sprint(hosts[name].Port), hosts[name].Address))
+		known.WriteString(p.exec("ssh-keyscan", "-t", "ed25519", "-p", fmt.Sprint(hosts[name].Port),
+			hosts[name].Address))
 	}
 	p.write(p.home+"/known_hosts", known.String())
 	p.write(p.home+"/hosts.ini", inventory.String())

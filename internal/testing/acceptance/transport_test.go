@@ -149,20 +149,24 @@ func TestAccTransport_silentSessionIsReplacedBeforeATaskIsSent(t *testing.T) {
 			for pid := range hostProcesses(p.hosts["a"]) {
 				_ = syscall.Kill(int(pid), syscall.SIGCONT) // It may have just ended.
 			}
-			p.eventually("the end of the worker", 30*time.Second, func() bool { return len(hostProcesses(p.hosts["a"])) == 0 })
+			p.eventually("the end of the worker", 30*time.Second, func() bool {
+				return len(hostProcesses(p.hosts["a"])) == 0
+			})
 			p.wantFile("a", "work/journal", "before\nafter\n")
 		},
 	}.run(t, "auto")
 }
 
-// onRequest acts, until the test ends, whenever a task writes a line to that file on the host, and then removes the file.
+// onRequest acts, until the test ends, whenever a task writes a line to that file on the host, and then removes the
+// file.
 func (p *project) onRequest(host *lab.Host, name string, act func(line string) error) {
 	var watching sync.WaitGroup
 	p.t.Cleanup(watching.Wait)
 	watching.Go(func() {
 		for ; p.t.Context().Err() == nil; time.Sleep(20 * time.Millisecond) {
 			if line := onHost(host, name); line != "" {
-				if err := errors.Join(act(strings.TrimSpace(line)), os.Remove(filepath.Join(host.Dir, name))); err != nil {
+				if err := errors.Join(act(strings.TrimSpace(line)),
+					os.Remove(filepath.Join(host.Dir, name))); err != nil {
 					p.t.Error(err)
 				}
 			}

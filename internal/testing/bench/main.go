@@ -41,10 +41,11 @@ func main() {
 	flag.IntVar(&set.forks, "forks", 16, "how many hosts every way works on at once")
 	flag.StringVar(&set.python, "python", "/usr/bin/python3", "every way's ansible_python_interpreter")
 	flag.StringVar(&set.plugins, "provider", "", "a directory with a built provider (default: build this one)")
-	flag.Func("against", "a directory with another build of the provider, to compare with; may be repeated", func(dir string) error {
-		set.against = append(set.against, dir)
-		return nil
-	})
+	flag.Func("against", "a directory with another build of the provider, to compare with; may be repeated",
+		func(dir string) error {
+			set.against = append(set.against, dir)
+			return nil
+		})
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -103,7 +103,9 @@ func (s *site) command(ctx context.Context, way string) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_") })
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "ANSIBLE_")
+	})
 	cmd.Dir = s.project
 	cmd.Env = slices.Concat(inherited, env, []string{fmt.Sprint("ANSIBLE_FORKS=", s.forks)})
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }

@@ -23,7 +23,8 @@ func main() {
 	flag.Parse()
 
 	// With SIGPIPE caught, a pager that quits early doesn't leave the hosts running.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP,
+		syscall.SIGPIPE)
 	err := run(ctx, *cli, *provider, *example)
 	stop()
 	if err != nil {

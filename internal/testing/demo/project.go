@@ -32,7 +32,8 @@ func newProject(root, cli, provider, example string, variables map[string]any) (
 	dir := filepath.Join(root, "project")
 	mirror := filepath.Join(root, "mirror")
 	config := filepath.Join(root, "cli.tfrc")
-	plugin := filepath.Join(mirror, "registry.terraform.io/terraformprovideransible/ansible/0.1.0", runtime.GOOS+"_"+runtime.GOARCH)
+	plugin := filepath.Join(mirror, "registry.terraform.io/terraformprovideransible/ansible/0.1.0",
+		runtime.GOOS+"_"+runtime.GOARCH)
 	// The user's own settings are meant for other projects, and a shared plugin cache must not keep this build.
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "TF_") || strings.HasPrefix(entry, "ANSIBLE_")
@@ -48,7 +49,8 @@ func newProject(root, cli, provider, example string, variables map[string]any) (
 		os.WriteFile(filepath.Join(dir, "zz-demo.auto.tfvars.json"), tfvars, 0o644),
 		os.MkdirAll(plugin, 0o755),
 		os.Symlink(provider, filepath.Join(plugin, "terraform-provider-ansible_v0.1.0")),
-		os.WriteFile(config, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n", mirror), 0o644),
+		os.WriteFile(config, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n",
+			mirror), 0o644),
 	)
 }
 

@@ -1,4 +1,5 @@
-// Package scripted is a controller for unit tests. It speaks the real stream, and sends the events that a test gives it.
+// Package scripted is a controller for unit tests. It speaks the real stream, and sends the events that a test gives
+// it.
 package scripted
 
 import (

@@ -81,5 +81,5 @@ def around(owner: Any, name: str, required: bool = True) -> Callable[[Callable[.
 
 
 def module_with(module: types.ModuleType, **replacements: Any) -> Any:
-    """Return a copy of a module with some names replaced, to give to one file of Ansible's and leave all others alone."""
+    """Return a copy of a module with some names replaced, for one file of Ansible's and no other."""
     return types.SimpleNamespace(**{**vars(module), **replacements})

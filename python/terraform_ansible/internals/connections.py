@@ -110,10 +110,15 @@ def on_set_options(
 
 
 def add_shell_variables(defaults: Callable[[], Variables]) -> None:
-    """Give a task's shell plugin these variables, unless the task has them. It gets its options after the connection."""
+    """Give a task's shell plugin these variables, unless the task has them.
+
+    It gets its options after the connection.
+    """
 
     @around(ShellBase, "set_options")
-    def _(set_options: Callable[..., None], shell: Any, task_keys: Any = None, var_options: Any = None, direct: Any = None) -> None:
+    def _(
+        set_options: Callable[..., None], shell: Any, task_keys: Any = None, var_options: Any = None, direct: Any = None
+    ) -> None:
         set_options(shell, task_keys=task_keys, var_options={**defaults(), **(var_options or {})}, direct=direct)
 
 

@@ -21,7 +21,9 @@ def unmasked(result: Any) -> dict[str, Any]:
     """Return a result's data before it is masked. What no_log hides stays hidden."""
     require(result, _RAW_RESULT)
     raw = getattr(result, _RAW_RESULT)
-    data: dict[str, Any] = raw.as_result_dict(for_callback=True, censor_callback_result=result.task.no_log or raw.no_log)
+    data: dict[str, Any] = raw.as_result_dict(
+        for_callback=True, censor_callback_result=result.task.no_log or raw.no_log
+    )
     return data
 
 

@@ -29,7 +29,10 @@ class Listener(Protocol):
         """`meta: end_host` or its kin has ended the play for them."""
 
     def batch_ended(self, play: Any, complete: set[str], play_ended: bool) -> None:
-        """The complete hosts have no task left in the play. With play_ended, `meta: end_play` drops the later batches."""
+        """The complete hosts have no task left in the play.
+
+        With play_ended, `meta: end_play` drops the later batches.
+        """
 
 
 class Run:
@@ -50,7 +53,10 @@ class Run:
         return counts
 
     def failed(self) -> set[str]:
-        """Return the hosts that are out of the run. No callback hears when any_errors_fatal or a meta task changes that."""
+        """Return the hosts that are out of the run.
+
+        No callback hears when any_errors_fatal or a meta task changes that.
+        """
         return {*self.queue._failed_hosts, *self.queue._unreachable_hosts}
 
 
@@ -80,12 +86,16 @@ def install(listener: Listener) -> None:
             listener.dropped(host, task)
 
     @around(StrategyBase, "_execute_meta")
-    def _execute_meta(execute: Callable[..., Any], strategy: Any, task: Any, context: Any, tasks: Any, target_host: Any) -> Any:
+    def _execute_meta(
+        execute: Callable[..., Any], strategy: Any, task: Any, context: Any, tasks: Any, target_host: Any
+    ) -> Any:
         listener.meta(target_host, task)
         results = execute(strategy, task, context, tasks, target_host)
         if task.args.get("_raw_params") in ("end_host", "end_batch"):
             hosts = strategy.get_hosts_left(tasks)
-            listener.hosts_ended([host.name for host in hosts if tasks.get_next_task_for_host(host, peek=True)[1] is None])
+            listener.hosts_ended(
+                [host.name for host in hosts if tasks.get_next_task_for_host(host, peek=True)[1] is None]
+            )
         return results
 
     @around(StrategyBase, "run")

@@ -34,6 +34,8 @@ def install(choose: Callable[[Any], Callable[[Any, Any], bool] | None]) -> None:
 
 def _filter(inventory: Any, is_selected: Callable[[Any, Any], bool]) -> None:
     @around(inventory, "get_hosts")
-    def _get_hosts(get: Callable[..., Any], pattern: Any = "all", ignore_limits: bool = False, *args: Any, **kwargs: Any) -> Any:
+    def _get_hosts(
+        get: Callable[..., Any], pattern: Any = "all", ignore_limits: bool = False, *args: Any, **kwargs: Any
+    ) -> Any:
         hosts = get(pattern, ignore_limits, *args, **kwargs)
         return hosts if ignore_limits else [host for host in hosts if is_selected(host, pattern)]

@@ -1,6 +1,7 @@
 """Adds to Ansible's settings after it has read the user's.
 
-The public way is `ansible-config dump` and then environment variables, which would cost each run one more start of Ansible.
+The public way is `ansible-config dump` and then environment variables, which would cost each run one more start of
+Ansible.
 """
 
 from __future__ import annotations

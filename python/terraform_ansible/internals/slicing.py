@@ -82,7 +82,9 @@ def _included(play: Any, task: Any) -> list[Any]:
 
 def before_each_task(check: Callable[[Any], None]) -> None:
     @around(StrategyBase, "_queue_task")
-    def _queue_task(queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, *args: Any, **kwargs: Any) -> None:
+    def _queue_task(
+        queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, *args: Any, **kwargs: Any
+    ) -> None:
         check(task)
         queue_task(strategy, host, task, *args, **kwargs)
 

@@ -19,7 +19,9 @@ _storing = False
 def install(take: Callable[[str, Any, str | None, bool], None]) -> None:
     """take gets the name, the value, the host if it is per host, and whether Ansible adds it to an earlier value."""
 
-    def store(aggregate: bool, original: Callable[..., Any], stats: Any, name: str, value: Any, host: Any = None) -> None:
+    def store(
+        aggregate: bool, original: Callable[..., Any], stats: Any, name: str, value: Any, host: Any = None
+    ) -> None:
         global _storing
         if _storing:  # One of the two methods calls the other.
             original(stats, name, value, host)

@@ -45,7 +45,9 @@ def install(whatever_the_play_says: bool) -> None:
     if whatever_the_play_says:
 
         @around(StrategyBase, "_queue_task")
-        def _queue_task(queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, *args: Any, **kwargs: Any) -> None:
+        def _queue_task(
+            queue_task: Callable[..., None], strategy: Any, host: Any, task: Any, *args: Any, **kwargs: Any
+        ) -> None:
             # Otherwise Ansible takes the task's own host for unreachable.
             if task.delegate_to and not task.ignore_unreachable:
                 task.ignore_unreachable = True
@@ -93,10 +95,16 @@ class _Lockstep:
 
     def _queue_on_next_host(self, iterator: Any, unreachable: Any, task_id: str) -> None:
         strategy = self._strategy
-        self._step = [(host, task) for host, task in self._step if host != unreachable and task and uuid(task) == task_id]
+        self._step = [
+            (host, task) for host, task in self._step if host != unreachable and task and uuid(task) == task_id
+        ]
         for host, task in self._step[:1]:
             variables = strategy._variable_manager.get_vars(
-                play=iterator._play, host=host, task=task, _hosts=strategy._hosts_cache, _hosts_all=strategy._hosts_cache_all
+                play=iterator._play,
+                host=host,
+                task=task,
+                _hosts=strategy._hosts_cache,
+                _hosts_all=strategy._hosts_cache_all,
             )
             strategy.add_tqm_variables(variables, play=iterator._play)
             strategy._queue_task(host, task, variables, self._context)

@@ -56,7 +56,10 @@ def install() -> None:
 
     @contextlib.contextmanager
     def lock_for_building(path: str) -> Iterator[None]:
-        """Ansible takes this lock when it lacks a zip. It then looks for the zip again, and else builds and saves it."""
+        """Ansible takes this lock when it lacks a zip.
+
+        It then looks for the zip again, and else builds and saves it.
+        """
         saved = pathlib.Path(path.removesuffix(".lock"))
         key = (installation, saved.name)
         with lock(path):
@@ -79,7 +82,9 @@ def install() -> None:
         with observer.quiet(), contextlib.suppress(OSError):
             names = [name for name in module_names(actions) if not cache.has((installation, _zip_name(name)))]
             if names and not _user_has_module_utils():
-                processes.Process(target=build, args=(names, os.path.dirname(MANIFEST["broker_socket"])), daemon=True).start()
+                processes.Process(
+                    target=build, args=(names, os.path.dirname(MANIFEST["broker_socket"])), daemon=True
+                ).start()
 
     module_common._locking = module_with(module_common._locking, named_mutex=lock_for_building)
 
@@ -109,7 +114,9 @@ def _actions(iterator: Any) -> list[str]:
 def module_names(actions: Iterable[str]) -> list[str]:
     """Which of Ansible's own modules the actions may run, in that order. A wrong guess only wastes idle time."""
     short = map(describe.short_action, actions)
-    names = dict.fromkeys(name for action in short if action.isidentifier() for name in _MODULES_OF.get(action, [action]))
+    names = dict.fromkeys(
+        name for action in short if action.isidentifier() for name in _MODULES_OF.get(action, [action])
+    )
     return list(filter(_has_code, names))
 
 
@@ -120,7 +127,9 @@ def _has_code(module: str) -> bool:
 
 
 def _user_has_module_utils() -> bool:
-    return any(os.path.isdir(path) and not path.startswith(INSTALLATION) for path in module_utils_loader._get_paths(False))
+    return any(
+        os.path.isdir(path) and not path.startswith(INSTALLATION) for path in module_utils_loader._get_paths(False)
+    )
 
 
 def build(names: Sequence[str], directory: str) -> None:

@@ -56,7 +56,9 @@ class Slot:
         """WorkerProcess.run would also detach the process and set signal handlers, as the fork has already done."""
         task, variables, host = self.worker._task, self.worker._task_vars, self.worker._host
         takes_host = hasattr(TaskContext, "create")
-        with TaskContext.create(task=task, task_vars=variables, host_name=host.name) if takes_host else TaskContext(task):
+        with (
+            TaskContext.create(task=task, task_vars=variables, host_name=host.name) if takes_host else TaskContext(task)
+        ):
             self.worker._run()
 
     def restore(self) -> None:
@@ -139,7 +141,9 @@ def install() -> None:
     @around(strategies.StrategyBase, "_queue_task", required=False)
     def _queue_task(queue_task: Callable[..., None], strategy: Any, *args: Any, **kwargs: Any) -> None:
         # Only this strategy is known to queue one task for all hosts, and then to wait.
-        is_linear = inspect.getfile(type(strategy).run) == os.path.join(os.path.dirname(strategies.__file__), "linear.py")
+        is_linear = inspect.getfile(type(strategy).run) == os.path.join(
+            os.path.dirname(strategies.__file__), "linear.py"
+        )
         gathering.size = hosts_for_each_fork(len(strategy._workers), _cores()) if is_linear else 1
         queue_task(strategy, *args, **kwargs)
 

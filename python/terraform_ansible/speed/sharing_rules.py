@@ -81,7 +81,9 @@ def install() -> None:
         return import_module(name)
 
     @around(AnsibleEnvironment, "call", required=False)
-    def _call(call: Callable[..., Any], environment: Any, context: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def _call(
+        call: Callable[..., Any], environment: Any, context: Any, function: Any, /, *args: Any, **kwargs: Any
+    ) -> Any:
         # A template gets its own copy of a list or a dictionary, but not of a set.
         if isinstance(function, types.BuiltinMethodType) and isinstance(function.__self__, MutableSet):
             shared_fork.leave()

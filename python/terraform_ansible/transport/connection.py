@@ -145,7 +145,7 @@ class FastPath(Base):
         return self._shell_command(cmd, script, stdin)
 
     def _shell_command(self, cmd: str, script: str, stdin: bytes) -> Result:
-        """Finding the home and making the temporary directory print the same for every task, but for the latter's name."""
+        """Finding the home and making the temporary directory print the same for every task, but for its name."""
         login, remote = self._login(), self._remote
         name = commands.temp_name(script)
         repeats = name or script == "echo ~" + (self.get_option("remote_user") or "")
@@ -191,7 +191,9 @@ class FastPath(Base):
     def _replay(self, cmd: str, failure: type[Exception]) -> None:
         status, _, stderr = super().exec_command(cmd, sudoable=False)
         if status != 0:
-            raise failure(f"Could not prepare the task's temporary directory: {stderr.decode(errors='replace').strip()}")
+            raise failure(
+                f"Could not prepare the task's temporary directory: {stderr.decode(errors='replace').strip()}"
+            )
 
     def _replay_put(self, data: bytes, path: str, mode: int) -> None:
         # Ansible may have deleted the original by now.

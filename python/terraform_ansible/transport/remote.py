@@ -86,7 +86,9 @@ class Remote:
     def fetch(self, login: Login, path: str, local_path: str) -> None:
         # Apart, so that giving up halfway through the file leaves no doubt about the deferred steps.
         self.settle(login)
-        self._exchange(login, lambda _: [Step({"do": "fetch", "path": path})], receive=partial(_receive_file, local_path))
+        self._exchange(
+            login, lambda _: [Step({"do": "fetch", "path": path})], receive=partial(_receive_file, local_path)
+        )
 
     def remove(self, login: Login, directory: str) -> None:
         """Does not wait: nothing depends on the answer, and the worker does it before anything else."""
@@ -120,7 +122,9 @@ class Remote:
                     if learn and "status" in answer:
                         learn(session, answer, body)
             except Lost as error:
-                raise AnsibleConnectionFailure(f"The connection to the host was lost during the task: {error}") from None
+                raise AnsibleConnectionFailure(
+                    f"The connection to the host was lost during the task: {error}"
+                ) from None
             if "declined" in answer:
                 raise (WrongPassword if answer.get("wrong_password") else Declined)(answer["declined"])
             if "stale" not in answer:

@@ -30,7 +30,9 @@ DISTRIBUTIONS = {
     "pyyaml": ["yaml"],
     "resolvelib": ["resolvelib"],
 }
-UNUSED = re.compile(r"/(__pycache__|site-packages|test|idlelib|ensurepip|config-[^/]*)/|_tkinter|_sqlite3|_test[^/]*\.so")
+UNUSED = re.compile(
+    r"/(__pycache__|site-packages|test|idlelib|ensurepip|config-[^/]*)/|_tkinter|_sqlite3|_test[^/]*\.so"
+)
 
 
 def files_under(path: Path, base: Path) -> dict[str, Path]:

@@ -22,7 +22,9 @@ func newClient(server, caFile, token string) (client, error) {
 	ca, err := os.ReadFile(caFile)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(ca)
-	return client{server, token, &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}}, err
+	return client{
+		server, token, &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}},
+	}, err
 }
 
 func (c client) open(ctx context.Context, method, path string, body object) (io.ReadCloser, error) {

@@ -39,7 +39,8 @@ func serve(ctx context.Context, api client) error {
 	if err := register(ctx, api, server.Listener.Addr().(*net.TCPAddr).Port); err != nil {
 		return err
 	}
-	watch, err := api.open(ctx, "GET", "/api/v1/pods?watch=1&resourceVersion=0&fieldSelector=spec.nodeName="+nodeName, nil)
+	watch, err := api.open(ctx, "GET", "/api/v1/pods?watch=1&resourceVersion=0&fieldSelector=spec.nodeName="+nodeName,
+		nil)
 	if err != nil {
 		return err
 	}

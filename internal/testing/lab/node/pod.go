@@ -79,13 +79,15 @@ func (p pod) start(name string) (reason, message string) {
 	switch id, err := strconv.Atoi(account); {
 	case security.RunAsNonRoot && err != nil:
 		return "CreateContainerConfigError",
-			"container has runAsNonRoot and image has non-numeric user (" + account + "), cannot verify user is non-root"
+			"container has runAsNonRoot and image has non-numeric user (" + account +
+				"), cannot verify user is non-root"
 	case security.RunAsNonRoot && id == 0:
 		return "CreateContainerConfigError", "container has runAsNonRoot and image will run as root"
 	}
 
 	args := []string{
-		"run", "--detach", "--name=" + name, "--user=" + user, "--network=host", "--log-driver=k8s-file", "--pull=never",
+		"run", "--detach", "--name=" + name, "--user=" + user, "--network=host", "--log-driver=k8s-file",
+		"--pull=never",
 		"--passwd=false", "--http-proxy=false", "--cap-drop=all", "--security-opt=no-new-privileges",
 	}
 	if c.SecurityContext.ReadOnlyRootFilesystem {

@@ -36,7 +36,8 @@ type executor struct{}
 func (executor) ExecInContainer(ctx context.Context, _, _, container string, command []string,
 	in io.Reader, out, errOut io.WriteCloser, _ bool, _ <-chan remotecommand.TerminalSize, _ time.Duration,
 ) error {
-	cmd := exec.CommandContext(ctx, "podman", append([]string{"exec", "-i", "--detach-keys=", container}, command...)...)
+	cmd := exec.CommandContext(ctx, "podman",
+		append([]string{"exec", "-i", "--detach-keys=", container}, command...)...)
 	cmd.Stdout, cmd.Stderr = out, errOut
 	// Not cmd.Stdin, with which Run would wait for the client to close its input.
 	input, err := cmd.StdinPipe()

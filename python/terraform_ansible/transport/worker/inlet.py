@@ -6,7 +6,10 @@ from .wire import Declined
 
 
 class Inlet:
-    """A socket that exists until one server has connected. The token is in sudo's record, and is of no use afterwards."""
+    """A socket that exists until one server has connected.
+
+    The token is in sudo's record, and is of no use afterwards.
+    """
 
     def __init__(self) -> None:
         self.token = os.urandom(16).hex()

@@ -27,7 +27,14 @@ DESCRIBE = "unset SUDO_TTY; export -p; umask; ulimit -a; ulimit -Ha"
 SSHD_FILES = ["~/.ssh/environment", "~/.ssh/rc", "/etc/ssh/sshrc"]
 # For root, sshd also sets the groups and PAM's credentials anew in each session. These say what it then gets, with
 # the files that they name.
-PAM_FILES = ["/etc/pam.conf", "/etc/pam.d", "/etc/security", "/etc/environment", "/etc/environment.d", "~/.pam_environment"]
+PAM_FILES = [
+    "/etc/pam.conf",
+    "/etc/pam.d",
+    "/etc/security",
+    "/etc/environment",
+    "/etc/environment.d",
+    "~/.pam_environment",
+]
 # Has no word for pgrep to match.
 PROMPT = "#?#:"
 

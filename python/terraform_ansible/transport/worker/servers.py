@@ -50,7 +50,12 @@ class Server:
             if not start["become"]:
                 return self.introduce({"interpreter": start["interpreter"], "become": False})
             with Inlet() as inlet:
-                settings = {"interpreter": start["interpreter"], "become": True, "socket": inlet.path, "token": inlet.token}
+                settings = {
+                    "interpreter": start["interpreter"],
+                    "become": True,
+                    "socket": inlet.path,
+                    "token": inlet.token,
+                }
                 hello = self.introduce(settings)
                 self.shell.write_to(inlet.accept())
                 return hello

@@ -50,7 +50,10 @@ class Watch:
     def add_loaded_code(self, skip: str = "") -> None:
         """Adds the Python files and libraries that are loaded now, except for those under skip."""
         paths = [vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys)]
-        paths += [*sys.path_importer_cache, *(line[line.index(" /") + 1 :] for line in proc_lines("maps") if " /" in line)]
+        paths += [
+            *sys.path_importer_cache,
+            *(line[line.index(" /") + 1 :] for line in proc_lines("maps") if " /" in line),
+        ]
         self.add(path for path in paths if path and not (skip and path.startswith(skip)))
 
     def add_trees(self, roots: "list[str]") -> None:

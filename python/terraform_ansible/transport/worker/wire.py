@@ -45,9 +45,11 @@ class Wire:
         self.unread = LENGTHS.size
         self.unread, size = LENGTHS.unpack(self.body())
         try:
-            header: Header = json.loads(self.body().decode())
+            header = json.loads(self.body().decode())
         except ValueError:
-            raise EOFError("the answer is garbled") from None
+            header = None
+        if not isinstance(header, dict):
+            raise EOFError("the answer is garbled")
         self.unread = size
         return header
 
