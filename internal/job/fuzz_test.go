@@ -8,7 +8,7 @@ import (
 
 // The terms reach Ansible joined by commas or line breaks. It would drop an empty one, and take one with @ for a file.
 func FuzzLimitTerms(f *testing.F) {
-	for _, pattern := range []string{"web:!web-1:&db[0:2]", "~a:b", "!::1", "web: :db", "web:@file", "web[", "["} {
+	for _, pattern := range []string{"web:!web-1:&db[0:2]", "~a:b", "!::1", "web: :db", "web:@file", "web[", "[", "\v"} {
 		f.Add(pattern)
 	}
 	f.Fuzz(func(t *testing.T, pattern string) {

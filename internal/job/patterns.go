@@ -11,8 +11,9 @@ import (
 
 // CheckListItem refuses a tag or a host pattern that Ansible would drop, split or read as a file's name.
 func CheckListItem(item string) error {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(":!&", r) }
 	switch {
-	case strings.Trim(item, " \t\r\n:!&") == "":
+	case strings.TrimFunc(item, isSeparator) == "":
 		return errors.New("it is empty, and Ansible would ignore it; remove it")
 	case strings.Contains(item, ",") || strings.ContainsFunc(strings.TrimSpace(item), unicode.IsControl):
 		return fmt.Errorf("%q holds a comma or a line break; give each as an element of its own", item)

@@ -20,6 +20,7 @@ func FuzzNotes(f *testing.F) {
 {"use":"written","path":"DIR/b","whole":true}
 {"use":"role","path":"DIR","play":"p"}
 `)
+	f.Add(`{"use":"read"}` + "\n")
 	f.Fuzz(func(t *testing.T, notes string) {
 		// The search stays in the test's own directory.
 		if strings.Count(strings.ToLower(notes), "path") != strings.Count(notes, `"path":"DIR`) ||

@@ -59,7 +59,7 @@ func (w writes) of(path string) []Note {
 	if target := paths.Resolve(own); target != own {
 		notes = append(notes, w[target]...)
 	}
-	for dir := filepath.Dir(own); dir != "/"; dir = filepath.Dir(dir) {
+	for dir := range paths.Upward(filepath.Dir(own)) {
 		for _, note := range w[dir] {
 			if note.Whole {
 				notes = append(notes, Note{Task: note.Task, Module: note.Module, Kind: disk.Stale})

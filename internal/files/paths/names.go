@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,4 +117,15 @@ func DirOf(path string) string {
 		return path
 	}
 	return filepath.Dir(path)
+}
+
+// Upward yields a path and then each directory above it, short of the root.
+func Upward(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for above := path; above != filepath.Dir(above); above = filepath.Dir(above) {
+			if !yield(above) {
+				return
+			}
+		}
+	}
 }

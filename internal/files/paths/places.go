@@ -56,7 +56,10 @@ func (p Places) With(home, project string) Places {
 // how far the playbook's relative paths reach, so it is the outermost directory that is not a shared one.
 func (p Places) projectOf(dir string) string {
 	checkout := ""
-	for above := dir; above != p.Home && above != "/"; above = filepath.Dir(above) {
+	for above := range Upward(dir) {
+		if above == p.Home {
+			break
+		}
 		if _, err := os.Lstat(Native(filepath.Join(above, ".git"))); err == nil {
 			checkout = above
 		}

@@ -194,8 +194,11 @@ func (s *Selection) checkListed(dir string, c job.FileCheck) error {
 
 // wasLeftOut tells whether a path was not sent for another reason than that it did not exist then.
 func (s *Selection) wasLeftOut(path string) bool {
-	for ; path != "/" && s.withheld[path] == ""; path = filepath.Dir(path) {
-		if s.sent[path] != nil {
+	for above := range paths.Upward(path) {
+		if s.withheld[above] != "" {
+			return true
+		}
+		if s.sent[above] != nil {
 			return false
 		}
 	}
@@ -214,8 +217,11 @@ func (s *Selection) leadsToSent(dir string) bool {
 }
 
 func (s *Selection) whyWithheld(path string) reason {
-	for path = paths.Resolve(path); path != "/" && s.sent[path] == nil; path = filepath.Dir(path) {
-		if why := s.withheld[path]; why != "" {
+	for above := range paths.Upward(paths.Resolve(path)) {
+		if s.sent[above] != nil {
+			break
+		}
+		if why := s.withheld[above]; why != "" {
 			return why
 		}
 	}

@@ -156,7 +156,7 @@ func (s *Selection) addNamed(path string) error {
 		s.withheld[path] = why
 		return nil
 	}
-	for link := path; link != "/"; link = filepath.Dir(link) {
+	for link := range paths.Upward(path) {
 		place := paths.ResolveDir(link)
 		info, err := os.Lstat(place)
 		if err == nil && info.Mode()&fs.ModeSymlink != 0 && !slices.Contains(paths.SharedDirs, filepath.Dir(place)) {

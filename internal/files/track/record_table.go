@@ -75,7 +75,7 @@ func (r *recorder) isWorthKeeping(s scanner, path string, entry Entry) bool {
 
 // inNewDir tells whether a path is under one that the run looked for and did not find.
 func (r *recorder) inNewDir(path string) bool {
-	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
+	for dir := range paths.Upward(filepath.Dir(path)) {
 		if entry, ok := r.Paths[dir]; ok && entry.Kind != disk.Dir {
 			return true
 		}
