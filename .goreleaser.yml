@@ -40,4 +40,4 @@ release:
 
 # No "-SNAPSHOT": init passes over a prerelease unless a configuration asks for that very version.
 snapshot:
-  version_template: '{{ if eq .Version "0.0.0" }}0.1.0{{ else }}{{ .Version }}{{ end }}'
+  version_template: '{{ if eq .Version "0.0.0" }}0.3.0{{ else }}{{ .Version }}{{ end }}'

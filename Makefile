@@ -7,7 +7,7 @@ SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin:/sbin
 export CHECKPOINT_DISABLE := 1
 
-VERSION ?= $(patsubst v%,%,$(shell git describe --tags --abbrev=0 --match 'v[0-9]*' 2>/dev/null || echo 0.1.0))
+VERSION ?= $(patsubst v%,%,$(shell git describe --tags --abbrev=0 --match 'v[0-9]*' 2>/dev/null || echo 0.3.0))
 PROVIDER := bin/terraform-provider-ansible
 AS_ROOT := $(filter 0,$(shell id -u))
 

@@ -1,4 +1,4 @@
-# Pushing a tag such as v0.1.0 publishes a release. It needs two secrets: GPG_PRIVATE_KEY, an armored RSA key
+# Pushing a tag such as v0.3.0 publishes a release. It needs two secrets: GPG_PRIVATE_KEY, an armored RSA key
 # whose public half the registries hold, and its PASSPHRASE.
 name: Release
 

@@ -27,7 +27,7 @@ class ActionModule(ActionBase):
 
     def _read(self, path: str, max_bytes: int, task_vars: dict[str, Any]) -> str:
         path = self._remote_expand_user(path)
-        stat = self._execute_remote_stat(path, all_vars=task_vars, follow=True, checksum=False)
+        stat = self._stat(path, task_vars)
         if not stat["exists"]:
             raise AnsibleError("it does not exist")
         if not stat.get("isreg"):
@@ -45,3 +45,12 @@ class ActionModule(ActionBase):
         if text.encode() != content or "\0" in text:
             raise AnsibleError("it is binary, or not UTF-8; have the playbook write it in Base64")
         return text
+
+    def _stat(self, path: str, task_vars: dict[str, Any]) -> Any:
+        """Unlike Ansible's own helper, this gives the standard output too, which is where a terminal puts the cause."""
+        args = {"path": path, "follow": True, "get_checksum": False, "get_mime": False, "get_attributes": False}
+        result = self._execute_module("ansible.legacy.stat", args, task_vars=task_vars)
+        if "stat" not in result:
+            said = (result.get(key, "").strip() for key in ("msg", "module_stdout", "module_stderr"))
+            raise AnsibleError("\n".join(filter(None, said)))
+        return result["stat"]

@@ -91,7 +91,7 @@ func (o options) arguments() []string {
 		case option.isOneOf(takesValue):
 			args = append(args, "-"+string(option.letter), option.value)
 		default:
-			args = append(args, "-"+string(option.letter))
+			args = append(args, string([]byte{'-', option.letter}))
 		}
 	}
 	return args

@@ -102,7 +102,10 @@ func diagnose(stderr string, ownProxy bool) (failureKind, string) {
 	if kind == dropped && strings.Contains(stderr, "debug1: Authentications that can continue") {
 		kind = closedDuringLogin
 	}
-	return kind, strings.TrimPrefix(cause, "ssh: ")
+	if said := strings.TrimPrefix(cause, "ssh: "); strings.TrimSpace(said) != "" {
+		cause = said
+	}
+	return kind, cause
 }
 
 func matchCause(lines []string, inProxy bool) (failureKind, string) {

@@ -13,6 +13,7 @@ func FuzzDiagnose(f *testing.F) {
 	f.Add("An error occurred (ExpiredToken)\nTargetNotConnected\nConnection closed by UNKNOWN port 65535", true)
 	f.Add("debug1: channel_connect_stdio_fwd: a:22\ndebug1: channel 2: new x\nchannel 2: open failed: connect failed",
 		false)
+	f.Add("ssh: ", true)
 	f.Fuzz(func(t *testing.T, stderr string, ownProxy bool) {
 		kind, cause := diagnose(stderr, ownProxy)
 		if strings.TrimSpace(cause) == "" {
@@ -32,6 +33,7 @@ func FuzzDiagnose(f *testing.F) {
 // Once options have been spelled our way, reading and spelling them again changes nothing.
 func FuzzOptions(f *testing.F) {
 	f.Add("-vvo\x00User=a\x00-S\x00a \"b\x00-Jjump\x00-p22\x00host\x00-t\x00--\x00-x")
+	f.Add("-é")
 	f.Fuzz(func(t *testing.T, joined string) {
 		args := strings.Split(joined, "\x00")
 		for _, parsed := range []options{parseOptions(args), parseCommandLine(args).options} {

@@ -92,4 +92,9 @@ func TestAccOutputFiles_thatCannotBeReadFailTheRun(t *testing.T) {
 	p.applyFails("Output file could not be read", "it is binary", "over the limit of 1 MB", "output_files.missing",
 		"it does not exist", "not a regular file")
 	p.planChanges()
+
+	p.script(dir+"/python", "#!/bin/sh\necho this Python is broken >&2\nexit 1\n")
+	p.site(`output_files = { file = { host = "a", path = "/etc/hostname" } }
+extra_vars = { ansible_python_interpreter = "` + dir + `/python" }`)
+	p.applyFails("Output file could not be read", "this Python is broken")
 }
