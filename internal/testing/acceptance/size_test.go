@@ -153,6 +153,22 @@ func BenchmarkTrackedFiles(b *testing.B) {
 	})
 }
 
+// Terraform takes time quadratic in the length of a list.
+func BenchmarkListInOutputs(b *testing.B) {
+	for shape, filter := range map[string]string{"list": "list", "text": "join(',')"} {
+		b.Run(shape, func(b *testing.B) {
+			forSizes(b, []int{1000, 10000}, func(b *testing.B, size int) {
+				p := newProject(b)
+				task := fmt.Sprintf(`{set_stats: {data: {many: "{{ range(%d) | %s }}"}}}`, size, filter)
+				p.write("site.yml", strings.Replace(play(task), "all", "localhost", 1))
+				p.config(`resource "ansible_run" "site" { playbook = "site.yml" }`)
+				p.apply()
+				p.measure(b, "empty-plan", func() { p.planEmpty() })
+			})
+		})
+	}
+}
+
 // BenchmarkRunsThatShareARole copies one run's state, since 200 real runs would show nothing more.
 func BenchmarkRunsThatShareARole(b *testing.B) {
 	p := newProject(b, "web-1")
