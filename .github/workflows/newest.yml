@@ -17,7 +17,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # A release that the fast transport does not know yet fails its tests, which is the sign to check it.
+          # A release past NewestVersion fails the tests of the patches for speed, which is the sign to check it.
           - {name: release, package: ansible-core, tests: ^TestAccCore|^TestAccTransport}
           - {name: devel, package: "git+https://github.com/ansible/ansible@devel", tests: ^TestAccCore}
     container:

@@ -1,5 +1,5 @@
 provider "ansible" {
-  # A playbook's typo fails the plan, and a file that differs from the reviewed one fails the apply.
+  # A playbook's typo fails the plan.
   strict = true
 
   ssh {
@@ -17,8 +17,6 @@ resource "ansible_run" "site" {
 
   # Keep the plan short, however many hosts there are.
   record_results = "failed"
-  # Every plan that has no other reason to run the playbook checks the hosts.
-  detect_drift = true
 }
 
 output "summary" {

@@ -17,8 +17,8 @@ type pipeline struct {
 		Env  map[string]string
 		Jobs map[string]struct {
 			Steps []struct {
-				Uses, Run string
-				With      struct{ Name, Path string }
+				Uses, Run, If string
+				With          map[string]string
 			}
 		}
 	}
@@ -52,14 +52,19 @@ func (p *pipeline) job(name string, want int) (printed string) {
 	checkout, status := *p.project, 0
 	checkout.dir, _ = os.MkdirTemp(p.home, name)
 	for _, step := range p.workflow.Jobs[name].Steps {
-		artifact := filepath.Join(p.home, "artifacts", step.With.Name)
+		artifact := filepath.Join(p.home, "artifacts", step.With["name"])
 		action, _, _ := strings.Cut(step.Uses, "@")
 		switch {
-		case status != 0:
+		case status != 0 && step.If != "always()":
+		case action == "hashicorp/setup-terraform" && step.With["terraform_wrapper"] == "false":
+			// Without its wrapper, this only puts the CLI on PATH.
 		case action == "actions/checkout":
 			checkout.exec("git", "clone", "--quiet", p.dir, ".")
 		case action == "actions/upload-artifact":
-			p.write(filepath.Join(artifact, step.With.Path), checkout.read(step.With.Path))
+			files, _ := filepath.Glob(checkout.path(step.With["path"]))
+			for _, file := range files {
+				p.write(filepath.Join(artifact, filepath.Base(file)), checkout.read(file))
+			}
 		case action == "actions/download-artifact":
 			checkout.copyIn(artifact)
 		case step.Run != "":
@@ -86,6 +91,7 @@ func TestAccExample_pipelineAppliesWhatWasReviewedAndFindsDrift(t *testing.T) {
 	p.wantFile("web-1", "app.conf", "")
 	p.contains(p.job("apply", 0), "[site]   app : Write the settings: 1 changed", `summary = "1 host: 1 changed, in`)
 	p.wantFile("web-1", "app.conf", "name=web-1\nworkers=2\n")
+	p.contains(p.read(filepath.Join(p.home, "artifacts/logs/site.log")), "app : Write the settings")
 	p.lacks(p.read(filepath.Join(p.home, "site.tfstate")), "PRIVATE KEY")
 	p.contains(p.job("drift", 0), "No changes.")
 

@@ -110,7 +110,7 @@ func TestAccExample_demoConfiguresThreeHostsAndCleansUp(t *testing.T) {
 	must(t, err)
 	out := p.exec(demo, "-cli", cli, "-provider", providerBinary, "-example", quickstart)
 	p.contains(out, "host shop web-2 127.", "<p>web-1 uses shop at 127.", "<p>web-2 uses shop at 127.",
-		`"postgres://127.`, "No changes.")
+		`"postgres://127.`, "No changes.", "changed file roles/web/templates/index.html.j2", "<p>Hello from web-1.</p>")
 	p.lacks(out, "Warning")
 	p.wantNothingLeft()
 }

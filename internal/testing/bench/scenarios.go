@@ -37,7 +37,7 @@ type scenario struct {
 	memory bool
 }
 
-// usualScenarios give the figures of the performance guide.
+// usualScenarios run unless others are named.
 var usualScenarios = []scenario{
 	{name: "converged", playbook: "site.yml", hosts: 5, ways: withRivals},
 	{name: "no-cache", playbook: "site.yml", hosts: 5, ways: []string{provider, stock, mitogen}, uncached: true},

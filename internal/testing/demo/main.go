@@ -1,4 +1,4 @@
-// Demo applies an example to three real SSH hosts on loopback, shows that the next plan is empty, and cleans up.
+// Demo applies an example to three real SSH hosts on loopback, shows an empty plan and an edited role, and cleans up.
 //
 // Run it with `make demo`, which builds the provider and installs the tools.
 package main
@@ -78,7 +78,21 @@ func run(ctx context.Context, cli, provider, example string) (err error) {
 	}
 	heading("%s plan: nothing has changed, so nothing will run", cli)
 	// The exit status is 0 only if the plan is empty.
-	return p.run(ctx, "plan", "-detailed-exitcode")
+	if err := p.run(ctx, "plan", "-detailed-exitcode"); err != nil {
+		return err
+	}
+
+	const template = "roles/web/templates/index.html.j2"
+	heading("%s apply, after an edit to %s", cli, template)
+	edited := []byte("<p>Hello from {{ inventory_hostname }}.</p>\n")
+	if err := os.WriteFile(filepath.Join(p.dir, template), edited, 0o644); err != nil {
+		return err
+	}
+	if err := p.run(ctx, "apply", "-auto-approve"); err != nil {
+		return err
+	}
+	heading("What is on the hosts now")
+	return show(baseDir, "web-1/www/index.html")
 }
 
 func heading(format string, args ...any) { fmt.Printf("\n==> "+format+"\n", args...) }
