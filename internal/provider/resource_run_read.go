@@ -34,7 +34,7 @@ func (r *runResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	record.Drift = nil
 	reasons := prior.spec.Reasons(c.FollowHosts(record, prior.spec, prior.spec), prior.spec.Digests(), found)
 	record.ChangedFiles = converge.ChangedFilesIn(reasons)
-	// When a run is due anyway, check mode would only report its changes as drift.
+	// When a run is planned anyway, check mode would only report its changes as drift.
 	var driftFailure *report.Failure
 	wantsCheck := (prior.spec.DetectDrift || refresh.DriftRequested) && record.Phase() == converge.Tracked
 	if wantsCheck && !tfcli.Current().Destroys && len(reasons) == 0 {
