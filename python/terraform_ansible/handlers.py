@@ -20,7 +20,8 @@ from .internals import notifications, settings, unsupported
 from .internals.callbacks import registered, uuid
 from .run import MANIFEST, emit
 
-_LACKS_A_VARIABLE = re.compile(r"is undefined|undefined variable|has no (attribute|element)")
+# Before ansible-core 2.19, "missing is changed" fails with the last of these.
+_LACKS_A_VARIABLE = re.compile(r"is undefined|undefined variable|has no (attribute|element)|test expects a dictionary")
 
 
 @dataclass(frozen=True)

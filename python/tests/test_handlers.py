@@ -134,7 +134,11 @@ class PendingHandlers(unittest.TestCase):
         self.assertFalse(of_task["conf"]["changed"])
 
     def test_is_named_and_dropped_if_it_cannot_run_as_it_would_have(self):
-        for status, message in (("skipped", ""), ("failed", "object of type 'dict' has no attribute 'dest'")):
+        for status, message in (
+            ("skipped", ""),
+            ("failed", "object of type 'dict' has no attribute 'dest'"),
+            ("failed", "The 'changed' test expects a dictionary"),
+        ):
             run = self.after_a_failure(tasks=[WRITE], handlers=[RESTART])
             run.task(run.tasks[0])
             run.task(run.handlers[0], status=status, message=message)

@@ -74,8 +74,12 @@ class CallbackModule(CallbackBase):
 
 func TestAccCore_aResultThatIsHardToShowEndsNoRun(t *testing.T) {
 	p := newProject(t, "a")
+	results := "3"
+	if !p.ansibleIsAtLeast("2.19") {
+		results = "three" // Ansible itself fails on a number there.
+	}
 	p.write("site.yml", play(
-		`{set_fact: {results: 3, attempts: many, invocation: text}}`,
+		`{set_fact: {results: `+results+`, attempts: many, invocation: text}}`,
 		`{debug: {var: "{{ item }}"}, loop: [results, invocation]}`,
 		`{debug: {var: results}}`,
 		`{debug: {var: attempts}, failed_when: true, ignore_errors: true}`,

@@ -185,7 +185,7 @@ var incidental = regexp.MustCompile(strings.Join([]string{
 	`"(start|end|delta|ansible_job_id|results_file)": "[^"]*"`,
 	`"elapsed": \d+`,
 	`127(\.\d+){3}`,
-	`(tmp/tf-ansible-\d+|home/\.ansible)/tmp`,
+	`(link/)?(tmp/tf-ansible-\d+|home/\.ansible)/tmp`,
 	`tf-ansible-\d+`,
 	`ansible-(tmp|local)-[\w.-]+(/(tmp|\.)\w{8}\b)?`,
 	`"_original_basename": "(tmp|\.)\w{8}"`,

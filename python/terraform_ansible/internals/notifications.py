@@ -75,7 +75,9 @@ def add_last_task(play: Any) -> str:
     blocks = load_list_of_blocks(written, play, variable_manager=play.get_variable_manager(), loader=play.get_loader())
     task = blocks[0].block[0]
     task.implicit = True  # The user's callbacks do not see it.
-    play.post_tasks = [*play.post_tasks, *blocks]
+    # Tags may leave the whole play out, and ansible-core 2.14 would run an implicit task even then.
+    if task.evaluate_tags(play.only_tags, play.skip_tags, play.get_variable_manager().get_vars(play=play)):
+        play.post_tasks = [*play.post_tasks, *blocks]
     return uuid(task)
 
 
