@@ -15,7 +15,7 @@ func TestAccFault_networkCutInMidTask(t *testing.T) {
 	p := newProject(t, "web-1")
 	namespace, err := p.lab.Namespace()
 	must(t, err)
-	link, err := p.lab.Connect("", namespace, lab.Subnet())
+	link, err := p.lab.Connect("", namespace, p.subnet())
 	must(t, err)
 	p.addHost("web-2", lab.Options{Namespace: namespace, Address: link.Far})
 	p.failsInMidTask("auto", func() { must(t, link.Cut()) })

@@ -43,13 +43,19 @@ func TestAccSSH_wrongOrMissingPasswordIsAnErrorAndNoPrompt(t *testing.T) {
 	p.lacks(p.applyFails("the login to lab-guest@", "was rejected"), "not-the-one")
 }
 
+func (p *project) subnet() string {
+	subnet, err := p.lab.Subnet()
+	must(p.t, err)
+	return subnet
+}
+
 // privateSite is a bastion that only forwards, and a host that only the bastion can reach.
 func (p *project) privateSite(name, subnet string, key lab.Key) (bastion, private *lab.Host) {
 	edge, err := p.lab.Namespace()
 	must(p.t, err)
 	inside, err := p.lab.Namespace()
 	must(p.t, err)
-	front, err := p.lab.Connect("", edge, lab.Subnet())
+	front, err := p.lab.Connect("", edge, p.subnet())
 	must(p.t, err)
 	back, err := p.lab.Connect(edge, inside, subnet)
 	must(p.t, err)
@@ -66,7 +72,7 @@ func TestAccCore_onePrivateAddressBehindTwoBastions(t *testing.T) {
 	key, err := lab.NewKey()
 	must(t, err)
 	p.write("bastion_key", key.Private)
-	subnet := lab.Subnet()
+	subnet := p.subnet()
 	p.privateSite("east", subnet, key)
 	p.privateSite("west", subnet, key)
 	p.write("site.yml", play(`{shell: 'echo "$LAB_HOST {{ site }}" >> "$LAB_DIR/runs"'}`))
@@ -112,7 +118,7 @@ resource "ansible_run" "site" {
 
 func TestAccSSH_synchronizeGetsTheKeyTheBastionAndThePin(t *testing.T) {
 	p := newProject(t)
-	bastion, _ := p.privateSite("app", lab.Subnet(), p.lab.Key)
+	bastion, _ := p.privateSite("app", p.subnet(), p.lab.Key)
 	p.dropHost("bastion-app")
 	p.write("files/tree/a", "one")
 	ssh := fmt.Sprintf("%swait_timeout = \"5s\"\nbastion {\naddress = %q\nport = 2222\nuser = %q\n}", login,

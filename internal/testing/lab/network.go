@@ -1,8 +1,10 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"os/exec"
 	"strings"
 )
@@ -25,9 +27,26 @@ type Link struct {
 	farNamespace, farDevice string
 }
 
-// Subnet returns the first three bytes of a random /24 in the range that is reserved for network tests.
-func Subnet() string {
-	return fmt.Sprintf("198.%d.%d", 18+rand.IntN(2), rand.IntN(256))
+// Subnet returns the first three bytes of a /24 in the range that is reserved for network tests. No other lab, of any
+// process, gets it until this one is closed.
+func (l *Lab) Subnet() (string, error) {
+	const subnets = 512
+	for _, n := range rand.Perm(subnets) {
+		subnet := fmt.Sprintf("198.%d.%d", 18+n/256, n%256)
+		// A name in the abstract socket namespace is a lock that a killed process does not leave behind.
+		if claim, err := net.Listen("unix", "@lab-"+subnet); err == nil {
+			l.onClose(claim.Close)
+			if !hasAddress(subnet + ".1") { // The kernel takes a moment to remove a closed lab's links.
+				return subnet, nil
+			}
+		}
+	}
+	return "", errors.New("no subnet of 198.18.0.0/15 is free")
+}
+
+func hasAddress(address string) bool {
+	listener, err := net.Listen("tcp", address+":0")
+	return err == nil && listener.Close() == nil
 }
 
 // Connect links two namespaces over a Subnet. An empty near is this process's own namespace.
