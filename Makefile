@@ -18,6 +18,7 @@ GO_TEST := go test $(if $(AS_ROOT),-tags root) -timeout 60m
 ACCEPTANCE := $(GO_TEST) ./internal/testing/acceptance -count 1 -parallel $(PARALLEL) $(if $(filter 1,$(RACE)),-race)
 IN_CONTAINERS := go test -tags root,container -timeout 30m ./internal/testing/acceptance -count 1 -parallel $(PARALLEL)
 CORE_TESTS := '^TestAccCore|^TestAccTransport'
+WITH_ANSIBLE = PATH="$(CURDIR)/.tools/ansible-$(1):$$PATH"
 FUZZTIME ?= 1m
 DOCS := go tool tfplugindocs generate --provider-name ansible
 
@@ -67,23 +68,24 @@ fuzz: tools ## Run each fuzz target for FUZZTIME, and the Python's parsers on mo
 
 test-compat: tools ## Run the core and transport tests on OpenTofu and the oldest ansible-core, behind links, with the race detector
 	@scripts/tools tofu ansible-oldest
-	TF_ACC_TERRAFORM_PATH=tofu PATH="$(CURDIR)/.tools/ansible-oldest:$$PATH" $(ACCEPTANCE) -race -run $(CORE_TESTS) -links $(ARGS)
+	TF_ACC_TERRAFORM_PATH=tofu $(call WITH_ANSIBLE,oldest) $(ACCEPTANCE) -race -run $(CORE_TESTS) -links $(ARGS)
 
+# The core tests of the first of these releases are in test-container.
 test-versions: tools ## Run the Python, core and transport tests on the other releases in internal/controller/ansible/versions.go
 	@scripts/tools ansible-templating ansible-newest
-	for release in templating newest; do \
-	  export PATH="$(CURDIR)/.tools/ansible-$$release:$$PATH"; \
-	  scripts/test-python; \
-	  $(ACCEPTANCE) -run $(CORE_TESTS) $(ARGS); \
-	done
+	$(call WITH_ANSIBLE,templating) scripts/test-python
+	$(call WITH_ANSIBLE,templating) $(ACCEPTANCE) -run '^TestAccTransport' $(ARGS)
+	$(call WITH_ANSIBLE,newest) scripts/test-python
+	$(call WITH_ANSIBLE,newest) $(ACCEPTANCE) -run $(CORE_TESTS) $(ARGS)
 
 test-machine: tools ## Run the tests that need a whole Debian host, as root
 	@scripts/tools rootfs
 	go test -tags root,machine -timeout 30m ./internal/testing/acceptance -count 1 -parallel $(PARALLEL) -run '^TestAccMachine' $(ARGS)
 
+# Some tests compare with a local run, so that has the image's release of Ansible.
 test-container: tools ## Run the core tests and the container's own in rootless podman, as root
-	@scripts/tools podman image
-	$(IN_CONTAINERS) -run '^TestAccCore|^TestAccContainer' $(ARGS)
+	@scripts/tools podman image ansible-templating
+	$(call WITH_ANSIBLE,templating) $(IN_CONTAINERS) -run '^TestAccCore|^TestAccContainer' $(ARGS)
 
 test-kubernetes: tools ## Run the tests of pods against a real API server, as root
 	@scripts/tools podman image kubernetes
