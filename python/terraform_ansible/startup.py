@@ -13,7 +13,7 @@ from ansible import constants
 from ansible.release import __version__
 
 from . import connection, declared, discover, limits, outputs, reads, schedule, secret_values, slices
-from .internals import collection_playbooks, settings
+from .internals import collection_playbooks, lost_results, settings
 from .run import MANIFEST, PLUGINS, emit, set_environment
 
 
@@ -21,6 +21,7 @@ def start() -> None:
     emit("Started", version=__version__, config_file=constants.CONFIG_FILE or "")
     set_environment(MANIFEST["restore_env"])
     reads.install()
+    lost_results.install()
     _add_plugins()
     _add_search_paths()
     _apply_settings()

@@ -7,6 +7,7 @@ import struct
 import subprocess
 import tempfile
 import unittest
+import warnings
 
 import support
 import test_commands
@@ -47,6 +48,7 @@ class Generated(unittest.TestCase):
             self.assertRegex(" ".join(found.become), r"\A[\w@./=, -]*\Z", script)
 
     def test_a_damaged_script_is_read_or_falls_back(self):
+        warnings.simplefilter("ignore", SyntaxWarning)  # Of the damaged escapes.
         scripts = [test_payload.call(), test_payload.call("extensions=e, secrets=s", secrets=frozenset("ab"))]
         for script in damaged([text.decode() for text in (*scripts, test_payload.template("'"))]):
             if found := payload.parse(script.encode()):

@@ -49,6 +49,27 @@ func TestAccCore_limitOnOpenFilesNeverDropsATask(t *testing.T) {
 	p.planReruns(site, "unfinished host h0, h1")
 }
 
+func TestAccCore_ansibleThatStopsReadingResultsDoesNotHang(t *testing.T) {
+	p := newProject(t, "web-1")
+	p.write("action_plugins/garble.py", `
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+class Unreadable:
+    def __reduce__(self):
+        return int, ("no number",)
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        Display()._final_q.put(Unreadable())
+        return {}
+`)
+	p.write("site.yml", play(`{garble: {}}`))
+	p.site("")
+	p.applyFails("can no longer read the results of its tasks", "ValueError")
+	p.wantNothingLeft()
+}
+
 func TestAccCore_runWithoutARecapOrAWorkingCallbackFails(t *testing.T) {
 	p := newProject(t, "web-1")
 	p.write("site.yml", recordingPlaybook)

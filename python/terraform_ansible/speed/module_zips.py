@@ -11,7 +11,6 @@ import hashlib
 import os
 import pathlib
 import re
-import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -134,7 +133,6 @@ def _user_has_module_utils() -> bool:
 
 def build(names: Sequence[str], directory: str) -> None:
     """Runs in a process of its own, which Python ends when the main one does. Ansible saves the zips in directory."""
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     in_use, constants.DEFAULT_LOCAL_TMP = os.path.join(constants.DEFAULT_LOCAL_TMP, _ZIPS), directory
     with observer.quiet():
         for index, name in enumerate(names):
