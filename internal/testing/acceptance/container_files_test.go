@@ -96,6 +96,7 @@ func (trial filesTrial) run(
 }
 
 func TestAccContainer_doesWhatALocalRunDoesOrStopsFirst(t *testing.T) {
+	t.Parallel()
 	for number := range trials(8) {
 		t.Run(fmt.Sprint(number), func(t *testing.T) {
 			p, trial := newProject(t, "a"), newFilesTrial(rand.New(rand.NewPCG(seed.Value(), uint64(number))))

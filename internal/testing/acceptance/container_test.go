@@ -109,6 +109,7 @@ func TestAccContainer_filesAreSentAndComeBack(t *testing.T) {
 }
 
 func TestAccContainer_noneOutlivesItsRunOrShowsASecret(t *testing.T) {
+	t.Parallel()
 	for name, stop := range map[string]func(*project, *exec.Cmd){
 		"Ctrl-C":         interruptions["Ctrl-C"].stop,
 		"kill Terraform": interruptions["kill Terraform"].stop,

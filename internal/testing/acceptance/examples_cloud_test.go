@@ -108,6 +108,7 @@ func (p *project) useStandIns() {
 }
 
 func TestAccExample_cloudExamplesParse(t *testing.T) {
+	t.Parallel()
 	for dir, c := range map[string]struct{ right, wrong, want string }{
 		"aws":     {"vm.public_ip", "vm.public_address", `"public_address"`},
 		"proxmox": {"instance_id =", "instance =", `a host cannot have "instance"`},

@@ -31,6 +31,7 @@ func (p *project) failsInMidTask(transport string, fault func()) {
 }
 
 func TestAccFault_sshdKilledOrFrozenInMidTask(t *testing.T) {
+	t.Parallel()
 	for _, transport := range []string{"auto", "stock"} {
 		for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 			t.Run(transport+"/"+signal.String(), func(t *testing.T) {

@@ -57,6 +57,7 @@ var interruptions = map[string]struct {
 }
 
 func TestAccInterrupt_midTask(t *testing.T) {
+	t.Parallel()
 	for name, interruption := range interruptions {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, "web-1")
@@ -101,6 +102,7 @@ func TestAccCore_timeoutStopsEverything(t *testing.T) {
 }
 
 func TestAccInterrupt_otherPhases(t *testing.T) {
+	t.Parallel()
 	phases := map[string]func(p *project) (args []string, reached func()){
 		"waiting": func(p *project) ([]string, func()) {
 			p.addHost("web-2", lab.Options{Stopped: true})

@@ -158,6 +158,7 @@ resource "terraform_data" "machine" {
 }
 
 func TestAccAction_failsWhenInterrupted(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"Ctrl-C", "SIGTERM", "kill Terraform"} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, "web-1")

@@ -26,6 +26,7 @@ func eachRelease(t *testing.T, test func(p *project)) {
 }
 
 func TestAccPromise_stateOfEveryReleasePlansEmptyAndKeepsItsMemory(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(p *project) {
 		p.planEmpty()
 		p.checkState(p.has(site, "outputs", `{"version":"1.2"}`),
@@ -50,6 +51,7 @@ func TestFixtures_holdNoPathOfTheMachineThatMadeThem(t *testing.T) {
 }
 
 func TestAccPromise_schemaLosesNothing(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(p *project) {
 		cmd, out := p.command(cli, "providers", "schema", "-json")
 		cmd.Stdout = nil

@@ -45,6 +45,7 @@ func TestAccRerunNew_meetsEachMachineOnce(t *testing.T) {
 }
 
 func TestAccRerunNew_aFailedFirstRunGoesOnWithTheHostsThatDidNotFinish(t *testing.T) {
+	t.Parallel()
 	for _, setting := range []string{"all", "failed"} {
 		t.Run(setting, func(t *testing.T) {
 			p := newProject(t, "one", "two")

@@ -82,6 +82,7 @@ func TestAccTeardown_onHostRemovedRunsFirstAndStaysPending(t *testing.T) {
 }
 
 func TestAccTeardown_orderAgainstTheMachine(t *testing.T) {
+	t.Parallel()
 	for lifecycle, want := range map[string]string{
 		"false": "create deleted host_removed",
 		"true":  "create host_removed deleted",

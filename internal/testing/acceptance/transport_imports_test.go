@@ -89,6 +89,7 @@ func TestAccTransport_staysOnForAnUnknownRelease(t *testing.T) {
 }
 
 func TestAccTransport_manyHostsThatDelegateWaitTheirTurn(t *testing.T) {
+	t.Parallel()
 	for _, transport := range []string{"auto", "stock"} {
 		t.Run(transport, func(t *testing.T) {
 			p := newProject(t)

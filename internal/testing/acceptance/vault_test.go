@@ -20,6 +20,7 @@ func (p *project) writeVault(name, content string, args ...string) {
 }
 
 func TestAccExample_vaultDataSources(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"ansible_vault", "ansible_vault_string"} {
 		t.Run(name, func(t *testing.T) {
 			e := newExample(t, "data-sources/"+name)
@@ -31,6 +32,7 @@ func TestAccExample_vaultDataSources(t *testing.T) {
 }
 
 func TestAccExample_ephemeralVaultsLeaveNoPlaintext(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"ansible_vault", "ansible_vault_string"} {
 		t.Run(name, func(t *testing.T) {
 			e := newReference(t, "ephemeral-resources/"+name)
