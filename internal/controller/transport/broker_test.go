@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -168,10 +169,12 @@ func TestBroker_makesATaskWaitForABusyHost(t *testing.T) {
 	if answer, session := late.ask(opening("a", polite)); session != nil || !answer.Busy {
 		t.Fatalf("got %+v, %v; want it to be busy", answer, session)
 	}
-	returning := time.AfterFunc(100*time.Millisecond, func() {
+	var returning sync.WaitGroup
+	defer returning.Wait() // Its reply may come after the other's.
+	returning.Go(func() {
+		time.Sleep(100 * time.Millisecond)
 		first.ask(request{Op: opReturn, Notes: []byte(`"first"`)})
 	})
-	defer returning.Stop()
 	if answer, session := late.ask(request{Op: opBorrow, Key: "a"}); session == nil ||
 		string(answer.Notes) != `"first"` {
 		t.Errorf("got %+v, %v; want the session that came back", answer, session)
