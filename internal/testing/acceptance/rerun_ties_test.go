@@ -12,14 +12,15 @@ import (
 	"github.com/terraformprovideransible/terraform-provider-ansible/internal/testing/seed"
 )
 
-// tiedTasks each leave something on a host that depends on other hosts. OUT stands for a file of the host's.
+// tiedTasks each leave something on a host that depends on other hosts. OUT stands for a file of the host's, and ON_LB
+// for one on lb-1.
 var tiedTasks = []string{
 	show(`groups.web | sort`),
 	show(`ansible_play_hosts | sort`),
 	show(`groups.all | sort | map('extract', hostvars, 'weight') | list`),
 	show(`groups.db | map('extract', hostvars) | map(attribute='learnt', default='nothing') | list`),
 	`{raw: "echo {{ inventory_hostname }} > OUT", run_once: true}`,
-	`{raw: "echo {{ weight }} > {{ dir | dirname | dirname }}/lb-1/out/{{ inventory_hostname }}.OUT", delegate_to: lb-1}`,
+	`{raw: "echo {{ weight }} > ON_LB", delegate_to: lb-1}`,
 	show(`lookup('inventory_hostnames', 'web:db')`),
 	show(`weight`),
 }
@@ -35,15 +36,23 @@ func TestAccRerun_affectedLeavesTiedHostsAsARunOnAllWould(t *testing.T) {
 				r.write(r.addHost(name, lab.Options{}).Dir+"/out/.keep", "")
 				weights[name] = 0
 			}
+			// Each pair of trials shares out the tasks, so that none goes untried.
+			order := rand.New(rand.NewPCG(seed.Value(), uint64(number/2))).Perm(len(tiedTasks))
+			first := number * len(order) / 2
 			writeRole := func(role string) {
+				task := strings.NewReplacer(
+					"OUT", "{{ dir }}/"+role,
+					"ON_LB", r.hosts["lb-1"].Dir+"/out/{{ inventory_hostname }}."+role,
+				).Replace(tiedTasks[order[(first+r.version)%len(order)]])
 				r.version++
-				task := strings.NewReplacer(".OUT", "."+role, "OUT", "{{ dir }}/"+role).Replace(
-					tiedTasks[r.random.IntN(len(tiedTasks))])
 				r.write("roles/"+role+"/tasks/main.yml",
 					fmt.Sprintf("- set_fact: {learnt: %d}\n- %s\n", r.version, task))
 			}
-			for _, role := range []string{"db", "web", "lb"} {
+			roles := []string{"db", "web", "lb"}
+			for _, role := range roles {
 				addHost(role + "-1")
+			}
+			for _, role := range roles {
 				writeRole(role)
 			}
 			r.write("site.yml", plays("hosts: db, roles: [db]", "hosts: web, roles: [web]", "hosts: lb, roles: [lb]"))
@@ -55,7 +64,7 @@ func TestAccRerun_affectedLeavesTiedHostsAsARunOnAllWould(t *testing.T) {
 			}
 			apply(0)
 			for round := range 3 * *rounds {
-				role, names := []string{"db", "web", "lb"}[r.random.IntN(3)], slices.Sorted(maps.Keys(weights))
+				role, names := roles[r.random.IntN(len(roles))], slices.Sorted(maps.Keys(weights))
 				switch (number + round) % 3 {
 				case 0:
 					addHost(fmt.Sprint(role, "-", round+2))
